@@ -1,0 +1,1 @@
+"""The algorithms behind Lookalike: arrays in, arrays out, and no Django."""

@@ -1,0 +1,1 @@
+"""Concept probabilities: what an image shows."""
