@@ -1,0 +1,1 @@
+"""Measures of how well a ranking or a labeller does."""

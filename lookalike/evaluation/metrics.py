@@ -1,0 +1,47 @@
+"""Measures of a ranking and of a set of probabilities."""
+
+import numpy as np
+
+from lookalike.arrays import Flags, Floats, Integers
+
+
+def average_precision(scores: Floats, relevant: Flags) -> float:
+    """Mean of the precision at each `relevant` (n,) item, ranking by `scores` (n,), highest first.
+
+    Tied items all take the precision at the end of their tie, so the order of the rows cannot flatter a
+    method. With nothing relevant the measure is undefined, and the result is NaN.
+    """
+    if not relevant.any():
+        return float("nan")
+    hits = np.sort(scores[relevant])
+    retrieved = len(scores) - np.searchsorted(np.sort(scores), hits)
+    correct = len(hits) - np.searchsorted(hits, hits)
+    return float(np.mean(correct / retrieved))
+
+
+def mean_average_precision(scores: Floats, relevant: Flags) -> float:
+    """Mean over the queries that have a relevant item; both arrays are (queries, n). NaN if none has."""
+    values = [
+        average_precision(row, truth) for row, truth in zip(scores, relevant, strict=True) if truth.any()
+    ]
+    return float(np.mean(values)) if values else float("nan")
+
+
+def recall_at_k(scores: Floats, targets: Integers, k: int) -> float:
+    """Share of the rows of `scores` (queries, n) that rank their column of `targets` (queries,) in the top k.
+
+    A target ranks behind everything that ties with it.
+    """
+    own = np.take_along_axis(scores, targets[:, None], axis=1)
+    return float(np.mean((scores >= own).sum(axis=1) <= k))
+
+
+def calibration_error(probabilities: Floats, outcomes: Flags, *, bins: int = 10) -> float:
+    """Expected calibration error (Naeini, Cooper and Hauskrecht 2015) of two arrays of one shape.
+
+    The gap between the mean probability and the share of true outcomes in each of `bins` equal-width bins,
+    weighted by the share of the values that fall in it.
+    """
+    values = probabilities.astype(np.float64).ravel()
+    which = np.minimum((values * bins).astype(np.intp), bins - 1)
+    return float(np.abs(np.bincount(which, weights=values - outcomes.ravel())).sum() / values.size)

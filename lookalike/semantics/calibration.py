@@ -1,0 +1,90 @@
+"""From a classifier's scores to probabilities: cross-validation folds and Platt scaling."""
+
+import numpy as np
+
+from lookalike.arrays import Flags, Floats, Integers
+
+_NEWTON_STEPS = 100
+_HALVINGS = 30
+_TOLERANCE = 1e-9
+
+
+def sigmoid(logits: Floats) -> Floats:
+    """The logistic function, to full relative precision near 0 and without overflow."""
+    small = np.exp(-np.abs(logits))
+    return np.where(logits >= 0, 1, small) / (1 + small)
+
+
+def assign_folds(labels: Flags, count: int = 5, *, seed: int = 0) -> Integers:
+    """A fold number below `count` for each row of `labels` (n, c): shape (n,).
+
+    Rows are grouped by their rarest label and dealt out in turn, which spreads each concept's examples over
+    the folds and keeps the folds' sizes within one of each other.
+    """
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    by_rarity = labels[:, np.argsort(labels.sum(axis=0), kind="stable")]
+    group = np.where(by_rarity.any(axis=1), by_rarity.argmax(axis=1), -1)
+    order = shuffled[np.argsort(group[shuffled], kind="stable")]
+    folds = np.empty(len(labels), dtype=np.intp)
+    folds[order] = np.arange(len(labels)) % count
+    return folds
+
+
+def fit_logistic(features: Floats, targets: Floats) -> Floats:
+    """Coefficients (f,) of least cross-entropy between `sigmoid(features (n, f) @ them)` and `targets` (n,).
+
+    Newton's method with step halving (Lin, Lin and Weng 2007). Targets lie in [0, 1].
+    """
+
+    def loss(logits: Floats) -> float:
+        return float(np.mean(np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits))) - targets * logits))
+
+    coefficients = np.zeros(features.shape[1])
+    logits = features @ coefficients
+    current = loss(logits)
+    for _ in range(_NEWTON_STEPS):
+        fitted = sigmoid(logits)
+        gradient = features.T @ (fitted - targets) / len(targets)
+        hessian = (features.T * (fitted * (1 - fitted))) @ features / len(targets)
+        step = np.linalg.lstsq(hessian, gradient)[0]
+        if gradient @ step < _TOLERANCE:
+            return coefficients - step
+        for _ in range(_HALVINGS):
+            logits = features @ (coefficients - step)
+            if (lower := loss(logits)) < current:
+                break
+            step /= 2
+        coefficients, current = coefficients - step, lower
+    return coefficients
+
+
+def fit_platt(scores: Floats, labels: Flags) -> tuple[Floats, Floats]:
+    """Slopes (c,) and intercepts (c,) that calibrate out-of-fold `scores` (n, c) against `labels` (n, c).
+
+    Platt (1999), with his softened targets, which keep the fit finite when the scores separate the classes.
+    A slope is never negative: scores that run against their labels give every image the base rate.
+    """
+    slopes, intercepts = np.zeros((2, labels.shape[1]))
+    for concept in range(labels.shape[1]):
+        slopes[concept], intercepts[concept] = _fit_one(
+            scores[:, concept].astype(np.float64), labels[:, concept]
+        )
+    return slopes, intercepts
+
+
+def platt_probabilities(scores: Floats, slopes: Floats, intercepts: Floats) -> Floats:
+    """Probabilities (n, c) for `scores` (n, c), from the result of `fit_platt`."""
+    return sigmoid(scores * slopes + intercepts)
+
+
+def _fit_one(scores: Floats, labels: Flags) -> tuple[float, float]:
+    positives = int(labels.sum())
+    targets = np.where(labels, (positives + 1) / (positives + 2), 1 / (len(labels) - positives + 2))
+    centre, spread = scores.mean(), scores.std()
+    # The loss is convex, so the best slope is positive exactly when the positives score higher on average.
+    if 0 < positives < len(labels) and scores[labels].mean() - centre > _TOLERANCE * (abs(centre) + spread):
+        features = np.stack([(scores - centre) / spread, np.ones_like(scores)]).T
+        slope, intercept = fit_logistic(features, targets)
+        return slope / spread, intercept - slope * centre / spread
+    rate = targets.mean()
+    return 0.0, float(np.log(rate / (1 - rate)))
