@@ -1,0 +1,17 @@
+"""From a file to upright sRGB pixels, and from those pixels to the files that a browser is sent."""
+
+from lookalike.imaging.decoding import decode
+from lookalike.imaging.formats import MAX_PIXELS, SUFFIXES, UnreadableImageError
+from lookalike.imaging.picture import Picture
+from lookalike.imaging.renditions import lossless, preview, thumbnail
+
+__all__ = [
+    "MAX_PIXELS",
+    "SUFFIXES",
+    "Picture",
+    "UnreadableImageError",
+    "decode",
+    "lossless",
+    "preview",
+    "thumbnail",
+]

@@ -1,0 +1,81 @@
+"""Decode a file once, doing as little as possible at its full size."""
+
+from io import BytesIO
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from PIL import ExifTags, Image
+
+from lookalike.imaging.formats import UnreadableImageError, open_header, reason
+from lookalike.imaging.modes import load_eight_bit
+from lookalike.imaging.picture import Picture, preview_size, reduced
+from lookalike.imaging.profiles import to_srgb
+
+# A JPEG decodes cheaply at 1/2, 1/4 or 1/8 scale. Accepting this share of the preview size lets a
+# 12-megapixel photo take 1/4, with no resampling afterwards.
+_DRAFT_SHARE = 0.625
+
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_SIDEWAYS = {_TURNS[orientation] for orientation in (5, 6, 7, 8)}
+_UPRIGHT_FROM_DECODER = ("TIFF", "HEIF")
+
+
+def decode(source: Path | BinaryIO) -> Picture:
+    """Read a picture, or an animation's first frame, from the start of `source`. Thread-safe.
+
+    A stream is left open. Every failure is an `UnreadableImageError`.
+    """
+    try:
+        if not isinstance(source, Path):
+            return _decode(source if source.seekable() else BytesIO(source.read()))
+        # Opening a named pipe would wait for ever.
+        if source.exists() and not source.is_file():
+            raise UnreadableImageError("Not an ordinary file.")
+        # Given a path, Pillow may map the file, and then a change to the file kills the process.
+        with source.open("rb") as file:
+            return _decode(file)
+    except UnreadableImageError:
+        raise
+    except Exception as error:  # Decoders raise almost any type on malformed input.
+        raise UnreadableImageError(reason(error)) from error
+
+
+def _decode(file: BinaryIO) -> Picture:
+    opened = open_header(file)
+    width, height = opened.size
+    opened.draft(None, reduced(preview_size(opened.size), _DRAFT_SHARE))
+    image = load_eight_bit(opened)
+    if (size := preview_size(image.size)) != image.size:
+        image = image.resize(size, Image.Resampling.HAMMING, reducing_gap=1.5)
+    if (turn := _turn(opened)) is not None:
+        image = image.transpose(turn)
+    if turn in _SIDEWAYS:
+        width, height = height, width
+
+    profile = opened.info.get("icc_profile")
+    if image.mode not in ("LA", "RGBA"):
+        return Picture(np.asarray(to_srgb(image, profile)), None, width, height)
+    alpha = image.getchannel("A")
+    page = Image.new("RGB", image.size, "white")
+    page.paste(to_srgb(image.convert(image.mode[:-1]), profile), mask=alpha)
+    opacity = np.asarray(alpha)
+    return Picture(np.asarray(page), opacity if opacity.min() < 255 else None, width, height)
+
+
+def _turn(image: Image.Image) -> Image.Transpose | None:
+    """What still has to be done to a loaded image to make it upright."""
+    if image.format in _UPRIGHT_FROM_DECODER:
+        return None
+    try:
+        return _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:  # Corrupt EXIF raises almost any type, and the pixels are still good.
+        return None

@@ -1,0 +1,82 @@
+"""Which files count as pictures, and what to tell a person about one that cannot be read."""
+
+import warnings
+from typing import BinaryIO
+
+import pillow_heif
+from PIL import Image
+
+_SUFFIXES_BY_FORMAT = {
+    "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
+    "PNG": (".png", ".apng"),
+    "WEBP": (".webp",),
+    "TIFF": (".tif", ".tiff"),
+    "GIF": (".gif",),
+    "BMP": (".bmp",),
+    "AVIF": (".avif",),
+    "HEIF": (".heic", ".heif", ".hif"),
+}
+SUFFIXES = frozenset(suffix for suffixes in _SUFFIXES_BY_FORMAT.values() for suffix in suffixes)
+
+MAX_PIXELS = 300_000_000
+# Every row costs memory of its own, so a one-pixel-wide image is dangerous well below MAX_PIXELS.
+MAX_SIDE = 1_000_000
+
+_TOO_LARGE = f"The picture has too many pixels: the limit is {MAX_PIXELS // 1_000_000} megapixels."
+
+pillow_heif.register_heif_opener()
+# Pillow's own limit is below a 200-megapixel scan, and it has no setting for a single call.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+# These warnings name no file, and each is either harmless (corrupt EXIF) or followed by our own error.
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+class UnreadableImageError(Exception):
+    """A file that gives no picture. The message is a short reason, fit to show to the file's owner."""
+
+
+def open_header(file: BinaryIO) -> Image.Image:
+    """Identify `file` by its content and check its size, without decoding any pixels."""
+    file.seek(0)
+    signature = file.read(16)
+    if not signature:
+        raise UnreadableImageError("The file is empty.")
+    formats = [name for name in _SUFFIXES_BY_FORMAT if _has_signature(name, signature)]
+    if not formats:
+        raise UnreadableImageError("Not a picture in a format that Lookalike reads.")
+    image = Image.open(file, formats=formats)
+    check_size(image.width, image.height)
+    return image
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise UnreadableImageError(_TOO_LARGE)
+    if max(width, height) > MAX_SIDE:
+        raise UnreadableImageError(f"The picture is too long: the limit is {MAX_SIDE:,} pixels a side.")
+
+
+def reason(error: Exception) -> str:
+    """Say what a decoder's exception means, without its paths and internals."""
+    if isinstance(error, Image.DecompressionBombError):
+        return _TOO_LARGE
+    if isinstance(error, MemoryError):
+        return "There is not enough memory to read the picture."
+    if isinstance(error, FileNotFoundError):
+        return "The file is missing."
+    if isinstance(error, PermissionError):
+        return "Lookalike has no permission to read the file."
+    if isinstance(error, Image.UnidentifiedImageError):
+        return "The file is damaged, or is a variant of its format that Lookalike does not read."
+    if any(sign in str(error).lower() for sign in ("truncated", "end of file")):
+        return "The file is cut short."
+    return "The file is damaged or cut short."
+
+
+def _has_signature(format_name: str, signature: bytes) -> bool:
+    if format_name not in Image.OPEN:
+        Image.init()
+    _, accept = Image.OPEN[format_name]
+    # A string is Pillow's way to say that it knows the format and was built without its codec.
+    return accept is not None and accept(signature) is True
