@@ -1,0 +1,86 @@
+"""The cache of built models. A build appears whole, by one rename, and never changes afterwards."""
+
+import errno
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+
+from lookalike.encoder.errors import EncoderError
+from lookalike.encoder.layout import MANIFEST, PUBLISHED_FILES, RECIPE
+
+Progress = Callable[[str, int, int], None]
+
+
+def prepared(model: str, cache: Path) -> Path | None:
+    """The built folder of `model`, if there is one. Reads no file and uses no network."""
+    folder = cache / _build_name(model)
+    return folder if (folder / MANIFEST).is_file() else None
+
+
+def prepare(model: str, cache: Path, *, progress: Progress = lambda stage, done, total: None) -> Path:
+    """The built folder of `model`, a Hugging Face name or a local folder, made first if need be.
+
+    `progress(stage, done, total)` may be called from another thread.
+    """
+    try:
+        if folder := prepared(model, cache):
+            return folder
+        folder = cache / _build_name(model)
+        cache.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if not (folder / MANIFEST).is_file():
+                _publish(model, folder, progress)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise EncoderError(f"The disk is full: free some space for the model in {cache}.") from error
+        raise EncoderError(f"Cannot prepare the model in {cache}: {error}") from error
+    return folder
+
+
+def published(model: str, progress: Progress) -> Path:
+    """The folder with the weights of `model` as their authors publish them, downloaded if need be."""
+    if folder := _local_folder(model):
+        return folder
+    from lookalike.encoder.download import download
+
+    return download(model, progress)
+
+
+def _publish(model: str, folder: Path, progress: Progress) -> None:
+    # Imported here so that a process that only embeds never loads the onnx library.
+    from lookalike.encoder.build import build
+
+    source = published(model, progress)
+    draft = Path(f"{folder}.draft")
+    # The lock is held, so whatever is here was left by a killed build or a partial deletion.
+    for remains in (draft, folder):
+        shutil.rmtree(remains, ignore_errors=True)
+    draft.mkdir()
+    try:
+        build(source, draft, progress)
+        for file in draft.iterdir():
+            with file.open("r+b") as written:
+                os.fsync(written.fileno())
+        draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _local_folder(model: str) -> Path | None:
+    folder = Path(os.path.expanduser(model))  # noqa: PTH111 (pathlib raises on an unknown user)
+    return folder.resolve() if folder.is_dir() else None
+
+
+def _build_name(model: str) -> str:
+    source: object = model
+    if folder := _local_folder(model):
+        model = folder.name
+        files = [(folder / name).stat() for name in PUBLISHED_FILES if (folder / name).is_file()]
+        source = (str(folder), [(file.st_size, file.st_mtime_ns) for file in files])
+    digest = hashlib.sha256(repr((RECIPE, source)).encode()).hexdigest()
+    return f"{re.sub(r'[^A-Za-z0-9]+', '-', model).strip('-')[-60:]}-{digest[:12]}"

@@ -1,0 +1,9 @@
+"""The one error that leaves this package."""
+
+
+class EncoderError(Exception):
+    """The model cannot be downloaded, built or loaded. The message is one line for an end user."""
+
+    def __init__(self, message: str) -> None:
+        # Messages quote libraries, whose own errors span lines.
+        super().__init__(" ".join(message.split()))
