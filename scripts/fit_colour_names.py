@@ -27,11 +27,8 @@ CREDIT = (
 
 def fit(features: Floats, targets: Floats) -> Floats:
     """Coefficients (terms, names) that minimise the cross-entropy to `targets` (cells, names)."""
-    # Chroma squared is a^2 + b^2, so some terms are redundant. An orthonormal basis drops them and
-    # lets L-BFGS converge.
-    basis, scales, directions = np.linalg.svd(features, full_matrices=False)
-    kept = scales > 1e-9 * scales[0]
-    basis = np.ascontiguousarray(basis[:, kept])
+    # The terms are strongly correlated, and L-BFGS converges only in an orthonormal basis.
+    basis, triangle = np.linalg.qr(features)
 
     def loss_and_gradient(flat: Floats) -> tuple[float, Floats]:
         log_probabilities = log_softmax(basis @ flat.reshape(-1, len(NAMES)), axis=1)
@@ -40,7 +37,7 @@ def fit(features: Floats, targets: Floats) -> Floats:
 
     start = np.zeros(basis.shape[1] * len(NAMES))
     result = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options={"maxcor": 50})
-    return (directions[kept].T / scales[kept]) @ result.x.reshape(-1, len(NAMES))
+    return np.linalg.solve(triangle, result.x.reshape(-1, len(NAMES)))
 
 
 def write(coefficients: Floats) -> None:

@@ -4,6 +4,7 @@ Its coefficients are fitted by scripts/fit_colour_names.py to the table publishe
 C. Schmid, J. Verbeek and D. Larlus, "Learning Color Names for Real-World Applications", 2009.
 """
 
+import math
 from itertools import combinations_with_replacement
 from pathlib import Path
 
@@ -12,7 +13,8 @@ import numpy as np
 from lookalike.arrays import Floats, Integers, Pixels
 
 COEFFICIENTS_FILE = Path(__file__).with_name("coefficients.json")
-DEGREE = 3
+# A cubic fitted to the probabilities gets the top name right on only 94% of the RGB cube.
+DEGREE = 6
 
 _XYZ_FROM_LINEAR_RGB = np.array(
     [
@@ -45,10 +47,18 @@ def cielab(colours: Floats) -> Floats:
 
 
 def terms(colours: Floats) -> Floats:
-    """Every product (n, terms) of at most DEGREE of L*, a*, b* and chroma, each scaled to about 1."""
+    """The products (n, terms) of at most DEGREE of L*, a*, b* and chroma, each scaled to about 1.
+
+    Chroma appears at most once in a product, because its square is a^2 + b^2.
+    """
     lightness, a, b = cielab(colours).T / 50
-    factors = (np.ones_like(a), lightness - 1, a, b, np.hypot(a, b))
-    return np.array([np.prod(chosen, axis=0) for chosen in combinations_with_replacement(factors, DEGREE)]).T
+    factors = (np.ones_like(a), lightness - 1, a, b)
+    products = [
+        math.prod(chosen, start=first)
+        for first, degree in ((factors[0], DEGREE), (np.hypot(a, b), DEGREE - 1))
+        for chosen in combinations_with_replacement(factors, degree)
+    ]
+    return np.array(products).T
 
 
 def softmax(scores: Floats) -> Floats:
