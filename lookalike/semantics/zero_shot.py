@@ -1,4 +1,12 @@
-"""Concept probabilities from an image-text model alone, with no labelled images."""
+"""Concept probabilities from an image-text model alone, with no labelled images.
+
+Some images score high against every text. So an image's *lift* for a text is the model's logit for the pair
+less the image's mean logit over a background vocabulary, and
+
+    p = sigmoid(SLOPE * (lift - THRESHOLD)).
+
+This is not a softmax: a mean over hundreds of concepts hardly moves when a picture gains an object.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,10 +18,26 @@ from lookalike.semantics.calibration import sigmoid
 
 EmbedTexts = Callable[[Sequence[str]], Floats]
 
+# Printed by scripts/fit_zero_shot.py. Lifts are in the model's own logits, whatever its scale and bias.
+SLOPE = 0.87
+THRESHOLD = 6.4
+
+# Free text moves the threshold to at least _BEST_MARGIN below its best lift, and to at most _LEADER_MARGIN
+# below the weakest of its _LEADERS best, so that one freak match cannot raise the bar for the others.
+_BEST_MARGIN = 2.0
+_LEADER_MARGIN = 4.0
+_LEADERS = 3
+# Free text's logits grow only logarithmically beyond about this size, so that neither p nor 1 - p rounds to 1.
+_KNEE = 4.0
+
 
 def concept_vectors(texts: Sequence[str], embed_texts: EmbedTexts) -> Floats:
-    """Unit vectors (c, d) for the names of concepts."""
-    return np.asarray(embed_texts([f"a photo of a {text}." for text in texts]), dtype=np.float32)
+    """Unit vectors (c, d) for concept names or sentences, at one pass of the text model each.
+
+    There is no prompt: "a photo of a ..." gains next to nothing in English and harms other languages.
+    """
+    plain = [" ".join(text.replace("_", " ").split()).lower() for text in texts]
+    return np.asarray(embed_texts(plain), dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,14 +50,41 @@ class ZeroShot:
     logit_bias: float
 
     def baselines(self, embeddings: Floats) -> Floats:
-        """The per-image term (n,) for `embeddings` (n, d)."""
-        return self.logit_scale * (embeddings @ self.background.T).mean(axis=1)
+        """Float32 (n,): the mean logit of each of `embeddings` (n, d) over the background."""
+        return self._logits(embeddings @ self.background.mean(axis=0)).astype(np.float32)
+
+    def lifts(self, vectors: Floats, embeddings: Floats, baselines: Floats) -> Floats:
+        """How far each image's logit for each of `vectors` (c, d) stands above its baseline: (c, n)."""
+        return self._logits(vectors @ embeddings.T) - baselines
 
     def probabilities(self, vectors: Floats, embeddings: Floats, baselines: Floats) -> Floats:
-        """Float32 (c, n): the probability that each image shows each of `vectors` (c, d)."""
-        return sigmoid(self.logit_scale * (vectors @ embeddings.T) - baselines - 9).astype(np.float32)
+        """Float32 (c, n): the probability that each of `embeddings` (n, d) shows each of `vectors` (c, d).
+
+        Each entry depends on its own concept and image alone.
+        """
+        lifts = self.lifts(vectors, embeddings, baselines)
+        return sigmoid(SLOPE * (lifts - THRESHOLD)).astype(np.float32, copy=False)
 
     def query_probabilities(self, text: str, embeddings: Floats, baselines: Floats) -> Floats:
-        """Float64 (n,): the probability that each image matches free text."""
+        """Float64 (n,): how well each of `embeddings` (n, d) matches free text, strictly rising with the lift.
+
+        Pass the whole collection, because the threshold adapts to it. With a fixed one, every picture in a
+        collection of flowers is near 1 for "daffodil", and the best match for something rare is near 0:
+        either way the text stops counting against colour. The best match always gets a high value, so that
+        is no evidence that the thing is there.
+        """
+        if not len(embeddings):
+            return np.empty(0)
         cosines = embeddings @ concept_vectors([text], self.embed_texts)[0]
-        return sigmoid(self.logit_scale * cosines.astype(np.float64) - baselines - 9)
+        lifts = self._logits(cosines.astype(np.float64)) - baselines
+        logits = SLOPE * (lifts - _query_threshold(lifts))
+        return sigmoid(_KNEE * np.arcsinh(logits / _KNEE))
+
+    def _logits(self, cosines: Floats) -> Floats:
+        return self.logit_scale * cosines + self.logit_bias
+
+
+def _query_threshold(lifts: Floats) -> float:
+    count = min(_LEADERS, len(lifts))
+    leaders = np.partition(lifts, -count)[-count:]
+    return float(np.clip(THRESHOLD, leaders.min() - _LEADER_MARGIN, leaders.max() - _BEST_MARGIN))
