@@ -7,6 +7,7 @@ from typing import BinaryIO
 import numpy as np
 from PIL import ExifTags, Image
 
+from lookalike.imaging.float_tiff import read_float_tiff
 from lookalike.imaging.formats import UnreadableImageError, open_header, reason
 from lookalike.imaging.modes import load_eight_bit
 from lookalike.imaging.picture import Picture, preview_size, reduced
@@ -50,7 +51,7 @@ def decode(source: Path | BinaryIO) -> Picture:
 
 
 def _decode(file: BinaryIO) -> Picture:
-    opened = open_header(file)
+    opened = _open(file)
     width, height = opened.size
     opened.draft(None, reduced(preview_size(opened.size), _DRAFT_SHARE))
     image = load_eight_bit(opened)
@@ -69,6 +70,15 @@ def _decode(file: BinaryIO) -> Picture:
     page.paste(to_srgb(image.convert(image.mode[:-1]), profile), mask=alpha)
     opacity = np.asarray(alpha)
     return Picture(np.asarray(page), opacity if opacity.min() < 255 else None, width, height)
+
+
+def _open(file: BinaryIO) -> Image.Image:
+    try:
+        return open_header(file)
+    except Image.UnidentifiedImageError:
+        if (image := read_float_tiff(file)) is None:
+            raise
+        return image
 
 
 def _turn(image: Image.Image) -> Image.Transpose | None:

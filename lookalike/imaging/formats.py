@@ -68,7 +68,7 @@ def reason(error: Exception) -> str:
     if isinstance(error, PermissionError):
         return "Lookalike has no permission to read the file."
     if isinstance(error, Image.UnidentifiedImageError):
-        return "The file is damaged, or is a variant of its format that Lookalike does not read."
+        return "The file is damaged, cut short, or in a variant of its format that Lookalike does not read."
     if any(sign in str(error).lower() for sign in ("truncated", "end of file")):
         return "The file is cut short."
     return "The file is damaged or cut short."
