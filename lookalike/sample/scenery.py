@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
-from lookalike.sample.pen import Pen, curve, mix
+from lookalike.sample.pen import Pen, Point, curve, mix
 from lookalike.sample.subjects import Subject
 
 # Pillow does not antialias shapes, so scenes are drawn larger and then reduced.
@@ -26,6 +26,7 @@ class Setting:
     water: str
     sun: str
     weather: Literal["clouds", "birds", "stars", "snow"]
+    sun_height: tuple[float, float] = (0.28, 0.42)
     peaks: bool = False
     cacti: bool = False
 
@@ -38,6 +39,7 @@ SETTINGS = (
     Setting(
         ("at sunset", "under an orange evening sky", "as the sun goes down"),
         ("#b8386b", "#f76e44", "#ffcd6b"), ("#e0645a", "#8c2f52", "#3d1a3f"), "#e9794f", "#fff0b8", "birds",
+        sun_height=(0.11, 0.17),
     ),
     Setting(
         ("at night", "under the stars", "by moonlight"),
@@ -61,6 +63,7 @@ SETTINGS = (
     Setting(
         ("at dawn", "under a pink morning sky", "among lavender hills"),
         ("#9c8be0", "#f5aacb", "#ffe3d4"), ("#d3a3dc", "#9272c9", "#4b3a8c"), "#c79be0", "#fffaf0", "clouds",
+        sun_height=(0.12, 0.2),
     ),
     Setting(
         ("in a misty forest", "on a grey, foggy morning", "in the mountain mist"),
@@ -77,16 +80,17 @@ def draw_scene(
     width = size[0] / size[1]
     horizon = random.uniform(0.33, 0.46)
     side = random.choice((-1, 1))
-    sun = (width * (0.5 - side * random.uniform(0.24, 0.36)), horizon + random.uniform(0.2, 0.42))
+    sun = (width * (0.5 - side * random.uniform(0.24, 0.36)), horizon + random.uniform(*setting.sun_height))
     image = _sky(setting, size, horizon, sun)
     pen = Pen(ImageDraw.Draw(image), (0, image.height), image.height)
-    pen.disc(setting.sun, *sun, random.uniform(0.045, 0.08))
-    _weather(pen, setting, width, horizon, random)
+    _sun(pen.at(*sun, random.uniform(0.05, 0.085), side), setting)
+    _weather(pen, setting, width, horizon, sun, random)
     _distance(pen, setting, width, horizon, random)
 
     _, middle, near = setting.land
-    scale = min(1, width * 0.95) * random.uniform(0.5, 0.64)
-    x, y = width * 0.5 + side * random.uniform(0, width / 2 - 0.68 * scale), random.uniform(0.13, 0.18)
+    scale = min(0.68, 0.86 * width / subject.breadth) * random.uniform(0.8, 1)
+    x = width / 2 + side * random.uniform(0.1, 0.7) * (width - subject.breadth * scale) / 2
+    y = random.uniform(0.13, 0.18)
     ground = setting.water if subject.place == "water" else mix(middle, near, 0.3)
     # Any subject may have a lake behind it, so that water alone does not give the label away.
     if subject.place == "water" or random.random() < 0.35:
@@ -94,9 +98,9 @@ def draw_scene(
     if subject.place != "water":
         _hill(pen, ground, width, 0.235, 0.022, random)
     if subject.place == "air":
-        y = random.uniform(0.3, 0.94 - scale)
+        y = random.uniform(0.25, 0.94 - scale)
     else:
-        pen.disc(mix(ground, "#1d1a45", 0.2), x, y, scale * 0.5, 0.07)
+        pen.disc(mix(ground, "#1d1a45", 0.2), x, y, scale * subject.breadth * 0.42, 0.06)
     subject.draw(pen.at(x, y, scale, random.choice((-1, 1))), colour)
 
     for foot in random.sample(_hill(pen, near, width, 0.045, 0.025, random), 7):
@@ -108,7 +112,7 @@ def draw_scene(
     return image.reduce(OVERSAMPLING)
 
 
-def _sky(setting: Setting, size: tuple[int, int], horizon: float, sun: tuple[float, float]) -> Image.Image:
+def _sky(setting: Setting, size: tuple[int, int], horizon: float, sun: Point) -> Image.Image:
     """A gradient with a glow around the sun. It is smooth, so a coarse grid is enough to compute it on."""
     heights, across = np.linspace(1, 0, 96)[:, None], np.linspace(0, size[0] / size[1], 96)
     stops = np.array([ImageColor.getrgb(colour) for colour in reversed(setting.sky)])
@@ -120,7 +124,17 @@ def _sky(setting: Setting, size: tuple[int, int], horizon: float, sun: tuple[flo
     return sky.resize((size[0] * OVERSAMPLING, size[1] * OVERSAMPLING), Image.Resampling.NEAREST)
 
 
-def _weather(pen: Pen, setting: Setting, width: float, horizon: float, random: Random) -> None:
+def _sun(pen: Pen, setting: Setting) -> None:
+    if setting.weather != "stars":
+        pen.disc(setting.sun, 0, 0, 1)
+        return
+    rim = [(math.sin(angle), math.cos(angle)) for angle in np.linspace(-0.5, math.pi + 0.9, 32)]
+    pen.shape(
+        setting.sun, *rim, *curve(rim[-1], (0.2, -0.7), (0.25, 0)), *curve((0.25, 0), (0.25, 0.7), rim[0])
+    )
+
+
+def _weather(pen: Pen, setting: Setting, width: float, horizon: float, sun: Point, random: Random) -> None:
     if setting.weather == "stars":
         for _ in range(80):
             x, y = random.uniform(0, width), random.uniform(horizon, 1)
@@ -129,6 +143,8 @@ def _weather(pen: Pen, setting: Setting, width: float, horizon: float, random: R
         white = mix(setting.sky[2], "#ffffff", 0.6)
         for third in range(3):
             x, y = width * (third + random.random()) / 3, random.uniform(0.66, 0.9)
+            if math.dist((x, y), sun) < 0.19:
+                continue
             cloud = pen.at(x, y, random.uniform(0.06, 0.12), random.choice((-1, 1)))
             cloud.box(white, (-1, 0), (1, 0.36), 0.17)
             cloud.disc(white, -0.2, 0.42, 0.4)
@@ -168,9 +184,7 @@ def _distance(pen: Pen, setting: Setting, width: float, horizon: float, random: 
     _hill(pen, middle, width, horizon - 0.085, 0.025, random)
 
 
-def _hill(
-    pen: Pen, colour: str, width: float, height: float, swell: float, random: Random
-) -> list[tuple[float, float]]:
+def _hill(pen: Pen, colour: str, width: float, height: float, swell: float, random: Random) -> list[Point]:
     """Fill everything below a rolling line, and return the points of that line."""
     pace, first, second = random.uniform(3, 5.5), random.uniform(0, math.tau), random.uniform(0, math.tau)
     xs = np.linspace(0, width, 64)

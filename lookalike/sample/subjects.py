@@ -22,11 +22,15 @@ INK, CREAM, WOOD, LAMP, GLASS, STEM = "#2a2740", "#fff6e3", "#6e4433", "#ffd873"
 
 @dataclass(frozen=True)
 class Subject:
-    """`nouns` and `verbs` are for captions. Each noun phrase has a slot for the colour."""
+    """`nouns` and `verbs` are for captions. Each noun phrase has a slot for the colour.
+
+    `breadth` is the width that the drawing needs, margin included.
+    """
 
     draw: Callable[[Pen, str], None]
     nouns: tuple[str, ...]
     verbs: tuple[str, ...]
+    breadth: float = 1.3
     place: Literal["land", "water", "air"] = "land"
 
 
@@ -81,9 +85,11 @@ def _flower(pen: Pen, colour: str) -> None:
     pen.line(STEM, 0.03, curve((0, 0), (-0.07, 0.3), (0.03, 0.66)))
     pen.leaf(mix(STEM, "#9ad66b", 0.45), (-0.02, 0.12), 32, 0.34, 0.15)
     pen.leaf(STEM, (-0.02, 0.19), 148, 0.3, 0.14)
-    for fill, turn, length in ((_shade(colour), 18, 0.33), (colour, 0, 0.31)):
-        for degrees in range(turn, 360, 36):
-            pen.leaf(fill, (0.03, 0.68), degrees, length, 0.14)
+    for fill, turn, length in ((_shade(colour), 20, 0.31), (colour, 0, 0.35)):
+        for degrees in range(turn, 360, 40):
+            pen.leaf(fill, (0.03, 0.68), degrees, length, 0.105)
+    for degrees in range(0, 360, 40):
+        pen.leaf(mix(colour, _trim(colour), 0.4), (0.03, 0.68), degrees, 0.2, 0.035)
     heart = WOOD if colour in (COLOURS["yellow"], COLOURS["orange"]) else "#f7bd2e"
     pen.disc(_shade(heart), 0.03, 0.68, 0.09)
     pen.disc(heart, 0.024, 0.688, 0.076)
@@ -178,22 +184,29 @@ def _tree(pen: Pen, colour: str) -> None:
 
 SUBJECTS = {
     "car": Subject(_car, ("{} car", "little {} car"), ("parked", "driving along", "on a road trip")),
-    "flower": Subject(_flower, ("{} flower", "single {} flower"), ("in bloom", "opening its petals")),
+    "flower": Subject(_flower, ("{} flower", "single {} flower"), ("in bloom", "opening its petals"), 0.85),
     "hot air balloon": Subject(
-        _balloon, ("{} hot air balloon", "striped {} balloon"), ("drifting", "rising", "floating high"), "air"
+        _balloon,
+        ("{} hot air balloon", "striped {} balloon"),
+        ("drifting", "rising", "floating high"),
+        0.9,
+        "air",
     ),
     "house": Subject(
-        _house, ("{} house", "small {} house", "{} cottage"), ("with its lights on", "all alone")
+        _house, ("{} house", "small {} house", "{} cottage"), ("with glowing windows", "all alone")
     ),
     "lighthouse": Subject(
-        _lighthouse, ("{} lighthouse", "tall {} lighthouse"), ("keeping watch", "on the rocks")
+        _lighthouse, ("{} lighthouse", "tall {} lighthouse"), ("keeping watch", "on the rocks"), 0.8
     ),
     "sailboat": Subject(
         _sailboat,
         ("{} sailboat", "boat with a big {} sail"),
         ("crossing a lake", "out on the water"),
+        1.15,
         "water",
     ),
     "tent": Subject(_tent, ("{} tent", "{} camping tent"), ("pitched by a campfire", "at a quiet campsite")),
-    "tree": Subject(_tree, ("{} tree", "tree with {} leaves"), ("standing alone", "spreading its branches")),
+    "tree": Subject(
+        _tree, ("{} tree", "tree with {} leaves"), ("standing alone", "spreading its branches"), 1
+    ),
 }
