@@ -7,6 +7,11 @@ from lookalike.arrays import Flags, Floats, Integers
 _NEWTON_STEPS = 100
 _HALVINGS = 30
 _TOLERANCE = 1e-9
+# Concepts with fewer than 2 ** _POOLED_BANDS examples borrow from their peers' fit, which counts as
+# _PEER_EXAMPLES examples and reads at most about _POOLED_SCORES scores.
+_POOLED_BANDS = 5
+_PEER_EXAMPLES = 5
+_POOLED_SCORES = 500_000
 
 
 def sigmoid(logits: Floats) -> Floats:
@@ -72,8 +77,27 @@ def fit_platt(scores: Floats, labels: Flags) -> tuple[Floats, Floats]:
     return slopes, intercepts
 
 
+def fit_pooled_platt(scores: Floats, labels: Flags) -> tuple[Floats, Floats]:
+    """As `fit_platt`, for scores that share one scale: rare concepts lean on a fit to their peers together.
+
+    Two examples cannot fix a curve. Peers have the same number of examples to within a power of two, because
+    regularisation shrinks a concept's scores more the fewer examples it has.
+    """
+    slopes, intercepts = fit_platt(scores, labels)
+    examples = labels.sum(axis=0)
+    for band in range(_POOLED_BANDS):
+        peers = np.flatnonzero((examples >> band == 1) & (examples < len(labels)))
+        if len(peers) > 1:
+            read = peers[: _POOLED_SCORES // len(labels) + 1]
+            slope, intercept = _fit_one(scores[:, read].astype(np.float64).ravel(), labels[:, read].ravel())
+            borrowed = _PEER_EXAMPLES / (_PEER_EXAMPLES + examples[peers])
+            slopes[peers] += borrowed * (slope - slopes[peers])
+            intercepts[peers] += borrowed * (intercept - intercepts[peers])
+    return slopes, intercepts
+
+
 def platt_probabilities(scores: Floats, slopes: Floats, intercepts: Floats) -> Floats:
-    """Probabilities (n, c) for `scores` (n, c), from the result of `fit_platt`."""
+    """Probabilities (n, c) for `scores` (n, c), from either kind of Platt fit."""
     return sigmoid(scores * slopes + intercepts)
 
 
@@ -85,6 +109,6 @@ def _fit_one(scores: Floats, labels: Flags) -> tuple[float, float]:
     if 0 < positives < len(labels) and scores[labels].mean() - centre > _TOLERANCE * (abs(centre) + spread):
         features = np.stack([(scores - centre) / spread, np.ones_like(scores)]).T
         slope, intercept = fit_logistic(features, targets)
-        return slope / spread, intercept - slope * centre / spread
+        return max(slope, 0.0) / spread, intercept - slope * centre / spread
     rate = targets.mean()
     return 0.0, float(np.log(rate / (1 - rate)))

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers
-from lookalike.semantics.calibration import fit_platt, platt_probabilities, sigmoid
+from lookalike.semantics.calibration import fit_pooled_platt, platt_probabilities, sigmoid
 
 PENALTIES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 
@@ -59,7 +59,7 @@ def train_linear(
     if count > 1:
         names = weights if name_vectors is None else name_vectors
         weights[:], intercepts[:], held_out[:] = _one_vs_rest(_Ridge(embeddings, labels, names), seed)
-    if (universal := labels.all(axis=0) | (count == 1)).any():
+    if (universal := labels.all(axis=0)).any():
         weights[universal], intercepts[universal], held_out[universal] = _one_class(embeddings)
     # A concept with no example is as likely as the rule of succession says.
     absent = ~labels.any(axis=0)
@@ -133,7 +133,7 @@ def _one_vs_rest(ridge: _Ridge, seed: int) -> tuple[Floats, Floats, Floats]:
     learned, named = ridge.weights(penalty)
     rotated_weights = learned + trust * named
     held_out, calibrating = ridge.scores(rotated_weights, penalty)
-    slopes, intercepts = fit_platt(calibrating, ridge.labels)
+    slopes, intercepts = fit_pooled_platt(calibrating, ridge.labels)
     for rows in _blocks(len(held_out)):
         held_out[rows] = platt_probabilities(held_out[rows], slopes, intercepts)
     weights = (ridge.basis @ rotated_weights).T
@@ -141,7 +141,7 @@ def _one_vs_rest(ridge: _Ridge, seed: int) -> tuple[Floats, Floats, Floats]:
 
 
 def _one_class(embeddings: Floats) -> tuple[Floats, float, Floats]:
-    """A concept that every row has is scored by mean cosine to the rows; a typical row gets Platt's target."""
+    """Scores a concept that every row has by mean cosine to them; a typical row gets Platt's target."""
     count = len(embeddings)
     mean = embeddings.mean(axis=0)
     to_others = (count * (embeddings @ mean) - 1) / (count - 1) if count > 1 else np.ones(1)

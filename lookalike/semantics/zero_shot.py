@@ -27,7 +27,7 @@ THRESHOLD = 6.4
 _BEST_MARGIN = 2.0
 _LEADER_MARGIN = 4.0
 _LEADERS = 3
-# Free text's logits grow only logarithmically beyond about this size, so that neither p nor 1 - p rounds to 1.
+# Free text's logits grow only logarithmically beyond this size, so that neither p nor 1 - p rounds to 1.
 _KNEE = 4.0
 
 
@@ -66,7 +66,7 @@ class ZeroShot:
         return sigmoid(SLOPE * (lifts - THRESHOLD)).astype(np.float32, copy=False)
 
     def query_probabilities(self, text: str, embeddings: Floats, baselines: Floats) -> Floats:
-        """Float64 (n,): how well each of `embeddings` (n, d) matches free text, strictly rising with the lift.
+        """Float64 (n,): how well each of `embeddings` (n, d) matches free text, strictly rising with lift.
 
         Pass the whole collection, because the threshold adapts to it. With a fixed one, every picture in a
         collection of flowers is near 1 for "daffodil", and the best match for something rare is near 0:
