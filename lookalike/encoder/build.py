@@ -3,7 +3,7 @@
 import hashlib
 import math
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +14,17 @@ from lookalike.encoder.cache import Progress
 from lookalike.encoder.checkpoint import Checkpoint
 from lookalike.encoder.errors import EncoderError
 from lookalike.encoder.layout import IMAGE_GRAPH, RECIPE, TEXT_GRAPH, TOKEN_TABLE, TOKENIZER, Manifest
+from lookalike.encoder.products import Precision
 from lookalike.encoder.runtime import embed, open_session, open_tokenizer
+from lookalike.encoder.smoothing import measure_channels
 from lookalike.encoder.testcards import draw_card
-from lookalike.encoder.towers import Precision, write_image_tower, write_text_tower
+from lookalike.encoder.towers import TEXT_POSITIONS, write_image_norms, write_image_tower, write_text_tower
 
-# The mean cosine to float32 that an integer graph must reach on this machine.
-AGREEMENT = 0.99
+# The mean cosines to float32 that 8-bit graphs must reach on this machine.
+IMAGE_AGREEMENT = 0.99
+TEXT_AGREEMENT = 0.999
 
+_TEST_TEXTS = ("horse", "a lone cyclist in the rain", "ein Stillleben mit Zitronen", "two red boats, at dusk")
 _TABLE = "text_model.embeddings.token_embedding.weight"
 _TABLE_ROWS_AT_ONCE = 16384
 _STEPS = 4
@@ -35,22 +39,22 @@ def build(source: Path, folder: Path, progress: Progress) -> None:
 
     try:
         report(0)
-        text_length = _build_text_tower(checkpoint, folder)
+        _write_token_table(checkpoint, folder / TOKEN_TABLE)
         report(1)
-        cards = [draw_card(seed, checkpoint.image.image_size) for seed in range(10)]
-        write_image_tower(checkpoint, folder / IMAGE_GRAPH, Precision.FLOAT32)
-        reference = _embed_all(folder / IMAGE_GRAPH, cards)
+        text_precision = _build_text_tower(checkpoint, folder)
         report(2)
-        precision = _quantise(checkpoint, folder / IMAGE_GRAPH, cards, reference)
-    except (ValueError, Fail, InvalidArgument, InvalidGraph, RuntimeException) as error:
+        image_precision = _build_image_tower(checkpoint, folder / IMAGE_GRAPH)
+    except (IndexError, ValueError, Fail, InvalidArgument, InvalidGraph, RuntimeException) as error:
         raise EncoderError(f"The files in {source} do not make a SigLIP model: {error}") from error
     report(3)
+    digest = hashlib.sha256(f"{checkpoint.digest()} {RECIPE} {text_precision}".encode()).hexdigest()
     Manifest(
-        identity=f"{hashlib.sha256(f'{checkpoint.digest()} {RECIPE}'.encode()).hexdigest()[:12]}-{precision}",
-        precision=precision,
-        dimensions=reference.shape[1],
+        identity=f"{digest[:12]}-{image_precision}",
+        image_precision=image_precision,
+        text_precision=text_precision,
+        dimensions=checkpoint.shape("text_model.head.bias")[0],
         image_size=checkpoint.image.image_size,
-        text_length=text_length,
+        text_length=checkpoint.shape(TEXT_POSITIONS)[0],
         pad_token=checkpoint.pad_token,
         logit_scale=math.exp(checkpoint.tensor("logit_scale").item()),
         logit_bias=checkpoint.tensor("logit_bias").item(),
@@ -58,19 +62,60 @@ def build(source: Path, folder: Path, progress: Progress) -> None:
     report(4)
 
 
-def _build_text_tower(checkpoint: Checkpoint, folder: Path) -> int:
-    """Write everything that texts need, run it once, and return the number of tokens that it reads."""
-    length, width = checkpoint.shape("text_model.embeddings.position_embedding.weight")
+def write_fastest(
+    graph: Path,
+    write: Callable[[Precision], None],
+    precisions: Sequence[Precision],
+    samples: Sequence[Pixels | Floats],
+    agreement: float,
+) -> Precision:
+    """Leave at `graph` the first of `precisions` that agrees with float32 on this processor, else float32."""
+
+    def run(precision: Precision) -> Floats:
+        write(precision)
+        # The session maps its weights, and ends with this call, before the file is written again.
+        tower = open_session(graph, threads=2)
+        return np.array([embed(tower, sample) for sample in samples])
+
+    reference = run(Precision.FLOAT32)
+    for precision in precisions:
+        if (run(precision) * reference).sum(axis=1).mean() >= agreement:
+            return precision
+    write(Precision.FLOAT32)
+    return Precision.FLOAT32
+
+
+def _build_image_tower(checkpoint: Checkpoint, graph: Path) -> Precision:
+    cards = [draw_card(seed, checkpoint.image.image_size) for seed in range(20)]
+    write_image_norms(checkpoint, graph)
+    channels = measure_channels(graph, cards[:10])
+
+    def write(precision: Precision) -> None:
+        write_image_tower(checkpoint, graph, precision, channels)
+
+    return write_fastest(graph, write, [Precision.INT8, Precision.UINT8], cards[10:], IMAGE_AGREEMENT)
+
+
+def _build_text_tower(checkpoint: Checkpoint, folder: Path) -> Precision:
+    table = np.load(folder / TOKEN_TABLE, mmap_mode="r")
+    samples = [table[ids].astype(np.float32) for ids in _tokenize_test_texts(checkpoint)]
+    # A mapped file cannot be moved or deleted on Windows, and a traceback would keep this one alive.
+    del table
+    shutil.copyfile(checkpoint.folder / TOKENIZER, folder / TOKENIZER)
+
+    def write(precision: Precision) -> None:
+        write_text_tower(checkpoint, folder / TEXT_GRAPH, precision)
+
+    return write_fastest(folder / TEXT_GRAPH, write, [Precision.BLOCKS], samples, TEXT_AGREEMENT)
+
+
+def _tokenize_test_texts(checkpoint: Checkpoint) -> list[list[int]]:
+    path, length = checkpoint.folder / TOKENIZER, checkpoint.shape(TEXT_POSITIONS)[0]
     try:
-        open_tokenizer(checkpoint.folder / TOKENIZER, checkpoint.pad_token, length)
+        return list(map(open_tokenizer(path, checkpoint.pad_token, length), _TEST_TEXTS))
     # The tokenizers library raises the bare base class.
     except Exception as error:
-        raise EncoderError(f"The model's file {checkpoint.folder / TOKENIZER} is corrupt: {error}") from error
-    shutil.copyfile(checkpoint.folder / TOKENIZER, folder / TOKENIZER)
-    _write_token_table(checkpoint, folder / TOKEN_TABLE)
-    write_text_tower(checkpoint, folder / TEXT_GRAPH)
-    embed(open_session(folder / TEXT_GRAPH, threads=2), np.ones((length, width), dtype=np.float32))
-    return length
+        raise EncoderError(f"The model's file {path} is corrupt: {error}") from error
 
 
 def _write_token_table(checkpoint: Checkpoint, path: Path) -> None:
@@ -82,19 +127,3 @@ def _write_token_table(checkpoint: Checkpoint, path: Path) -> None:
         for start in range(0, rows, _TABLE_ROWS_AT_ONCE):
             block = checkpoint.tensor(_TABLE, slice(start, min(start + _TABLE_ROWS_AT_ONCE, rows)))
             file.write(block.astype("<f2").tobytes())
-
-
-def _quantise(checkpoint: Checkpoint, graph: Path, cards: Sequence[Pixels], reference: Floats) -> Precision:
-    """Replace `graph` with the fastest form that agrees with float32 on this processor."""
-    for precision in (Precision.INT8, Precision.INT7):
-        write_image_tower(checkpoint, graph, precision)
-        if (_embed_all(graph, cards) * reference).sum(axis=1).mean() >= AGREEMENT:
-            return precision
-    write_image_tower(checkpoint, graph, Precision.FLOAT32)
-    return Precision.FLOAT32
-
-
-def _embed_all(graph: Path, cards: Sequence[Pixels]) -> Floats:
-    # The session maps its weights, and ends with this call, before the file is written again.
-    tower = open_session(graph, threads=2)
-    return np.array([embed(tower, card) for card in cards])

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 # Raise this with any change that alters an embedding or a built file: it retires older builds and indexes.
-RECIPE = 1
+RECIPE = 2
 
 CONFIG = "config.json"
 TOKENIZER_CONFIG = "tokenizer_config.json"
@@ -23,7 +23,8 @@ MANIFEST = "manifest.json"
 @dataclass(frozen=True)
 class Manifest:
     identity: str
-    precision: str
+    image_precision: str
+    text_precision: str
     dimensions: int
     image_size: int
     text_length: int

@@ -1,0 +1,55 @@
+"""The ways to compute `x @ weight + bias`, which is nearly all of a transformer's work."""
+
+from enum import StrEnum
+
+import numpy as np
+
+from lookalike.arrays import Floats, Integers
+from lookalike.encoder.graph import Graph
+
+_BLOCK = 128
+
+
+class Precision(StrEnum):
+    FLOAT32 = "float32"
+    # The fastest. Without VNNI, x86 adds pairs of its products in 16 bits, which can saturate.
+    INT8 = "int8"
+    # The same weights plus 128, which ONNX Runtime multiplies by a slower route that cannot saturate.
+    UINT8 = "uint8"
+    # Eight bits with a scale for every 128 weights and inputs: slower, and much closer to float32.
+    BLOCKS = "blocks"
+
+
+def linear(
+    graph: Graph, x: str, weight: Floats, bias: Floats, precision: Precision = Precision.FLOAT32
+) -> str:
+    """Add the product with `weight` (inputs, outputs) to `graph` and return the name of its result."""
+    match precision:
+        case Precision.FLOAT32:
+            return graph.op("Add", graph.op("MatMul", x, weight), bias)
+        case Precision.INT8:
+            levels, steps = _round(weight.T)
+            return graph.fused("DynamicQuantizeMatMul", x, levels.T.astype(np.int8), steps, "", bias)
+        case Precision.UINT8:
+            levels, steps = _round(weight.T)
+            zeros = np.full(steps.shape, 128, dtype=np.uint8)
+            return graph.fused(
+                "DynamicQuantizeMatMul", x, (levels.T + 128).astype(np.uint8), steps, zeros, bias
+            )
+        case Precision.BLOCKS:
+            inputs, outputs = weight.shape
+            levels, steps = _round(
+                np.pad(weight.T, [(0, 0), (0, -inputs % _BLOCK)]).reshape(outputs, -1, _BLOCK)
+            )
+            layout = {"K": inputs, "N": outputs, "bits": 8, "block_size": _BLOCK}
+            # Accuracy level 4 asks for 8-bit inputs too.
+            x = graph.fused(
+                "MatMulNBits", x, (levels + 128).astype(np.uint8), steps, accuracy_level=4, **layout
+            )
+            return graph.op("Add", x, bias)
+
+
+def _round(weights: Floats) -> tuple[Integers, Floats]:
+    """Levels in [-127, 127], and the step between levels, which the last axis shares."""
+    steps = np.maximum(np.abs(weights).max(axis=-1), 1e-12) / 127
+    return np.rint(weights / steps[..., None]).astype(np.int16), steps
