@@ -162,7 +162,8 @@ def _distance(pen: Pen, setting: Setting, width: float, horizon: float, random: 
     if setting.peaks:
         edges = np.linspace(0, width, round(3 * width) + 1)
         for left, right in pairwise(edges):
-            peak = pen.at(random.uniform(left, right), horizon - 0.05, random.uniform(0.2, 0.34))
+            x = left + (right - left) * random.uniform(0.3, 0.7)
+            peak = pen.at(x, horizon - 0.05, random.uniform(0.2, 0.32))
             peak.shape(haze, (-1.3, 0), (0, 1), (1.3, 0))
             peak.shape(mix(haze, far, 0.7), (0, 1), (0.16, 0.62), (0.04, 0.4), (0.3, 0), (1.3, 0))
             cap = ((-0.325, 0.75), (0, 1), (0.325, 0.75), (0.14, 0.79), (0.02, 0.7), (-0.13, 0.8))

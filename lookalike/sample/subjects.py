@@ -143,7 +143,7 @@ def _sailboat(pen: Pen, colour: str) -> None:
 def _tent(pen: Pen, colour: str) -> None:
     pen.line(CREAM, 0.006, [(0.3, 0.56), (0.66, 0)])
     pen.line(CREAM, 0.006, [(-0.2, 0.6), (-0.66, 0)])
-    pen.shape(_shade(colour), (-0.2, 0.6), *curve((0.3, 0.56), (0.4, 0.25), (0.57, 0.02)), (0.1, 0))
+    pen.shape(_shade(colour), (-0.2, 0.6), *curve((0.3, 0.56), (0.4, 0.25), (0.57, 0.02)), (-0.2, 0))
     front = curve((-0.56, 0), (-0.34, 0.26), (-0.2, 0.6)) + curve((-0.2, 0.6), (-0.06, 0.26), (0.16, 0))
     pen.shape(colour, *front)
     pen.shape(INK, (-0.34, 0), (-0.2, 0.46), (-0.06, 0))
