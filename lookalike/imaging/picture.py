@@ -24,6 +24,7 @@ class Picture:
 
     `pixels` (h, w, 3) are upright sRGB with any transparency composited on white. `opacity` (h, w) is
     None when every pixel is opaque. `width` and `height` are the upright size of the original.
+    The arrays are read-only.
     """
 
     pixels: Pixels
