@@ -30,7 +30,12 @@ def write_tiny_model(folder: Path) -> Path:
         "vision_config": tower | {"image_size": IMAGE_SIZE, "patch_size": PATCH},
         "text_config": tower | {"vocab_size": len(VOCABULARY)},
     }
-    files = {"config": config, "tokenizer_config": {"pad_token": "<pad>"}, "tokenizer": _tokenizer()}
+    files = {
+        "config": config,
+        "preprocessor_config": {"resample": 2},
+        "tokenizer_config": {"pad_token": "<pad>"},
+        "tokenizer": _tokenizer(),
+    }
     for name, content in files.items():
         (folder / f"{name}.json").write_text(json.dumps(content))
     save_file(_weights(), folder / "model.safetensors")

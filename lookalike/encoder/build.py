@@ -54,6 +54,7 @@ def build(source: Path, folder: Path, progress: Progress) -> None:
         text_precision=text_precision,
         dimensions=checkpoint.shape("text_model.head.bias")[0],
         image_size=checkpoint.image.image_size,
+        resample=checkpoint.resample,
         text_length=checkpoint.shape(TEXT_POSITIONS)[0],
         pad_token=checkpoint.pad_token,
         logit_scale=math.exp(checkpoint.tensor("logit_scale").item()),

@@ -8,11 +8,12 @@ from typing import Any
 
 import ml_dtypes  # noqa: F401 (teaches NumPy the bfloat16 that fine-tuned models are often saved in)
 import numpy as np
+from PIL.Image import Resampling
 from safetensors import SafetensorError, safe_open
 
 from lookalike.arrays import Floats
 from lookalike.encoder.errors import EncoderError
-from lookalike.encoder.layout import CONFIG, PUBLISHED_FILES, TOKENIZER_CONFIG, WEIGHTS
+from lookalike.encoder.layout import CONFIG, PREPROCESSOR_CONFIG, PUBLISHED_FILES, TOKENIZER_CONFIG, WEIGHTS
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Checkpoint:
                 raise EncoderError(f"The model folder {folder} lacks the file {name}.")
         self.folder = folder
         self.image, self.text = read_config(folder, str(folder))
+        self.resample = _read_json(folder / PREPROCESSOR_CONFIG).get("resample", Resampling.BICUBIC)
         token = _read_json(folder / TOKENIZER_CONFIG).get("pad_token")
         self.pad_token = str(token.get("content") if isinstance(token, dict) else token)
 

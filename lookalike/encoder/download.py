@@ -5,17 +5,24 @@ import io
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import constants, errors, hf_hub_download
+from huggingface_hub import (
+    constants,
+    errors,
+    get_hf_file_metadata,
+    hf_hub_download,
+    hf_hub_url,
+    try_to_load_from_cache,
+)
 from tqdm import tqdm
 
 from lookalike.encoder.cache import Progress
 from lookalike.encoder.checkpoint import read_config
 from lookalike.encoder.errors import EncoderError
-from lookalike.encoder.layout import CONFIG, TOKENIZER, TOKENIZER_CONFIG, WEIGHTS
+from lookalike.encoder.layout import CONFIG, PREPROCESSOR_CONFIG, TOKENIZER, TOKENIZER_CONFIG, WEIGHTS
 
 
 def download(model: str, progress: Progress) -> Path:
-    """The folder with the files of `model`. Progress counts the bytes of the weights, 98% of the whole."""
+    """The folder with the files of `model`. Progress counts the weights, which dwarf the other files."""
 
     class Bytes(tqdm):
         def __init__(self, **options: Any) -> None:
@@ -38,14 +45,17 @@ def download(model: str, progress: Progress) -> Path:
     folder = _fetch(model, CONFIG, "main", Silent).parent
     # A model of another kind is refused before its gigabytes are fetched.
     read_config(folder, model)
-    for name, bar in ((TOKENIZER_CONFIG, Silent), (TOKENIZER, Silent), (WEIGHTS, Bytes)):
+    for name in (PREPROCESSOR_CONFIG, TOKENIZER_CONFIG, TOKENIZER, WEIGHTS):
         # The folder is named for its commit, so all files come from one version of the model.
-        _fetch(model, name, folder.name, bar)
+        _fetch(model, name, folder.name, Bytes if name == WEIGHTS else Silent)
     return folder
 
 
 def _fetch(model: str, name: str, revision: str, bar: type[tqdm]) -> Path:
     try:
+        if not isinstance(try_to_load_from_cache(model, name, revision=revision), str):
+            # Fails at once without a network, where the download itself retries for over 20 seconds.
+            get_hf_file_metadata(hf_hub_url(model, name, revision=revision))
         return Path(hf_hub_download(model, name, revision=revision, tqdm_class=bar))
     except errors.HFValidationError as error:
         raise EncoderError(f"The model {model} is neither a folder nor a Hugging Face name.") from error

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Self
 
 # Raise this with any change that alters an embedding or a built file: it retires older builds and indexes.
-RECIPE = 2
+RECIPE = 3
 
 CONFIG = "config.json"
+PREPROCESSOR_CONFIG = "preprocessor_config.json"
 TOKENIZER_CONFIG = "tokenizer_config.json"
 TOKENIZER = "tokenizer.json"
 WEIGHTS = "model.safetensors"
-PUBLISHED_FILES = (CONFIG, TOKENIZER_CONFIG, TOKENIZER, WEIGHTS)
+PUBLISHED_FILES = (CONFIG, PREPROCESSOR_CONFIG, TOKENIZER_CONFIG, TOKENIZER, WEIGHTS)
 
 IMAGE_GRAPH = "image.onnx"
 TEXT_GRAPH = "text.onnx"
@@ -27,6 +28,7 @@ class Manifest:
     text_precision: str
     dimensions: int
     image_size: int
+    resample: int
     text_length: int
     pad_token: str
     logit_scale: float

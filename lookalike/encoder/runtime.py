@@ -32,7 +32,7 @@ class Encoder:
         self.dimensions = manifest.dimensions
         self.logit_scale = manifest.logit_scale
         self.logit_bias = manifest.logit_bias
-        self._image_size = manifest.image_size
+        self._manifest = manifest
         self._image_tower = _Lazy(folder, lambda: open_session(folder / IMAGE_GRAPH, threads=threads))
         self._text_tower = _Lazy(folder, lambda: open_session(folder / TEXT_GRAPH, threads=threads))
         self._token_table = _Lazy(folder, lambda: np.load(folder / TOKEN_TABLE, mmap_mode="r"))
@@ -42,7 +42,8 @@ class Encoder:
 
     def embed_image(self, pixels: Pixels) -> Floats:
         """The unit vector (d,) of an RGB picture (h, w, 3) of any size."""
-        return embed(self._image_tower.get(), squash(pixels, self._image_size))
+        squashed = squash(pixels, self._manifest.image_size, self._manifest.resample)
+        return embed(self._image_tower.get(), squashed)
 
     def embed_texts(self, texts: Sequence[str]) -> Floats:
         """Unit vectors (n, d). The model reads the first 63 tokens of each text, in lower case."""
@@ -53,9 +54,9 @@ class Encoder:
         return vectors
 
 
-def squash(pixels: Pixels, size: int) -> Pixels:
-    """`pixels` as (size, size, 3), by the antialiased bilinear filter of the model's own preprocessing."""
-    return np.asarray(Image.fromarray(pixels).resize((size, size), Image.Resampling.BILINEAR))
+def squash(pixels: Pixels, size: int, resample: int) -> Pixels:
+    """`pixels` as (size, size, 3), by the Pillow filter `resample`, as in the model's own preprocessing."""
+    return np.asarray(Image.fromarray(pixels).resize((size, size), resample))
 
 
 def embed(tower: "InferenceSession", values: Pixels | Floats) -> Floats:

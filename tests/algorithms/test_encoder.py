@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from PIL.Image import Resampling
 from safetensors.numpy import load_file
 from scipy.special import softmax
 
@@ -158,7 +159,7 @@ def test_a_flat_picture_embeds_alike_at_any_size(encoder, shape):
 def test_squashing_averages_fine_detail_instead_of_sampling_it():
     stripes = np.zeros((700, 700, 3), dtype=np.uint8)
     stripes[:, ::2] = 255
-    assert squash(stripes, 100) == pytest.approx(127.5, abs=8)
+    assert squash(stripes, 100, Resampling.BILINEAR) == pytest.approx(127.5, abs=8)
 
 
 def test_a_view_embeds_like_its_copy(encoder):

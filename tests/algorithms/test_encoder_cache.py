@@ -14,7 +14,7 @@ from safetensors.numpy import load_file, save_file
 
 from lookalike.encoder import Encoder, EncoderError, prepare, prepared
 from lookalike.encoder.checkpoint import Checkpoint
-from lookalike.encoder.layout import RECIPE
+from lookalike.encoder.layout import PUBLISHED_FILES, RECIPE
 from lookalike.encoder.products import Precision
 from lookalike.encoder.towers import write_image_tower, write_text_tower
 from tests.tiny_model import write_tiny_model
@@ -86,7 +86,7 @@ def test_a_change_to_the_graphs_comes_with_a_new_recipe_number(model, tmp_path):
     write_text_tower(Checkpoint(model), tmp_path / "text.onnx", Precision.BLOCKS)
     graphs = [onnx.load(tmp_path / name).graph for name in ("image.onnx", "text.onnx")]
     wiring = [(node.op_type, list(node.input)) for graph in graphs for node in graph.node]
-    assert (RECIPE, hashlib.sha256(repr(wiring).encode()).hexdigest()[:8]) == (2, "bb1cf199")
+    assert (RECIPE, hashlib.sha256(repr(wiring).encode()).hexdigest()[:8]) == (3, "bb1cf199")
 
 
 def test_bfloat16_weights_are_read(model, cache):
@@ -95,9 +95,7 @@ def test_bfloat16_weights_are_read(model, cache):
     assert Encoder(prepare(str(model), cache)).embed_texts(["cat"])[0] @ before > 0.99
 
 
-@pytest.mark.parametrize(
-    "name", ["config.json", "tokenizer_config.json", "tokenizer.json", "model.safetensors"]
-)
+@pytest.mark.parametrize("name", PUBLISHED_FILES)
 def test_a_damaged_or_missing_file_is_named(model, cache, name):
     content = (model / name).read_bytes()
     (model / name).write_bytes(content[: len(content) // 2])
