@@ -44,7 +44,7 @@ def fit_logistic(features: Floats, targets: Floats) -> Floats:
     def loss(logits: Floats) -> float:
         return float(np.mean(np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits))) - targets * logits))
 
-    coefficients = np.zeros(features.shape[1])
+    coefficients: Floats = np.zeros(features.shape[1])
     logits = features @ coefficients
     current = loss(logits)
     for _ in range(_NEWTON_STEPS):

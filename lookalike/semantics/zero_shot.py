@@ -19,8 +19,8 @@ from lookalike.semantics.calibration import sigmoid
 EmbedTexts = Callable[[Sequence[str]], Floats]
 
 # Printed by scripts/fit_zero_shot.py. Lifts are in the model's own logits, whatever its scale and bias.
-SLOPE = 0.87
-THRESHOLD = 6.4
+SLOPE = 0.88
+THRESHOLD = 6.5
 
 # Free text moves the threshold to at least _BEST_MARGIN below its best lift, and to at most _LEADER_MARGIN
 # below the weakest of its _LEADERS best, so that one freak match cannot raise the bar for the others.
