@@ -45,7 +45,7 @@ def fit_logistic(features: Floats, targets: Floats) -> Floats:
         return float(np.mean(np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits))) - targets * logits))
 
     coefficients: Floats = np.zeros(features.shape[1])
-    logits = features @ coefficients
+    logits: Floats = features @ coefficients
     current = loss(logits)
     for _ in range(_NEWTON_STEPS):
         fitted = sigmoid(logits)
