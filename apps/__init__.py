@@ -1,0 +1,1 @@
+"""The Django apps. Each imports only those before it: accounts, jobs, library, indexing, search."""

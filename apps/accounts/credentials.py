@@ -1,0 +1,49 @@
+"""One-time sign-in links and API tokens. There is no default password."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import User
+from django.urls import reverse
+from django.utils import timezone
+
+from apps.accounts.models import ApiToken, SignInLink
+
+LINK_LIFETIME = timedelta(days=1)
+
+
+def first_admin() -> User:
+    admin = User.objects.filter(is_staff=True, is_active=True).order_by("pk").first()
+    defaults = {"is_staff": True, "password": make_password(None)}
+    return admin or User.objects.get_or_create(username="admin", defaults=defaults)[0]
+
+
+def issue_link(user: User) -> str:
+    """The path of a link that signs `user` in once. It replaces their earlier link."""
+    secret = secrets.token_urlsafe(24)
+    SignInLink.objects.filter(user=user).delete()
+    SignInLink.objects.create(user=user, digest=_digest(secret))
+    return reverse("redeem_link", args=[secret])
+
+
+def redeem_link(secret: str) -> User | None:
+    fresh = SignInLink.objects.filter(created__gt=timezone.now() - LINK_LIFETIME, user__is_active=True)
+    link = fresh.filter(digest=_digest(secret)).select_related("user").first()
+    # Of two requests racing for a link, only one deletes its row.
+    return link.user if link and link.delete()[0] else None
+
+
+def issue_token(user: User, name: str) -> str:
+    secret = f"lk_{secrets.token_urlsafe(32)}"
+    ApiToken.objects.create(user=user, name=name, digest=_digest(secret))
+    return secret
+
+
+def token_owner(secret: str) -> User | None:
+    return User.objects.filter(apitoken__digest=_digest(secret), is_active=True).first()
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,0 +1,107 @@
+"""Decoding each file once, and keeping all that its pixels give."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import cv2
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+
+from apps.indexing.descriptors import COLOURS, Kind, embeddings_by
+from apps.indexing.models import Descriptor
+from apps.library.folders import file_digest
+from apps.library.models import Collection, Image, ImageQuerySet
+from apps.library.renditions import save_renditions
+from lookalike import colour, imaging
+from lookalike.encoder import Encoder
+
+CRASHED = "Reading it crashes the decoder."
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one file gave: a digest, its size and any new descriptors, or an error."""
+
+    digest: str = ""
+    width: int = 0
+    height: int = 0
+    error: str = ""
+    descriptors: Sequence[Descriptor] = ()
+
+
+def kinds_for(encoder: Encoder) -> list[Kind]:
+    return [COLOURS, embeddings_by(encoder.identity)]
+
+
+def undescribed(collection: Collection, encoder: Encoder) -> ImageQuerySet:
+    """Images that are new, changed or short of a descriptor. Unreadable ones get another try."""
+    lacking = Q(changed=True)
+    for kind in kinds_for(encoder):
+        lacking |= ~Q(kind.stored())
+    return collection.images.filter(lacking).exclude(error=CRASHED)
+
+
+def describe(images: Sequence[Image], encoder: Encoder, progress: Callable[[int, int], None]) -> None:
+    cv2.setNumThreads(1)  # each thread has a picture of its own
+    with ThreadPoolExecutor(settings.THREADS) as pool:
+        readings = list(pool.map(_identify, images))
+        known = _known([reading.digest for reading in readings], encoder)
+        fresh = {
+            reading.digest: image for image, reading in zip(images, readings, strict=True) if reading.digest
+        }
+        futures = {
+            digest: pool.submit(_read, image, digest, encoder)
+            for digest, image in fresh.items()
+            if digest not in known
+        }
+        try:
+            for position, reading in enumerate(readings):
+                if reading.digest:
+                    readings[position] = known.get(reading.digest) or futures[reading.digest].result()
+                progress(position + 1, len(images))
+        finally:
+            pool.shutdown(cancel_futures=True)
+    save_readings(images, readings)
+
+
+@transaction.atomic
+def save_readings(images: Sequence[Image], readings: Sequence[Reading]) -> None:
+    rows = [row for reading in readings for row in reading.descriptors]
+    Descriptor.objects.bulk_create(rows, ignore_conflicts=True)
+    for image, reading in zip(images, readings, strict=True):
+        Image.objects.filter(pk=image.pk).update(
+            changed=False,
+            digest=reading.digest,
+            width=reading.width,
+            height=reading.height,
+            error=reading.error,
+        )
+
+
+def _identify(image: Image) -> Reading:
+    try:
+        return Reading(file_digest(image.file))
+    except OSError as error:
+        return Reading(error=f"It cannot be opened: {error.strerror}.")
+
+
+def _known(digests: list[str], encoder: Encoder) -> dict[str, Reading]:
+    """Readings of content that has been described before, under any name."""
+    held = set.intersection(*(kind.held(digests) for kind in kinds_for(encoder)))
+    twins = Image.objects.filter(digest__in=held).values_list("digest", "width", "height").distinct()
+    return {digest: Reading(digest, width, height) for digest, width, height in twins}
+
+
+def _read(image: Image, digest: str, encoder: Encoder) -> Reading:
+    try:
+        picture = imaging.decode(image.file)
+    except imaging.UnreadableImageError as error:
+        return Reading(error=str(error))
+    save_renditions(digest, picture)
+    descriptors = [
+        COLOURS.row(digest, colour.layout(picture.pixels, picture.opacity)),
+        embeddings_by(encoder.identity).row(digest, encoder.embed_image(picture.pixels)),
+    ]
+    return Reading(digest, picture.width, picture.height, descriptors=descriptors)

@@ -1,0 +1,40 @@
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+
+from apps.library.models import Collection
+
+
+class Descriptor(models.Model):
+    """Numbers computed from one file's content, shared by all its copies and kept when it moves."""
+
+    kind = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64)
+    values = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["digest", "kind"], name="one_descriptor_of_a_kind")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} of {self.digest}"
+
+
+class LiveIndex(models.Model):
+    """The pointer to the generation that a collection's searches read."""
+
+    collection = models.OneToOneField(Collection, models.CASCADE, primary_key=True)
+    name = models.CharField(max_length=32)
+    built = models.DateTimeField(auto_now=True)
+    build_seconds = models.FloatField()
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def folder(self) -> Path:
+        return index_folder(self.collection_id) / self.name
+
+
+def index_folder(collection_id: int) -> Path:
+    return settings.DATA_FOLDER / "derived" / "indexes" / str(collection_id)

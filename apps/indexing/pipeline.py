@@ -1,0 +1,129 @@
+"""An import, as jobs: get the files, scan them, ready the model, describe in batches, publish.
+
+Each job does only what is still missing, so starting again is how a failed or stopped import is retried.
+"""
+
+import shutil
+from enum import IntEnum, auto
+
+from django.conf import settings
+from django.db import transaction
+
+from apps.indexing import describing, publishing
+from apps.indexing.descriptors import forget_unused
+from apps.indexing.encoders import load_encoder, vectors_of
+from apps.indexing.models import index_folder
+from apps.jobs import queue
+from apps.jobs.models import Job, Run, State
+from apps.jobs.queue import Step
+from apps.library import folders, metadata, sources
+from apps.library.batches import batches
+from apps.library.models import Collection
+from lookalike import encoder
+from lookalike.semantics.vocabulary import everyday_concepts
+
+BATCH = 64
+TRIES_BEFORE_BLAME = 2
+
+
+class Stage(IntEnum):
+    FETCH = auto()
+    SCAN = auto()
+    MODEL = auto()
+    WORDS = auto()
+    DESCRIBE = auto()
+    PUBLISH = auto()
+
+
+def start_import(collection: Collection) -> Run:
+    """Bring the collection up to date with its files."""
+    at = {"pk": collection.pk}
+    steps = [Step(scan, Stage.SCAN, "Looking for pictures", at), *_index_steps(collection)]
+    if collection.archive:
+        steps.append(Step(unpack, Stage.FETCH, "Unpacking", at, "files"))
+    elif collection.is_sample and not collection.archived_metadata_file.exists():
+        steps.append(Step(draw_sample, Stage.FETCH, "Drawing the sample", at))
+    return queue.start(collection.subject, steps)
+
+
+def start_reindex(collection: Collection) -> Run:
+    """Apply changed concepts without looking at the folder, which may be unplugged."""
+    return queue.start(collection.subject, _index_steps(collection))
+
+
+def delete_collection(collection: Collection) -> None:
+    """Remove the collection and its uploads. A folder indexed in place is left alone."""
+    leftovers = [collection.storage, index_folder(collection.pk)]
+    with transaction.atomic():
+        Run.objects.filter(subject=collection.subject).delete()
+        collection.delete()
+    for folder in leftovers:
+        shutil.rmtree(folder, ignore_errors=True)
+    forget_unused()
+
+
+def _index_steps(collection: Collection) -> list[Step]:
+    at = {"pk": collection.pk}
+    return [
+        Step(prepare_model, Stage.MODEL, "Preparing the model"),
+        Step(plan, Stage.WORDS, "Learning the concepts", at, "concepts"),
+        Step(publish, Stage.PUBLISH, "Comparing the pictures", at, "pictures"),
+    ]
+
+
+def unpack(job: Job, pk: int) -> None:
+    if (collection := Collection.objects.get(pk=pk)).archive:
+        sources.unpack_archive(collection, job.report)
+
+
+def draw_sample(job: Job, pk: int) -> None:
+    sources.draw_sample(Collection.objects.get(pk=pk))
+
+
+def scan(job: Job, pk: int) -> None:
+    collection = Collection.objects.get(pk=pk)
+    folders.scan(collection)
+    metadata.apply_metadata(collection)
+
+
+def prepare_model(job: Job) -> None:
+    def report(activity: str, done: int, total: int) -> None:
+        job.activity, job.unit = activity, "bytes" if activity.startswith("Downloading") else ""
+        job.report(done, total)
+
+    encoder.prepare(settings.MODEL, settings.MODEL_CACHE, progress=report)
+
+
+def plan(job: Job, pk: int) -> list[Step]:
+    collection = Collection.objects.get(pk=pk)
+    model = load_encoder(settings.MODEL)
+    vectors_of([*everyday_concepts(), *collection.vocabulary], model, job.report)
+    images = describing.undescribed(collection, model).order_by("pk").values_list("pk", flat=True)
+    return [_describe_step(pk, list(batch)) for batch in batches(list(images), BATCH)]
+
+
+def _describe_step(pk: int, ids: list[int]) -> Step:
+    return Step(describe, Stage.DESCRIBE, "Indexing", {"pk": pk, "ids": ids}, "pictures", len(ids))
+
+
+def describe(job: Job, pk: int, ids: list[int]) -> list[Step]:
+    collection = Collection.objects.get(pk=pk)
+    model = load_encoder(settings.MODEL)
+    images = list(collection.images.filter(pk__in=ids).order_by("pk"))
+    if job.attempts <= TRIES_BEFORE_BLAME:
+        describing.describe(images, model, job.report)
+    elif len(images) > 1:
+        # Workers keep dying here, so the files go one at a time until the culprit shows.
+        job.report(0, 0)
+        return [_describe_step(pk, [image.pk]) for image in images]
+    else:
+        describing.save_readings(images, [describing.Reading(error=describing.CRASHED) for _ in images])
+    if job.run.jobs.filter(stage=Stage.DESCRIBE, state=State.WAITING).exists():
+        publishing.publish_partial(collection, model)
+    return []
+
+
+def publish(job: Job, pk: int) -> None:
+    collection = Collection.objects.get(pk=pk)
+    publishing.publish(collection, load_encoder(settings.MODEL), job.report)
+    forget_unused()

@@ -1,0 +1,31 @@
+"""Where a collection stands, for its pages."""
+
+from dataclasses import dataclass
+
+from apps.indexing.generations import Generation, live_generation
+from apps.jobs.models import State
+from apps.jobs.progress import Progress, present_run, progress_of
+from apps.library.models import Collection
+
+
+@dataclass(frozen=True)
+class Status:
+    collection: Collection
+    generation: Generation | None
+    progress: Progress | None  # while a run is under way
+    error: str  # why the last run failed
+
+    @property
+    def searchable(self) -> int:
+        return len(self.generation or ())
+
+    @property
+    def version(self) -> str:
+        """Changes whenever search results may."""
+        return self.generation.name if self.generation else ""
+
+
+def status_of(collection: Collection) -> Status:
+    run = present_run(collection.subject)
+    progress = progress_of(run) if run and run.state == State.RUNNING else None
+    return Status(collection, live_generation(collection), progress, run.error if run else "")

@@ -1,0 +1,72 @@
+"""How far a run has come, for pages and terminals alike."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import Min, Q, Sum
+from django.utils import timezone
+
+from apps.jobs.models import Run, State
+from apps.jobs.queue import UNFINISHED, current_stage
+
+# Batches older than this say nothing about today's rate: the run may have been stopped in between.
+RATE_WINDOW = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class Progress:
+    activity: str
+    unit: str = ""
+    done: int = 0
+    total: int = 0
+    seconds_left: float | None = None
+
+    @property
+    def amount(self) -> str:
+        if not self.total or not self.unit:
+            return ""
+        if self.unit == "bytes":
+            return f"{self.done // 10**6:,} of {self.total // 10**6:,} MB"
+        return f"{self.done:,} of {self.total:,} {self.unit}"
+
+    @property
+    def time_left(self) -> str:
+        if self.seconds_left is None:
+            return ""
+        if self.seconds_left < 90:
+            return f"about {max(5, round(self.seconds_left / 5) * 5)} s left"
+        if self.seconds_left < 90 * 60:
+            return f"about {self.seconds_left / 60:.0f} min left"
+        return f"about {self.seconds_left / 3600:.1f} h left"
+
+    @property
+    def detail(self) -> str:
+        return ", ".join(filter(None, [self.amount, self.time_left]))
+
+
+def present_run(subject: str) -> Run | None:
+    """The run under way, or else the last one."""
+    runs = Run.objects.filter(subject=subject).order_by("pk")
+    return runs.filter(state=State.RUNNING).first() or runs.last()
+
+
+def progress_of(run: Run) -> Progress:
+    """Progress of the stage that `run` is in."""
+    jobs = run.jobs.filter(stage=current_stage(run) or 0)
+    job = jobs.filter(state__in=UNFINISHED).order_by("pk").first()
+    if job is None:
+        return Progress("Finishing")
+    now = timezone.now()
+    recent = Q(state=State.RUNNING) | Q(started__gt=now - RATE_WINDOW)
+    sums = jobs.aggregate(
+        finished=Sum("done", default=0),
+        whole=Sum("total", default=0),
+        lately=Sum("done", filter=recent),
+        since=Min("started", filter=recent),
+    )
+    seconds_left = None
+    if sums["lately"] and job.unit:
+        seconds_left = (
+            (now - sums["since"]).total_seconds() * (sums["whole"] - sums["finished"]) / sums["lately"]
+        )
+    return Progress(job.activity, job.unit, sums["finished"], sums["whole"], seconds_left)

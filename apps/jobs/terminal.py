@@ -1,0 +1,42 @@
+"""Progress bars on standard error."""
+
+import sys
+import time
+
+from tqdm import tqdm
+
+from apps.jobs.models import Run, State
+from apps.jobs.progress import present_run, progress_of
+
+POLL_SECONDS = 0.2
+LOG_SECONDS = 5  # between lines, when standard error is not a terminal
+
+
+def follow(run: Run) -> Run | None:
+    """Show progress until `run` ends. Returns it as it ended, or None if it was deleted."""
+    interactive = sys.stderr.isatty()
+    logged_activity, logged_at = "", 0.0
+    layout = "{desc} {percentage:3.0f}% |{bar}|{postfix}"
+    with tqdm(total=1, bar_format=layout, leave=False, dynamic_ncols=True, disable=not interactive) as bar:
+        while (latest := Run.objects.filter(pk=run.pk).first()) and latest.state == State.RUNNING:
+            progress = progress_of(present_run(run.subject) or run)
+            share = progress.done / max(progress.total, 1)
+            if interactive:
+                bar.n, bar.desc = share, progress.activity
+                bar.bar_format = layout.replace("{postfix}", f" {progress.detail}")
+                bar.refresh()
+            elif progress.activity != logged_activity or time.monotonic() > logged_at + LOG_SECONDS:
+                logged_activity, logged_at = progress.activity, time.monotonic()
+                print(f"{progress.activity} {share:.0%} {progress.detail}".rstrip(), file=sys.stderr)
+            time.sleep(POLL_SECONDS)
+    return latest
+
+
+def show_all_progress() -> None:
+    """Follow every run, for as long as the process lives."""
+    while True:
+        if run := Run.objects.filter(state=State.RUNNING).order_by("pk").first():
+            ended = follow(run)
+            print(f"Error: {ended.error}" if ended and ended.error else "Up to date.", file=sys.stderr)
+        else:
+            time.sleep(1)

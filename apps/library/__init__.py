@@ -1,0 +1,1 @@
+"""Collections, their files and metadata, and who may see them."""

@@ -1,0 +1,33 @@
+"""Thumbnails and previews on disk, filed by content."""
+
+from pathlib import Path
+
+from django.conf import settings
+
+from apps.library.models import Image
+from apps.library.writing import write_whole
+from lookalike import imaging
+
+MAKERS = {"thumbnail": imaging.thumbnail, "preview": imaging.preview}
+
+
+def rendition_path(kind: str, digest: str) -> Path:
+    return settings.DATA_FOLDER / "derived" / f"{kind}s" / digest[:2] / f"{digest}.jpg"
+
+
+def save_renditions(digest: str, picture: imaging.Picture) -> None:
+    for kind, make in MAKERS.items():
+        write_whole(rendition_path(kind, digest), make(picture))
+
+
+def rendition(kind: str, image: Image) -> Path:
+    """The file to serve, made again from the original if it has been deleted."""
+    path = rendition_path(kind, image.digest)
+    if not path.exists():
+        save_renditions(image.digest, imaging.decode(image.file))
+    return path
+
+
+def delete_renditions(digest: str) -> None:
+    for kind in MAKERS:
+        rendition_path(kind, digest).unlink(missing_ok=True)

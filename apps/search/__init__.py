@@ -1,0 +1,1 @@
+"""The search loop: pages, API and command line."""

@@ -1,0 +1,92 @@
+"""One search, from words, pictures and marks to a page of images. Every interface calls `find`."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from apps.indexing.generations import Generation, concept_key, live_generation
+from apps.library.models import Collection, Image
+from lookalike.arrays import Floats
+from lookalike.errors import UserError
+from lookalike.ranking.query import Example, Query, Round
+from lookalike.ranking.rank import rank
+
+MAX_TEXT = 2000
+MAX_LIMIT = 1000
+MAX_MARKS = 1000
+
+
+@dataclass(frozen=True)
+class Search:
+    text: str = ""
+    concepts: Sequence[str] = ()
+    examples: Sequence[Example] = ()
+    rounds: Sequence[Round] = ()
+    weight: float = 0.5
+    offset: int = 0
+    limit: int = 30
+
+
+@dataclass(frozen=True)
+class Hit:
+    image: Image
+    score: float
+
+
+@dataclass(frozen=True)
+class Results:
+    hits: list[Hit]
+    total: int
+
+
+def find(collection: Collection, generation: Generation, search: Search) -> Results:
+    ranking = rank(generation.index, _query(generation, search), offset=search.offset, limit=search.limit)
+    scores = dict(zip(ranking.ids.tolist(), ranking.scores.tolist(), strict=True))
+    hits = [Hit(image, scores[image.pk]) for image in images_in_order(collection, list(scores))]
+    return Results(hits, ranking.total)
+
+
+def images_in_order(collection: Collection, ids: Sequence[int]) -> list[Image]:
+    """Leaves out any that have gone since the generation was built."""
+    images = collection.images.readable().in_bulk(ids)
+    return [images[pk] for pk in ids if pk in images]
+
+
+def warm_up() -> None:
+    """Load the text model and the distance kernel, so that the first search does not wait for them."""
+    for collection in Collection.objects.all():
+        if generation := live_generation(collection):
+            generation.index.colour.mean_distance(
+                np.empty(0, int), [np.ones(len(generation.arrays["colour"]))]
+            )
+            with suppress(UserError):  # the search page will say what is wrong
+                _phrase(generation, "a first search")
+                return
+
+
+def _query(generation: Generation, search: Search) -> Query:
+    numbers = generation.concept_numbers
+    if unknown := [name for name in search.concepts if concept_key(name) not in numbers]:
+        raise UserError(f"This collection has no concept “{unknown[0]}”.")
+    keys = [concept_key(name) for name in search.concepts]
+
+    # "horse, grass" names two concepts. "a horse, running" is free text, commas and all.
+    whole = concept_key(search.text)
+    parts = [whole] if whole in numbers else list(filter(None, map(concept_key, search.text.split(","))))
+    names_concepts = all(part in numbers for part in parts)
+    return Query(
+        concepts=sorted({numbers[key] for key in keys + (parts if names_concepts else [])}),
+        phrase=None if names_concepts else _phrase(generation, " ".join(search.text.split())),
+        examples=search.examples,
+        rounds=search.rounds,
+        weight=search.weight,
+    )
+
+
+@lru_cache(maxsize=32)
+def _phrase(generation: Generation, text: str) -> Floats:
+    """Cached, because the text stays the same through a search's rounds and slider moves."""
+    return generation.phrase_probabilities(text)

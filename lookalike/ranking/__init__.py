@@ -1,0 +1,1 @@
+"""From a query, rounds of feedback and λ to a ranked list."""

@@ -1,0 +1,52 @@
+"""What ranking knows about a collection."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lookalike.arrays import Floats, Integers
+from lookalike.ranking.distances import STEPS, Steps, shortfall
+
+
+@dataclass(frozen=True)
+class Cue:
+    """One way to compare n images: by concepts (d_s) or by colour bands (d_v)."""
+
+    descriptors: Floats  # (d, n)
+    table: Steps | None = None  # (n, n)
+
+    def mean_distance(self, picks: Integers, examples: Sequence[Floats]) -> Floats | None:
+        """Mean F to every image (n,) from the images at rows `picks` and from outside `examples` (d,).
+
+        None when there is neither.
+        """
+        if not len(picks) and not examples:
+            return None
+        total = np.zeros(self.descriptors.shape[1], np.uint32)
+        for row in picks:
+            total += self.table[row] if self.table is not None else self._scan(self.descriptors[:, row])
+        for example in examples:
+            total += self._scan(example)
+        return total / (STEPS * (len(picks) + len(examples)))
+
+    def _scan(self, descriptor: Floats) -> Steps:
+        return shortfall(descriptor[None], self.descriptors)[0]
+
+
+@dataclass(frozen=True)
+class Index:
+    """The descriptors of Eq. 1 for images with ascending `ids` (n,)."""
+
+    ids: Integers
+    content: Cue
+    colour: Cue
+
+    def rows(self, ids: Iterable[int]) -> Integers:
+        """Rows of those of `ids` that are in the index, in the order given."""
+        wanted = np.fromiter(ids, np.int64)
+        rows = np.searchsorted(self.ids, wanted).clip(max=len(self.ids) - 1)
+        return rows[self.ids[rows] == wanted]
+
+    def __contains__(self, image: int) -> bool:
+        return len(self.rows([image])) == 1

@@ -1,0 +1,28 @@
+"""The one ranking function behind the page, the API, the command line and the benchmarks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lookalike.arrays import Floats, Integers
+from lookalike.ranking.classic import classic_distance
+from lookalike.ranking.index import Index
+from lookalike.ranking.order import nearest
+from lookalike.ranking.query import Query
+
+
+@dataclass(frozen=True)
+class Ranking:
+    ids: Integers
+    scores: Floats  # higher is better
+    total: int  # how many images paging can reach
+
+
+def rank(index: Index, query: Query, *, offset: int = 0, limit: int = 30) -> Ranking:
+    """One page of the images not yet shown or marked, best first, ties by id."""
+    scores = 1 - classic_distance(index, query)
+    seen = index.rows(query.seen())
+    scores[seen] = -np.inf
+    total = len(scores) - len(seen)
+    rows = nearest(-scores, min(offset + limit, total))[offset:]
+    return Ranking(index.ids[rows], scores[rows], total)

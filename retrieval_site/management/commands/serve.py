@@ -1,0 +1,70 @@
+import os
+import signal
+import tempfile
+import threading
+import webbrowser
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+import waitress
+from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
+
+from apps.accounts.credentials import first_admin, issue_link
+from apps.command import LookalikeCommand
+from apps.indexing.pipeline import start_import
+from apps.jobs.supervisor import embedded_worker
+from apps.jobs.terminal import show_all_progress
+from apps.library.sources import collection_for_folder
+from apps.search.finding import warm_up
+from lookalike.errors import UserError
+
+EVERY_INTERFACE = ("0.0.0.0", "::")
+
+
+class Command(LookalikeCommand):
+    help = "Run the site and a worker, indexing FOLDER if one is given."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("folder", nargs="?", type=Path, metavar="FOLDER")
+        parser.add_argument("--host", default="127.0.0.1", help="address to listen on (default: %(default)s)")
+        parser.add_argument("--port", type=int, default=8000, help="default: %(default)s")
+        parser.add_argument("--no-browser", action="store_true", help="print the sign-in link only")
+
+    def handle(self, *, folder: Path | None, host: str, port: int, no_browser: bool, **_: Any) -> None:
+        server = listen(host, port)
+        destination = "/"
+        if folder:
+            collection = collection_for_folder(folder)
+            start_import(collection)
+            destination = collection.get_absolute_url()
+
+        name = "localhost" if host in EVERY_INTERFACE else f"[{host}]" if ":" in host else host
+        settings.ALLOWED_HOSTS.append(name)
+        site = f"http://{name}:{port or server.effective_port}"
+        link = f"{site}{issue_link(first_admin())}?{urlencode({'next': destination}, safe='/')}"
+
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with embedded_worker():
+            warm_up()
+            self.stdout.write(f"Lookalike is at {site}/ (Ctrl+C stops it)\nSign in, once, with: {link}")
+            self.stdout.flush()
+            threading.Thread(target=show_all_progress, daemon=True).start()
+            if not no_browser:
+                threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+            server.run()
+
+
+def listen(host: str, port: int) -> Any:
+    if not 0 <= port <= 65535:
+        raise UserError("--port must be between 0 and 65535.")
+    # waitress spools uploads to the temporary folder, which on many systems is held in memory.
+    tempfile.tempdir = os.fspath(settings.SCRATCH_FOLDER)
+    try:
+        return waitress.create_server(
+            WSGIHandler(), host=host, port=port, threads=8, max_request_body_size=settings.MAX_UPLOAD
+        )
+    except (OSError, ValueError) as error:
+        raise UserError(f"Cannot listen on {host}:{port} ({error}). Try another --port or --host.") from error

@@ -1,0 +1,108 @@
+"""Settings. docs/settings.md describes those that come from the environment."""
+
+import hashlib
+import os
+from pathlib import Path
+
+import platformdirs
+
+from retrieval_site import environment
+
+DATA_FOLDER = environment.folder("LOOKALIKE_DATA", platformdirs.user_data_path("lookalike"))
+MODEL_CACHE = environment.folder("LOOKALIKE_CACHE", platformdirs.user_cache_path("lookalike"))
+MODEL = os.environ.get("LOOKALIKE_MODEL") or "google/siglip2-base-patch16-224"
+THREADS = environment.whole_number("LOOKALIKE_THREADS", environment.usable_cores(), least=1)
+TABLE_BUDGET = environment.whole_number("LOOKALIKE_TABLE_MB", 512, least=0) * 10**6
+MAX_UPLOAD = environment.whole_number("LOOKALIKE_UPLOAD_MB", 20_000, least=1) * 10**6
+MAX_EXAMPLE = 60 * 10**6
+
+# BLAS and OpenMP read this when they load, which is after the settings.
+os.environ.setdefault("OMP_NUM_THREADS", str(THREADS))
+
+DATA_FOLDER.mkdir(mode=0o700, parents=True, exist_ok=True)
+SCRATCH_FOLDER = DATA_FOLDER / "scratch"
+SCRATCH_FOLDER.mkdir(exist_ok=True)
+
+SECRET_KEY = environment.stored_secret(DATA_FOLDER / "secret.key")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+ALLOWED_HOSTS += os.environ.get("LOOKALIKE_HOSTS", "").replace(",", " ").split()
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "apps.accounts",
+    "apps.jobs",
+    "apps.library",
+    "apps.indexing",
+    "apps.search",
+    "retrieval_site",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "retrieval_site.headers.page_policy",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "retrieval_site.urls"
+
+DATABASES = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": DATA_FOLDER / "lookalike.sqlite3",
+        "CONN_MAX_AGE": None,
+        "OPTIONS": {
+            # A deferred transaction that later writes fails at once instead of waiting its turn.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 60,
+            "init_command": f"PRAGMA journal_mode={environment.sqlite_journal()}",
+        },
+    }
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+# The wheel holds templates and static files inside this package; a checkout holds them beside it.
+_package = Path(__file__).resolve().parent
+_assets = _package if (_package / "templates").is_dir() else _package.parent
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets / "templates"],
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_assets / "static"]
+WHITENOISE_USE_FINDERS = True
+
+LOGIN_URL = "sign_in"
+SESSION_COOKIE_AGE = 90 * 24 * 3600
+# Browsers share cookies between ports, so each data folder names its own.
+SESSION_COOKIE_NAME = f"lookalike-{hashlib.sha256(SECRET_KEY.encode()).hexdigest()[:8]}"
+
+FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
+FILE_UPLOAD_TEMP_DIR = SCRATCH_FOLDER
+DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_EXAMPLE * 3 // 2  # an example picture in base64, and the rest of the query
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"console": {"class": "logging.StreamHandler", "level": "ERROR"}},
+    "root": {"handlers": ["console"]},
+    "loggers": {"django.security.DisallowedHost": {"level": "CRITICAL"}},
+}

@@ -1,0 +1,49 @@
+// What every page does with htmx: report failures, show uploads, keep the place, and follow indexing.
+
+const places = new Map();
+
+function complain(text) {
+  Object.assign(document.getElementById("trouble"), { textContent: text, hidden: !text });
+}
+
+document.addEventListener("htmx:sendError", () => complain("Lookalike is not answering. Is it still running?"));
+document.addEventListener("htmx:afterOnLoad", ({ detail: { xhr } }) => {
+  const reasons = { 403: "Reload the page and try again.", 413: "That file is too large." };
+  const failed = xhr.status > 400 && xhr.status !== 404;
+  complain(failed ? (reasons[xhr.status] ?? "Something went wrong. The server's output says what.") : "");
+});
+
+document.addEventListener("htmx:xhr:progress", ({ target, detail }) => {
+  const bar = target.querySelector("progress.sending");
+  if (bar && detail.total) Object.assign(bar, { hidden: false, value: detail.loaded / detail.total });
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-send]")) target.form.requestSubmit();
+});
+
+// Pages are not cached in the browser's storage, so Back fetches them and the place is kept here.
+document.addEventListener("htmx:beforeRequest", () => places.set(location.href, scrollY));
+document.addEventListener("htmx:historyRestore", () => scrollTo(0, places.get(location.href) ?? 0));
+
+function refresh() {
+  htmx.ajax("GET", location.href, { target: "body", swap: "innerHTML" });
+}
+
+function hasUnsentInput() {
+  const typed = [...document.querySelectorAll("input[type=text], textarea")];
+  return typed.some((field) => field.value !== field.defaultValue) || document.querySelector("details[open]");
+}
+
+// Newly indexed pictures appear by themselves only where that moves nothing that a person is looking at.
+document.addEventListener("htmx:afterSettle", ({ target }) => {
+  if (target.id !== "status" || !target.querySelector("#latest") || hasUnsentInput()) return;
+  const finished = !target.hasAttribute("data-busy");
+  if (document.querySelector(".blank") || (finished && !location.search && !scrollY)) refresh();
+});
+
+document.addEventListener("click", (event) => {
+  if (event.target.id !== "latest") return;
+  event.preventDefault();
+  refresh();
+});
