@@ -6,11 +6,12 @@ from pathlib import Path
 
 import platformdirs
 
+from lookalike import DEFAULT_MODEL
 from retrieval_site import environment
 
 DATA_FOLDER = environment.folder("LOOKALIKE_DATA", platformdirs.user_data_path("lookalike"))
 MODEL_CACHE = environment.folder("LOOKALIKE_CACHE", platformdirs.user_cache_path("lookalike"))
-MODEL = os.environ.get("LOOKALIKE_MODEL") or "google/siglip2-base-patch16-224"
+MODEL = os.environ.get("LOOKALIKE_MODEL") or DEFAULT_MODEL
 THREADS = environment.whole_number("LOOKALIKE_THREADS", environment.usable_cores(), least=1)
 TABLE_BUDGET = environment.whole_number("LOOKALIKE_TABLE_MB", 512, least=0) * 10**6
 MAX_UPLOAD = environment.whole_number("LOOKALIKE_UPLOAD_MB", 20_000, least=1) * 10**6

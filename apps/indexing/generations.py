@@ -17,7 +17,7 @@ from lookalike import colour
 from lookalike.arrays import Floats, Integers
 from lookalike.encoder import Encoder
 from lookalike.errors import UserError
-from lookalike.imaging import Picture
+from lookalike.imaging import Picture, decode
 from lookalike.ranking.distances import shortfall
 from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.query import Example
@@ -60,6 +60,9 @@ class Generation:
         }
         content, colours = (Cue(self.arrays[cue], self.arrays.get(f"{cue}-table")) for cue in CUES)
         self.index = Index(self.arrays["ids"], content, colours)
+        # The text and the example stay the same through a search's rounds and slider moves.
+        self.phrase_probabilities = lru_cache(32)(self._phrase_probabilities)
+        self.example_in = lru_cache(32)(lambda file: self.example(decode(file)))
 
     def __len__(self) -> int:
         return len(self.index.ids)
@@ -75,7 +78,7 @@ class Generation:
             raise UserError("The model has changed since this collection was indexed. Rescan the collection.")
         return encoder
 
-    def phrase_probabilities(self, text: str) -> Floats:
+    def _phrase_probabilities(self, text: str) -> Floats:
         """How likely each image (n,) is to show what free `text` says."""
         zero_shot = zero_shot_for(self.encoder, self.arrays["background"])
         return zero_shot.query_probabilities(text, self.arrays["embeddings"], self.arrays["baselines"])
@@ -110,14 +113,18 @@ def zero_shot_for(encoder: Encoder, background: Floats) -> ZeroShot:
     return ZeroShot(encoder.embed_texts, background, encoder.logit_scale, encoder.logit_bias)
 
 
+# One generation for each collection: holding an older one would keep its deleted files on the disk.
+_opened: dict[int, Generation] = {}
+
+
 def live_generation(collection: Collection) -> Generation | None:
     tried = None
     while (pointer := LiveIndex.objects.filter(collection=collection).first()) and pointer.name != tried:
+        generation = _opened.get(collection.pk)
         try:
-            return _open(pointer.folder)
+            if generation is None or generation.name != pointer.name or not pointer.folder.exists():
+                generation = _opened[collection.pk] = Generation(pointer.folder)
+            return generation
         except FileNotFoundError:  # replaced since the pointer was read, or deleted by hand
             tried = pointer.name
     return None
-
-
-_open = lru_cache(maxsize=16)(Generation)

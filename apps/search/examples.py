@@ -5,7 +5,6 @@ import hmac
 import io
 import os
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -53,9 +52,4 @@ def kept_example(collection: Collection, generation: Generation, key: str) -> Ex
         os.utime(file)
     except FileNotFoundError as error:
         raise UserError("The example picture is no longer kept. Remove it, or upload it again.") from error
-    return _describe(generation, file)
-
-
-@lru_cache(maxsize=32)
-def _describe(generation: Generation, file: Path) -> Example:
-    return generation.example(imaging.decode(file))
+    return generation.example_in(file)

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from apps.indexing.generations import Generation, concept_key, live_generation
 from apps.library.models import Collection, Image
-from lookalike.arrays import Floats
 from lookalike.errors import UserError
 from lookalike.ranking.query import Example, Query, Round
 from lookalike.ranking.rank import rank
@@ -63,7 +61,7 @@ def warm_up() -> None:
                 np.empty(0, int), [np.ones(len(generation.arrays["colour"]))]
             )
             with suppress(UserError):  # the search page will say what is wrong
-                _phrase(generation, "a first search")
+                generation.phrase_probabilities("a first search")
                 return
 
 
@@ -79,14 +77,8 @@ def _query(generation: Generation, search: Search) -> Query:
     names_concepts = all(part in numbers for part in parts)
     return Query(
         concepts=sorted({numbers[key] for key in keys + (parts if names_concepts else [])}),
-        phrase=None if names_concepts else _phrase(generation, " ".join(search.text.split())),
+        phrase=None if names_concepts else generation.phrase_probabilities(" ".join(search.text.split())),
         examples=search.examples,
         rounds=search.rounds,
         weight=search.weight,
     )
-
-
-@lru_cache(maxsize=32)
-def _phrase(generation: Generation, text: str) -> Floats:
-    """Cached, because the text stays the same through a search's rounds and slider moves."""
-    return generation.phrase_probabilities(text)

@@ -1,0 +1,58 @@
+"""`lookalike add`, start to finish, against a plain loop of full Pillow decode and the float32 graph.
+
+The model is already downloaded and built, as it is from a machine's second collection on.
+"""
+
+import argparse
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from platformdirs import user_cache_path
+
+from benchmarks.installation import Installation
+from lookalike.encoder import DEFAULT_MODEL, Encoder, prepare
+from lookalike.encoder.baseline import float32_build
+from lookalike.sample import write_sample
+
+COMPARED = 200
+
+
+def plain_loop(encoder: Encoder, files: list[Path]) -> np.ndarray:
+    return np.array([encoder.embed_image(np.asarray(Image.open(file).convert("RGB"))) for file in files])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="a folder of JPEG files")
+    folder = parser.parse_args().folder
+    files = sorted(folder.glob("*.jpg"))
+    cache, cores = user_cache_path("lookalike"), os.cpu_count() or 1
+
+    with tempfile.TemporaryDirectory() as scratch:
+        write_sample(Path(scratch, "warm-up"), per_label=1)
+        Installation(Path(scratch, "first")).run("add", Path(scratch, "warm-up"), "--name", "warm-up")
+        began = time.perf_counter()
+        Installation(Path(scratch, "second")).run("add", folder, "--name", "timed")
+        ours = time.perf_counter() - began
+
+    with float32_build(DEFAULT_MODEL, cache) as build:
+        float32 = Encoder(build, threads=cores)
+        plain_loop(float32, files[:2])
+        began = time.perf_counter()
+        reference = plain_loop(float32, files)
+        plain = time.perf_counter() - began
+    embeddings = plain_loop(Encoder(prepare(DEFAULT_MODEL, cache), threads=cores), files[:COMPARED])
+    cosines = (embeddings * reference[:COMPARED]).sum(axis=1)
+
+    print(f"{len(files)} images, {cores} cores")
+    print(f"plain float32 loop  {plain:6.1f} s  {len(files) / plain:5.1f} images/s")
+    print(f"lookalike add       {ours:6.1f} s  {len(files) / ours:5.1f} images/s  {plain / ours:.2f}x")
+    print(f"cosine to float32: mean {cosines.mean():.4f}, worst {cosines.min():.4f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,16 @@
+from benchmarks.datasets import metadata_rows
+from benchmarks.installation import Installation
+from benchmarks.retrieval import measure
+
+
+def test_text_search_on_pascal_sentences_without_labels(datasets, tmp_path):
+    lookalike = Installation(tmp_path)
+    lookalike.run("add", datasets / "pascal_sentences", "--name", "pascal", "--public")
+    with lookalike.serve() as site:
+        figures = measure(site, "pascal", metadata_rows(datasets / "pascal_sentences"))
+    assert figures["class-name mAP"] >= 0.77
+    assert figures["caption in the top 10"] >= 0.95
+
+
+def test_every_format_is_added(datasets, lookalike):
+    assert "65 indexed, 0 left out" in lookalike.run("add", datasets / "formats", "--name", "formats")

@@ -1,0 +1,73 @@
+import json
+
+import pytest
+from django.test import Client
+
+from apps.accounts.credentials import first_admin
+from apps.indexing.pipeline import start_import
+from apps.jobs.runner import work
+from apps.library.sources import named_collection, point_at
+from apps.library.writing import write_whole
+
+
+@pytest.fixture(autouse=True)
+def _own_data_folder(transactional_db, settings, tmp_path, tiny_model, model_cache):
+    settings.DATA_FOLDER = tmp_path / "data"
+    settings.MODEL, settings.MODEL_CACHE = str(tiny_model), model_cache
+
+
+@pytest.fixture
+def sync():
+    """Imports a collection, and returns its run."""
+
+    def run_import(collection):
+        run = start_import(collection)
+        work(until_idle=True)
+        run.refresh_from_db()
+        collection.refresh_from_db()
+        return run
+
+    return run_import
+
+
+@pytest.fixture
+def add(sync):
+    def add_collection(source, name="scenes", metadata=None, public=True, **fields):
+        collection = named_collection(name)
+        point_at(collection, source)
+        vars(collection).update(fields, public=public)
+        collection.save()
+        if metadata:
+            write_whole(collection.metadata_file, metadata.read_bytes())
+        assert sync(collection).error == ""
+        return collection
+
+    return add_collection
+
+
+@pytest.fixture
+def unlabelled(add, scenes):
+    return add(scenes)
+
+
+@pytest.fixture
+def labelled(add, scenes):
+    return add(scenes, metadata=scenes / "metadata.csv")
+
+
+@pytest.fixture
+def admin():
+    client = Client()
+    client.force_login(first_admin())
+    return client
+
+
+@pytest.fixture
+def ask():
+    """Posts to the search API as a program would: no cookie and no CSRF token."""
+
+    def post(body, name="scenes", **headers):
+        client = Client(enforce_csrf_checks=True, headers=headers)
+        return client.post(f"/api/v1/collections/{name}/search", json.dumps(body), "application/json")
+
+    return post

@@ -1,0 +1,64 @@
+import shutil
+import tarfile
+import zipfile
+
+import pytest
+
+from apps.library.archives import unpack
+from apps.library.notices import left_out
+from lookalike.errors import UserError
+
+
+def zipped(folder, members):
+    with zipfile.ZipFile(folder / "pictures.zip", "w") as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return folder / "pictures.zip"
+
+
+def unpacked(archive):
+    root = archive.parent / "out" / "root"
+    problems = unpack(archive, root, lambda done, total: None).problems
+    files = (file for file in root.parent.rglob("*") if file.is_file())
+    return {file.relative_to(root).as_posix(): file.read_bytes() for file in files}, problems
+
+
+def test_members_stay_inside_and_never_overwrite_each_other(tmp_path):
+    members = {"a.jpg": b"1", "../a.jpg": b"2", "/A.JPG": b"3", "C:\\x\\b.png": b"4"}
+    litter = {"__MACOSX/._a.jpg": b"", ".hidden/c.jpg": b"", "notes.txt": b""}
+    files, _ = unpacked(zipped(tmp_path, members | litter))
+    assert files == {"a.jpg": b"1", "a (2).jpg": b"2", "A (3).JPG": b"3", "x/b.png": b"4"}
+
+
+def test_a_damaged_member_is_listed_and_stops_nothing(tmp_path):
+    archive = zipped(tmp_path, {"a.jpg": b"first", "b.jpg": b"second"})
+    archive.write_bytes(archive.read_bytes().replace(b"first", b"fyrst"))
+    assert unpacked(archive) == ({"b.jpg": b"second"}, [("a.jpg", "It is damaged inside the archive.")])
+
+
+def test_names_that_macos_writes_without_the_utf8_flag(tmp_path):
+    archive = zipped(tmp_path, {"KXXln.jpg": b"1"})
+    archive.write_bytes(archive.read_bytes().replace(b"XX", "ö".encode()))
+    assert list(unpacked(archive)[0]) == ["Köln.jpg"]
+
+
+def test_links_in_a_tar_are_left_out(tmp_path):
+    (tmp_path / "a.jpg").write_bytes(b"1")
+    (tmp_path / "link.jpg").symlink_to(tmp_path / "a.jpg")
+    with tarfile.open(tmp_path / "pictures.tgz", "w:gz") as archive:
+        for name in ("a.jpg", "link.jpg"):
+            archive.add(tmp_path / name, name)
+    assert unpacked(tmp_path / "pictures.tgz")[0] == {"a.jpg": b"1"}
+
+
+def test_an_archive_without_pictures_says_so(tmp_path):
+    with pytest.raises(UserError, match="no pictures"):
+        unpacked(zipped(tmp_path, {"notes.txt": b""}))
+
+
+def test_an_archive_brings_its_own_metadata(add, scenes, tmp_path):
+    shutil.make_archive(tmp_path / "scenes", "zip", tmp_path, "scenes")
+    collection = add(tmp_path / "scenes.zip")
+    assert collection.images.readable().exclude(labels=[]).count() == 40
+    assert not left_out(collection)
+    assert (tmp_path / "scenes.zip").exists()

@@ -1,0 +1,124 @@
+import re
+import shutil
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from apps.indexing.generations import live_generation
+from apps.jobs.runner import work
+from apps.library.models import Collection
+
+
+def tiles(response):
+    return [int(pk) for pk in re.findall(r'name="pick" value="(\d+)"', response.text)]
+
+
+def test_the_page_ranks_as_the_api_does(unlabelled, client, ask):
+    first, second = tiles(client.get("/c/scenes/"))[:2]
+    page = client.get("/c/scenes/", {"q": "a boat", "round": [first, second], "lambda": 0.3, "n": 15})
+    body = {
+        "text": "a boat",
+        "lambda": 0.3,
+        "limit": 15,
+        "rounds": [{"marks": {first: "like", second: "like"}}],
+    }
+    assert tiles(page) == [result["id"] for result in ask(body).json()["results"]]
+
+
+@pytest.mark.parametrize(
+    ("sent", "address"),
+    [
+        ("q=boat&was=boat&round=1&pick=2&pick=3&lambda=0.5&n=30", "?q=boat&round=1&round=2.3"),
+        ("q=boat&was=&round=1&lambda=0", "?q=boat&round=1&lambda=0"),
+        ("q=tree&was=boat&round=1&pick=2", "?q=tree&earlier=1.2"),
+        ("q=&was=boat", ""),
+    ],
+)
+def test_the_form_leads_to_a_plain_address(client, sent, address):
+    Collection.objects.create(name="scenes", public=True)
+    assert client.get(f"/c/scenes/?{sent}").url == f"/c/scenes/{address}"
+
+
+def test_more_goes_on_to_the_end(unlabelled, client):
+    everything = tiles(client.get("/c/scenes/?q=boat&n=15&pages=3"))
+    parts = [
+        client.get(f"/c/scenes/?q=boat&n=15&pages={n}", headers={"HX-Target": "more"}) for n in (1, 2, 3)
+    ]
+    assert len(set(everything)) == 40
+    assert [pk for part in parts for pk in tiles(part)] == everything
+    assert ["Show more" in part.text for part in parts] == [True, True, False]
+
+
+def test_a_bad_address_says_what_is_wrong(unlabelled, client):
+    for query, word in [
+        ("lambda=2", "lambda"),
+        ("round=x", "picks"),
+        ("concept=zzz", "zzz"),
+        (f"example={'0' * 32}", "no longer"),
+    ]:
+        response = client.get(f"/c/scenes/?{query}")
+        assert (response.status_code, word in response.text) == (400, True), query
+
+
+def test_an_uploaded_example_has_an_address(unlabelled, client, scenes):
+    with (scenes / "scene-017.jpg").open("rb") as picture:
+        address = client.post("/c/scenes/examples/?lambda=0.2", {"picture": picture}).url
+    assert "lambda=0.2" in address
+    assert tiles(client.get(address))[0] == unlabelled.images.get(path="scene-017.jpg").pk
+    refused = client.post("/c/scenes/examples/", {"picture": SimpleUploadedFile("a.jpg", b"words")})
+    assert (refused.status_code, "Not a picture" in refused.text) == (400, True)
+
+
+def test_the_image_page(labelled, client):
+    image = labelled.images.filter(split="train").first()
+    page = client.get(image.get_absolute_url()).text
+    assert re.search(r"\?concept=[^>]+>([^<]+)</a>", page)[1] == image.labels[0]
+    assert all(band in page for band in ("Top:", "Middle:", "Bottom:"))
+    assert page.count('class="tile') == 24
+    assert client.get(f"{image.get_absolute_url()}colour-names").content.startswith(b"\x89PNG")
+    assert client.get(f"{image.get_absolute_url()}original").getvalue() == image.file.read_bytes()
+
+
+def test_peoples_text_stays_text(add, scenes, admin):
+    markup = "<img src=x onerror='a'>&"
+    (scenes / "scene-001.jpg").rename(scenes / f"{markup}.jpg")
+    (scenes / "m.csv").write_text(
+        f"path,label,caption,{markup}\n{markup}.jpg,{markup},{markup},{markup}\n{markup},x"
+    )
+    collection = add(scenes, name=f"{markup}?#%", metadata=scenes / "m.csv")
+    here = collection.get_absolute_url()
+    for url in [
+        "/",
+        f"{here}?q={markup}",
+        f"{here}manage/",
+        collection.images.earliest("pk").get_absolute_url(),
+    ]:
+        page = admin.get(url).text
+        assert "&lt;img src=x" in page
+        assert "<img src=x" not in page
+
+
+def test_uploading_a_zip(admin, scenes, tmp_path):
+    with open(shutil.make_archive(tmp_path / "Our scenes", "zip", scenes), "rb") as archive:  # noqa: PTH123
+        assert admin.post("/upload/", {"upload": archive}).url == "/c/Our%20scenes/"
+    work(until_idle=True)
+    collection = Collection.objects.get()
+    assert (len(live_generation(collection)), collection.public) == (40, False)
+    assert not (collection.storage / "upload").exists()
+
+
+def test_an_upload_that_is_no_archive_makes_no_collection(admin):
+    response = admin.post("/upload/", {"upload": SimpleUploadedFile("a.zip", b"words")})
+    assert "not a complete zip" in response.text
+    assert not Collection.objects.exists()
+
+
+def test_the_admin_edits_the_vocabulary(unlabelled, admin):
+    admin.post(
+        "/c/scenes/manage/", {"form": "vocabulary", "concepts": "Segelboot\r\n\r\n red  tent \nsegelboot"}
+    )
+    work(until_idle=True)
+    assert live_generation(unlabelled).manifest.concepts == ["segelboot", "red tent"]
+    admin.post("/c/scenes/manage/", {"form": "vocabulary", "concepts": ""})
+    work(until_idle=True)
+    assert len(live_generation(unlabelled).manifest.concepts) > 200
