@@ -8,6 +8,7 @@ import cv2
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
+from threadpoolctl import threadpool_limits
 
 from apps.indexing.descriptors import COLOURS, Kind, embeddings_by
 from apps.indexing.models import Descriptor
@@ -44,8 +45,9 @@ def undescribed(collection: Collection, encoder: Encoder) -> ImageQuerySet:
 
 
 def describe(images: Sequence[Image], encoder: Encoder, progress: Callable[[int, int], None]) -> None:
-    cv2.setNumThreads(1)  # each thread has a picture of its own
-    with ThreadPoolExecutor(settings.THREADS) as pool:
+    # Each thread has a picture of its own, and idle BLAS threads would spin on the cores that it needs.
+    cv2.setNumThreads(1)
+    with threadpool_limits(1), ThreadPoolExecutor(settings.THREADS) as pool:
         readings = list(pool.map(_identify, images))
         known = _known([reading.digest for reading in readings], encoder)
         fresh = {
