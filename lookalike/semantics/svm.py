@@ -89,7 +89,7 @@ class SvmTrainer:
             rows = slice(start, start + _BLOCK_ROWS)
             block = np.ascontiguousarray(histograms[rows], dtype=np.float32)
             _round(block, self._peaks, self._grid, self._codes[rows], masses[rows])
-        self._offset = _offset(masses)
+        self.offset = _offset(masses)
         fits = 4 * len(labels) ** 2 <= kernel_bytes
         self._kernel = intersection_kernel(self.rounded(), threads=threads) if fits else None
 
@@ -108,7 +108,7 @@ class SvmTrainer:
         def fit_concept(concept: int) -> None:
             coefficients, _ = solve(self._labels[:, concept].copy(), rows)
             tables[:, :, concept] = _tabulate(self._codes, coefficients, self._peaks, self._grid)
-            intercepts[concept] = self._offset * coefficients.sum()
+            intercepts[concept] = self.offset * coefficients.sum()
 
         _for_each(fit_concept, len(intercepts), self._threads)
         return IntersectionSvm(self._peaks, tables, intercepts)
@@ -119,9 +119,9 @@ class SvmTrainer:
 
     def _solver(self, cost: float) -> _Solver:
         if self._kernel is not None:
-            return _kernel_solver(self._kernel, cost, self._offset)
+            return _kernel_solver(self._kernel, cost, self.offset)
         return lambda positive, rows: solve_on_map(
-            self._codes, self._peaks, self._grid, positive, rows, float(cost), self._offset
+            self._codes, self._peaks, self._grid, positive, rows, float(cost), self.offset
         )
 
 

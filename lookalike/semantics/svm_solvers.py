@@ -82,7 +82,7 @@ def _step(
     """The best change to one coefficient, and the size of the projected gradient that calls for it."""
     target, low, high = (1.0, 0.0, cost) if positive else (-1.0, -cost, 0.0)
     step = min(max(coefficient + (target - score) / curvature, low), high) - coefficient
-    return step, abs(step) * curvature
+    return step, abs(target - score) if step else 0.0
 
 
 @numba.njit(cache=True, nogil=True)

@@ -85,7 +85,7 @@ def refinements(
         raise ValueError("Clustering needs at least one word and one cluster.")
     words = _Words(class_given_word, mass)
     assignment = _start(words, clusters, np.random.default_rng(seed))
-    joint = np.zeros((clusters, words.classes))
+    joint: Floats = np.zeros((clusters, words.classes))
     for rows, block in words.blocks():
         _accumulate(joint, assignment[rows], words.mass[rows], block)
     while True:
