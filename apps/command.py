@@ -20,7 +20,10 @@ class LookalikeCommand(BaseCommand):
             *("--version", "--verbosity", "--settings", "--pythonpath"),
             *("--traceback", "--no-color", "--force-color"),
         }
-        return super().create_parser(prog_name, subcommand, **kwargs)
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        # Lets an optional positional argument follow options, as in `search NAME --top 5 TEXT`.
+        parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign]
+        return parser
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:

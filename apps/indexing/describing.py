@@ -1,17 +1,15 @@
 """Decoding each file once, and keeping all that its pixels give."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
-from threadpoolctl import threadpool_limits
 
 from apps.indexing.descriptors import COLOURS, Kind, embeddings_by
 from apps.indexing.models import Descriptor
+from apps.indexing.threads import picture_threads
+from apps.jobs.models import Report
 from apps.library.folders import file_digest
 from apps.library.models import Collection, Image, ImageQuerySet
 from apps.library.renditions import save_renditions
@@ -32,11 +30,11 @@ class Reading:
     descriptors: Sequence[Descriptor] = ()
 
 
-def kinds_for(encoder: Encoder) -> list[Kind]:
-    return [COLOURS, embeddings_by(encoder.identity)]
+def kinds_for(encoder: Encoder | None) -> list[Kind]:
+    return [COLOURS, embeddings_by(encoder.identity)] if encoder else [COLOURS]
 
 
-def undescribed(collection: Collection, encoder: Encoder) -> ImageQuerySet:
+def undescribed(collection: Collection, encoder: Encoder | None) -> ImageQuerySet:
     """Images that are new, changed or short of a descriptor. Unreadable ones get another try."""
     lacking = Q(changed=True)
     for kind in kinds_for(encoder):
@@ -44,10 +42,8 @@ def undescribed(collection: Collection, encoder: Encoder) -> ImageQuerySet:
     return collection.images.filter(lacking).exclude(error=CRASHED)
 
 
-def describe(images: Sequence[Image], encoder: Encoder, progress: Callable[[int, int], None]) -> None:
-    # Each thread has a picture of its own, and idle BLAS threads would spin on the cores that it needs.
-    cv2.setNumThreads(1)
-    with threadpool_limits(1), ThreadPoolExecutor(settings.THREADS) as pool:
+def describe(images: Sequence[Image], encoder: Encoder | None, progress: Report) -> None:
+    with picture_threads() as pool:
         readings = list(pool.map(_identify, images))
         known = _known([reading.digest for reading in readings], encoder)
         fresh = {
@@ -58,13 +54,10 @@ def describe(images: Sequence[Image], encoder: Encoder, progress: Callable[[int,
             for digest, image in fresh.items()
             if digest not in known
         }
-        try:
-            for position, reading in enumerate(readings):
-                if reading.digest:
-                    readings[position] = known.get(reading.digest) or futures[reading.digest].result()
-                progress(position + 1, len(images))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        for position, reading in enumerate(readings):
+            if reading.digest:
+                readings[position] = known.get(reading.digest) or futures[reading.digest].result()
+            progress(position + 1, len(images))
     save_readings(images, readings)
 
 
@@ -89,21 +82,20 @@ def _identify(image: Image) -> Reading:
         return Reading(error=f"It cannot be opened: {error.strerror}.")
 
 
-def _known(digests: list[str], encoder: Encoder) -> dict[str, Reading]:
+def _known(digests: list[str], encoder: Encoder | None) -> dict[str, Reading]:
     """Readings of content that has been described before, under any name."""
     held = set.intersection(*(kind.held(digests) for kind in kinds_for(encoder)))
     twins = Image.objects.filter(digest__in=held).values_list("digest", "width", "height").distinct()
     return {digest: Reading(digest, width, height) for digest, width, height in twins}
 
 
-def _read(image: Image, digest: str, encoder: Encoder) -> Reading:
+def _read(image: Image, digest: str, encoder: Encoder | None) -> Reading:
     try:
         picture = imaging.decode(image.file)
     except imaging.UnreadableImageError as error:
         return Reading(error=str(error))
     save_renditions(digest, picture)
-    descriptors = [
-        COLOURS.row(digest, colour.layout(picture.pixels, picture.opacity)),
-        embeddings_by(encoder.identity).row(digest, encoder.embed_image(picture.pixels)),
-    ]
+    descriptors = [COLOURS.row(digest, colour.layout(picture.pixels, picture.opacity))]
+    if encoder:
+        descriptors.append(embeddings_by(encoder.identity).row(digest, encoder.embed_image(picture.pixels)))
     return Reading(digest, picture.width, picture.height, descriptors=descriptors)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from django.db.models import Exists, OuterRef
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from apps.indexing.models import Descriptor
 from apps.library.batches import batches
@@ -18,7 +18,7 @@ class Kind:
     """One sort of descriptor. Its name changes whenever its meaning does."""
 
     name: str
-    dtype: str
+    dtype: DTypeLike
 
     def row(self, digest: str, values: NDArray) -> Descriptor:
         return Descriptor(kind=self.name, digest=digest, values=values.astype(self.dtype).tobytes())

@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 from django.conf import settings
 
+from apps.jobs.models import Report
+from apps.library.models import Collection
 from apps.library.writing import write_whole
 from lookalike.arrays import Floats
 from lookalike.encoder import Encoder, prepared
@@ -24,13 +26,18 @@ def load_encoder(model: str, *, threads: int = 1) -> Encoder:
     return _encoder(folder, threads)
 
 
+def encoder_for(collection: Collection) -> Encoder | None:
+    """The encoder that indexes `collection`, unless it uses the papers' features alone."""
+    return load_encoder(settings.MODEL) if collection.features == Collection.Features.AUTO else None
+
+
 @lru_cache(maxsize=2)
 def _encoder(folder: Path, threads: int) -> Encoder:
     return Encoder(folder, threads=threads)
 
 
 def vectors_of(
-    concepts: Sequence[str], encoder: Encoder, progress: Callable[[int, int], None] = lambda done, total: None
+    concepts: Sequence[str], encoder: Encoder, progress: Report = lambda done, total: None
 ) -> Floats:
     """`concept_vectors` (c, d), cached on disk, since every collection uses much the same words."""
 

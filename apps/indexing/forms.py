@@ -29,8 +29,9 @@ class CollectionForm(forms.ModelForm):
 
     class Meta:
         model = Collection
-        fields = ["name", "public", "labels_from_folders"]
+        fields = ["name", "public", "labels_from_folders", "features"]
         labels = {
+            "features": "Describe pictures by",
             "public": "Public: anyone who can reach this site may search it",
             "labels_from_folders": "Label each picture with the name of its folder",
         }
@@ -38,6 +39,7 @@ class CollectionForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.label_suffix = ""
+        self.fields["features"].required = False
 
     def clean_metadata(self) -> bytes | None:
         try:
@@ -76,6 +78,13 @@ class UploadForm(CollectionForm):
         collection = super().save()
         keep_upload(collection, upload)
         return collection
+
+
+class LabellerForm(forms.ModelForm):
+    class Meta:
+        model = Collection
+        fields = ["labeller"]
+        labels = {"labeller": "Search uses"}
 
 
 class VocabularyForm(forms.Form):

@@ -1,7 +1,7 @@
 """Reading index generations: immutable folders of memory-mapped arrays and a manifest."""
 
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
@@ -9,22 +9,25 @@ from typing import Literal
 import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
+from pydantic import TypeAdapter
 
 from apps.indexing.encoders import load_encoder
+from apps.indexing.labellers import Features, Labeller, guess, zero_shot_for
 from apps.indexing.models import LiveIndex
+from apps.indexing.shelf import restored
+from apps.indexing.visual_words import example_words
 from apps.library.models import Collection
 from lookalike import colour
 from lookalike.arrays import Floats, Integers
 from lookalike.encoder import Encoder
 from lookalike.errors import UserError
+from lookalike.evaluation.labelling import Marksheet
 from lookalike.imaging import Picture, decode
 from lookalike.ranking.distances import shortfall
 from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.query import Example
 from lookalike.ranking.tables import neighbours_of
-from lookalike.semantics.given import with_given_labels
-from lookalike.semantics.linear import LinearLabeller
-from lookalike.semantics.zero_shot import ZeroShot
+from lookalike.words.vocabularies import Vocabularies
 
 FORMAT = 1
 CueName = Literal["content", "colour"]
@@ -34,10 +37,12 @@ CUES: tuple[CueName, ...] = ("content", "colour")
 @dataclass(frozen=True)
 class Manifest:
     fingerprint: str  # of everything that went in
-    model: str
+    model: str  # blank where the collection uses the papers' features alone
     encoder: str
-    labeller: Literal["linear", "zero-shot"]
+    labeller: Labeller
+    marksheets: dict[str, Marksheet]  # of each labeller that was cross-validated
     concepts: list[str]
+    examples: list[int]  # how many training images people gave each concept
     counts: list[int]  # how many images probably show each concept
     arrays: list[str]
     format: int = FORMAT
@@ -54,7 +59,7 @@ class Generation:
         if stored["format"] != FORMAT:
             raise FileNotFoundError(f"{folder} holds no index of format {FORMAT}")
         self.name = folder.name
-        self.manifest = Manifest(**stored)
+        self.manifest = TypeAdapter(Manifest).validate_python(stored)
         self.arrays: dict[str, NDArray] = {
             name: np.load(folder / f"{name}.npy", "r") for name in stored["arrays"]
         }
@@ -72,45 +77,43 @@ class Generation:
         return {concept_key(concept): number for number, concept in enumerate(self.manifest.concepts)}
 
     @property
-    def encoder(self) -> Encoder:
+    def encoder(self) -> Encoder | None:
+        if not self.manifest.model:
+            return None
         encoder = load_encoder(self.manifest.model, threads=settings.THREADS)
         if encoder.identity != self.manifest.encoder:
             raise UserError("The model has changed since this collection was indexed. Rescan the collection.")
         return encoder
 
-    def _phrase_probabilities(self, text: str) -> Floats:
-        """How likely each image (n,) is to show what free `text` says."""
-        zero_shot = zero_shot_for(self.encoder, self.arrays["background"])
+    def _phrase_probabilities(self, text: str) -> Floats | None:
+        """How likely each image (n,) is to show what free `text` says. None without an image-text model."""
+        if (encoder := self.encoder) is None:
+            return None
+        zero_shot = zero_shot_for(encoder, self.arrays["background"])
         return zero_shot.query_probabilities(text, self.arrays["embeddings"], self.arrays["baselines"])
 
     def example(self, picture: Picture) -> Example:
         """The descriptors that `picture` would get as a member of the collection."""
-        embedding = self.encoder.embed_image(picture.pixels)[None]
-        if self.manifest.labeller == "linear":
-            labeller = LinearLabeller(*(self.arrays[field.name] for field in fields(LinearLabeller)))
-            content = with_given_labels(labeller.probabilities(embedding), False)
-        else:
-            zero_shot = zero_shot_for(self.encoder, self.arrays["background"])
-            content = zero_shot.probabilities(
-                self.arrays["vectors"], embedding, zero_shot.baselines(embedding)
-            )
+        encoder, labeller = self.encoder, self.manifest.labeller
+        embeddings = encoder.embed_image(picture.pixels)[None] if encoder else None
+        words = []
+        if labeller == Labeller.PORTMANTEAU:
+            words.append(example_words(picture, restored(Vocabularies, "vocabularies", self.arrays)))
+        content = guess(labeller, self.arrays, encoder, Features(1, embeddings, words))
         return Example(content[:, 0], colour.bands(colour.layout(picture.pixels, picture.opacity)))
 
     def neighbours(self, cue: CueName, row: int) -> Integers:
         """Ids of the images nearest to the one at `row`. A collection that is filling stores none yet."""
         if (stored := self.arrays.get(f"{cue}-neighbours")) is not None:
             return self.index.ids[stored[row]]
-        descriptors = self.arrays[cue]
+        if not len(descriptors := self.arrays[cue]):
+            return self.index.ids[:0]
         return self.index.ids[neighbours_of(row, shortfall(descriptors[:, [row]].T, descriptors)[0])]
 
 
 def concept_key(name: str) -> str:
     """What two spellings of one concept share."""
     return " ".join(name.casefold().replace("_", " ").split())
-
-
-def zero_shot_for(encoder: Encoder, background: Floats) -> ZeroShot:
-    return ZeroShot(encoder.embed_texts, background, encoder.logit_scale, encoder.logit_bias)
 
 
 # One generation for each collection: holding an older one would keep its deleted files on the disk.

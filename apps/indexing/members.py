@@ -38,8 +38,17 @@ class Members:
             truth[position, [numbers[concept_key(label)] for label in self.labels[row]]] = True
         return truth
 
+    @cached_property
+    def lesson(self) -> str:
+        """Changes whenever what a labeller would be trained on does."""
+        return _checksum([(self.digests[row], self.labels[row]) for row in self.labelled])
+
     def fingerprint(self, *recipe: object) -> str:
-        return hashlib.sha256(json.dumps([self.ids, self.digests, self.labels, recipe]).encode()).hexdigest()
+        return _checksum([self.ids, self.digests, self.labels, recipe])
+
+
+def _checksum(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
 
 def members_of(collection: Collection, kinds: list[Kind]) -> Members:

@@ -1,18 +1,21 @@
-"""An import, as jobs: get the files, scan them, ready the model, describe in batches, publish.
+"""An import, as jobs: get the files, scan them, ready the model, describe in batches, train, publish.
 
 Each job does only what is still missing, so starting again is how a failed or stopped import is retried.
 """
 
 import shutil
-from enum import IntEnum, auto
 
 from django.conf import settings
 from django.db import transaction
 
 from apps.indexing import describing, publishing
 from apps.indexing.descriptors import forget_unused
-from apps.indexing.encoders import load_encoder, vectors_of
+from apps.indexing.encoders import encoder_for, vectors_of
 from apps.indexing.models import index_folder
+from apps.indexing.shelf import shelf_folder
+from apps.indexing.stages import BATCH, Stage
+from apps.indexing.training_jobs import review
+from apps.indexing.visual_words import extract_words, forget_words, shelved_lexicon, wordless
 from apps.jobs import queue
 from apps.jobs.models import Job, Run, State
 from apps.jobs.queue import Step
@@ -22,17 +25,7 @@ from apps.library.models import Collection
 from lookalike import encoder
 from lookalike.semantics.vocabulary import everyday_concepts
 
-BATCH = 64
 TRIES_BEFORE_BLAME = 2
-
-
-class Stage(IntEnum):
-    FETCH = auto()
-    SCAN = auto()
-    MODEL = auto()
-    WORDS = auto()
-    DESCRIBE = auto()
-    PUBLISH = auto()
 
 
 def start_import(collection: Collection) -> Run:
@@ -53,9 +46,10 @@ def start_reindex(collection: Collection) -> Run:
 
 def delete_collection(collection: Collection) -> None:
     """Remove the collection and its uploads. A folder indexed in place is left alone."""
-    leftovers = [collection.storage, index_folder(collection.pk)]
+    leftovers = [collection.storage, index_folder(collection.pk), shelf_folder(collection)]
     with transaction.atomic():
         Run.objects.filter(subject=collection.subject).delete()
+        forget_words(collection)
         collection.delete()
     for folder in leftovers:
         shutil.rmtree(folder, ignore_errors=True)
@@ -64,11 +58,14 @@ def delete_collection(collection: Collection) -> None:
 
 def _index_steps(collection: Collection) -> list[Step]:
     at = {"pk": collection.pk}
-    return [
-        Step(prepare_model, Stage.MODEL, "Preparing the model"),
-        Step(plan, Stage.WORDS, "Learning the concepts", at, "concepts"),
+    steps = [
+        Step(plan, Stage.PLAN, "Learning the concepts", at, "concepts"),
+        Step(review, Stage.REVIEW, "Reading the labels", at),
         Step(publish, Stage.PUBLISH, "Comparing the pictures", at, "pictures"),
     ]
+    if collection.features == Collection.Features.AUTO:
+        steps.append(Step(prepare_model, Stage.MODEL, "Preparing the model"))
+    return steps
 
 
 def unpack(job: Job, pk: int) -> None:
@@ -96,10 +93,13 @@ def prepare_model(job: Job) -> None:
 
 def plan(job: Job, pk: int) -> list[Step]:
     collection = Collection.objects.get(pk=pk)
-    model = load_encoder(settings.MODEL)
-    vectors_of([*everyday_concepts(), *collection.vocabulary], model, job.report)
-    images = describing.undescribed(collection, model).order_by("pk").values_list("pk", flat=True)
-    return [_describe_step(pk, list(batch)) for batch in batches(list(images), BATCH)]
+    if model := encoder_for(collection):
+        vectors_of([*everyday_concepts(), *collection.vocabulary], model, job.report)
+    images = describing.undescribed(collection, model)
+    if lexicon := shelved_lexicon(collection, "portmanteau"):
+        images |= wordless(collection, lexicon)
+    ids = list(images.order_by("pk").values_list("pk", flat=True))
+    return [_describe_step(pk, list(batch)) for batch in batches(ids, BATCH)]
 
 
 def _describe_step(pk: int, ids: list[int]) -> Step:
@@ -108,8 +108,8 @@ def _describe_step(pk: int, ids: list[int]) -> Step:
 
 def describe(job: Job, pk: int, ids: list[int]) -> list[Step]:
     collection = Collection.objects.get(pk=pk)
-    model = load_encoder(settings.MODEL)
-    images = list(collection.images.filter(pk__in=ids).order_by("pk"))
+    model = encoder_for(collection)
+    images = list(describing.undescribed(collection, model).filter(pk__in=ids).order_by("pk"))
     if job.attempts <= TRIES_BEFORE_BLAME:
         describing.describe(images, model, job.report)
     elif len(images) > 1:
@@ -118,12 +118,14 @@ def describe(job: Job, pk: int, ids: list[int]) -> list[Step]:
         return [_describe_step(pk, [image.pk]) for image in images]
     else:
         describing.save_readings(images, [describing.Reading(error=describing.CRASHED) for _ in images])
+    if lexicon := shelved_lexicon(collection, "portmanteau"):  # so that the current model can label them
+        extract_words(list(wordless(collection, lexicon).filter(pk__in=ids)), lexicon, lambda *_: None)
     if job.run.jobs.filter(stage=Stage.DESCRIBE, state=State.WAITING).exists():
-        publishing.publish_partial(collection, model)
+        publishing.publish_now_and_then(collection)
     return []
 
 
 def publish(job: Job, pk: int) -> None:
     collection = Collection.objects.get(pk=pk)
-    publishing.publish(collection, load_encoder(settings.MODEL), job.report)
+    publishing.publish(collection, job.report)
     forget_unused()

@@ -1,18 +1,22 @@
 """Pages for making and looking after collections."""
 
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.accounts.roles import admin_required
 from apps.indexing import pipeline
-from apps.indexing.forms import CollectionForm, UploadForm, VocabularyForm
+from apps.indexing.cluster_sheets import sheets_folder
+from apps.indexing.forms import CollectionForm, LabellerForm, UploadForm, VocabularyForm
+from apps.indexing.labellers import NEEDS_LABELS
+from apps.indexing.learned import compare_labellers, gallery_of
 from apps.indexing.status import status_of
 from apps.library.access import visible_collection
 from apps.library.models import Collection
 from apps.library.notices import left_out
 from apps.library.sources import free_name
+from apps.library.views import FOR_GOOD
 from lookalike.semantics.vocabulary import everyday_concepts
 
 
@@ -68,7 +72,7 @@ def manage(request: HttpRequest, name: str) -> HttpResponse:
     )
     if details.is_valid():
         collection = details.save()
-        if {"metadata", "labels_from_folders"} & set(details.changed_data):
+        if {"metadata", "labels_from_folders", "features"} & set(details.changed_data):
             pipeline.start_import(collection)
         return redirect("manage", collection.name)
     if vocabulary.is_valid():
@@ -76,14 +80,40 @@ def manage(request: HttpRequest, name: str) -> HttpResponse:
         collection.save(update_fields=["vocabulary"])
         pipeline.start_reindex(collection)
         return redirect("manage", name)
+    current = status_of(collection)
     context = {
         "collection": collection,
-        "status": status_of(collection),
+        "status": current,
+        "comparison": compare_labellers(current.generation),
+        "choice": LabellerForm(instance=collection),
+        "needs_labels": NEEDS_LABELS,
         "details": details,
         "vocabulary": vocabulary,
         "problems": Paginator(left_out(collection), 100).get_page(request.GET.get("page")),
     }
     return render(request, "indexing/manage.html", context, status=400 if sent else 200)
+
+
+@admin_required
+@require_POST
+def choose_labeller(request: HttpRequest, name: str) -> HttpResponse:
+    if (form := LabellerForm(request.POST, instance=visible_collection(request, name))).is_valid():
+        pipeline.start_reindex(form.save())
+    return redirect("manage", name)
+
+
+def clusters(request: HttpRequest, name: str) -> HttpResponse:
+    collection = visible_collection(request, name)
+    context = {"collection": collection, "gallery": gallery_of(collection, request.GET.get("concept", ""))}
+    return render(request, "indexing/clusters.html", context)
+
+
+def cluster_sheet(request: HttpRequest, name: str, key: str, pk: int) -> FileResponse:
+    try:
+        sheet = sheets_folder(visible_collection(request, name), key) / f"{pk}.jpg"
+        return FileResponse(sheet.open("rb"), headers=FOR_GOOD)
+    except OSError as error:
+        raise Http404 from error
 
 
 @admin_required

@@ -1,4 +1,8 @@
+from collections.abc import Callable
+
 from django.db import models
+
+Report = Callable[[int, int], None]  # takes how much is done, and of how much
 
 
 class State(models.TextChoices):

@@ -16,6 +16,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from apps.jobs.models import Report
 from apps.library.folders import READABLE, is_litter, is_picture
 from apps.library.notices import Problem, printable
 from apps.library.writing import replacing
@@ -48,7 +49,7 @@ def check_archive(archive: Path) -> None:
         raise UserError("That is not a folder, or a complete zip or tar archive.")
 
 
-def unpack(archive: Path, root: Path, progress: Callable[[int, int], None]) -> Unpacked:
+def unpack(archive: Path, root: Path, progress: Report) -> Unpacked:
     """Write the pictures and metadata files of `archive` below `root`."""
     root.mkdir(parents=True, exist_ok=True)
     problems, tables = [], []

@@ -20,12 +20,23 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
 
 
 class Collection(models.Model):
+    class Features(models.TextChoices):
+        AUTO = "auto", "The image-text model: search by any words"
+        PORTMANTEAU = "portmanteau", "Shapes and colours alone: no download, and words need labels"
+
+    class Labeller(models.TextChoices):
+        BETTER = "", "Whichever does better"
+        LINEAR = "linear", "The embedding classifier"
+        PORTMANTEAU = "portmanteau", "Portmanteau"
+
     name = models.CharField(max_length=100, unique=True, validators=[valid_name])
     public = models.BooleanField(default=False)
     folder = models.TextField(blank=True)  # indexed in place; blank when the data folder holds the originals
     archive = models.TextField(blank=True)  # waiting to be unpacked
     is_sample = models.BooleanField(default=False)
     labels_from_folders = models.BooleanField(default=False)
+    features = models.CharField(max_length=20, choices=Features, default=Features.AUTO)
+    labeller = models.CharField(max_length=20, choices=Labeller, blank=True)
     vocabulary = models.JSONField(default=list, blank=True)  # empty for the built-in concepts
     created = models.DateTimeField(auto_now_add=True)
 

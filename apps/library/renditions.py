@@ -7,6 +7,8 @@ from django.conf import settings
 from apps.library.models import Image
 from apps.library.writing import write_whole
 from lookalike import imaging
+from lookalike.arrays import Pixels
+from lookalike.errors import UserError
 
 MAKERS = {"thumbnail": imaging.thumbnail, "preview": imaging.preview}
 
@@ -26,6 +28,13 @@ def rendition(kind: str, image: Image) -> Path:
     if not path.exists():
         save_renditions(image.digest, imaging.decode(image.file))
     return path
+
+
+def preview_pixels(image: Image) -> Pixels:
+    try:
+        return imaging.decode(rendition("preview", image)).pixels
+    except imaging.UnreadableImageError as error:
+        raise UserError(f"{image.path} has lost its preview and cannot be read. {error}") from error
 
 
 def delete_renditions(digest: str) -> None:

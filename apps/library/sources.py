@@ -1,6 +1,5 @@
 """Making a collection from a folder, an archive or an upload."""
 
-from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from typing import cast
@@ -10,6 +9,7 @@ from django.core.exceptions import ValidationError
 from django.core.files.move import file_move_safe
 from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 
+from apps.jobs.models import Report
 from apps.library.archives import check_archive, unpack
 from apps.library.metadata import checked_metadata
 from apps.library.models import Collection, Notice
@@ -80,7 +80,7 @@ def uploaded_path(upload: UploadedFile) -> str:
     return cast(TemporaryUploadedFile, upload).temporary_file_path()
 
 
-def unpack_archive(collection: Collection, progress: Callable[[int, int], None]) -> None:
+def unpack_archive(collection: Collection, progress: Report) -> None:
     archive = Path(collection.archive)
     unpacked = unpack(archive, collection.root, progress)
     problems = unpacked.problems

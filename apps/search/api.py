@@ -8,6 +8,7 @@ from ninja.errors import HttpError
 from apps.accounts.credentials import token_owner
 from apps.library.models import Collection
 from apps.search.schema import Answer, NotIndexedError, Question, answer
+from apps.search.wording import UnknownConceptError
 from lookalike.errors import UserError
 
 
@@ -26,7 +27,8 @@ api = NinjaAPI(title="Lookalike", version="1", auth=bearer, docs_url=None)
 @api.exception_handler(UserError)
 def refuse(request: HttpRequest, error: Exception) -> HttpResponse:
     status = 409 if isinstance(error, NotIndexedError) else 422
-    return api.create_response(request, {"detail": str(error)}, status=status)
+    more = {"suggestions": error.suggestions} if isinstance(error, UnknownConceptError) else {}
+    return api.create_response(request, {"detail": str(error), **more}, status=status)
 
 
 @api.post("/collections/{name}/search", response=Answer)

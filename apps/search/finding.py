@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from apps.indexing.generations import Generation, concept_key, live_generation
+from apps.indexing.generations import Generation, live_generation
 from apps.library.models import Collection, Image
+from apps.search.wording import read_words
 from lookalike.errors import UserError
 from lookalike.ranking.query import Example, Query, Round
 from lookalike.ranking.rank import rank
@@ -66,18 +67,10 @@ def warm_up() -> None:
 
 
 def _query(generation: Generation, search: Search) -> Query:
-    numbers = generation.concept_numbers
-    if unknown := [name for name in search.concepts if concept_key(name) not in numbers]:
-        raise UserError(f"This collection has no concept “{unknown[0]}”.")
-    keys = [concept_key(name) for name in search.concepts]
-
-    # "horse, grass" names two concepts. "a horse, running" is free text, commas and all.
-    whole = concept_key(search.text)
-    parts = [whole] if whole in numbers else list(filter(None, map(concept_key, search.text.split(","))))
-    names_concepts = all(part in numbers for part in parts)
+    concepts, phrase = read_words(generation, search.text, search.concepts)
     return Query(
-        concepts=sorted({numbers[key] for key in keys + (parts if names_concepts else [])}),
-        phrase=None if names_concepts else generation.phrase_probabilities(" ".join(search.text.split())),
+        concepts=concepts,
+        phrase=phrase,
         examples=search.examples,
         rounds=search.rounds,
         weight=search.weight,

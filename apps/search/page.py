@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from apps.indexing.generations import Generation, concept_key
+from apps.indexing.labellers import NEEDS_LABELS
 from apps.library.models import Collection, Image
 from apps.search.examples import kept_example
 from apps.search.finding import MAX_LIMIT, Results, Search, find, images_in_order
@@ -25,6 +26,8 @@ class SearchPage:
     collection: Collection
     generation: Generation
     state: State
+
+    needs_labels = NEEDS_LABELS
 
     def results(self, *, last_page_only: bool) -> Results:
         state = self.state

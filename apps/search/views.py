@@ -18,6 +18,7 @@ from apps.search.examples import example_file, keep_example
 from apps.search.page import SearchPage
 from apps.search.portrait import portrait_of
 from apps.search.state import State, parse_state
+from apps.search.wording import UnknownConceptError
 from lookalike import colour, imaging
 from lookalike.errors import UserError
 
@@ -90,6 +91,9 @@ def _search_page(request: HttpRequest, collection: Collection, state: State, err
         context["page"] = page = SearchPage(collection, status.generation, state)
         try:
             context["results"] = page.results(last_page_only=wants_more)
+        except UnknownConceptError as problem:
+            context["error"] = problem.complaint
+            context["suggestions"] = [(name, state.changed(text=name)) for name in problem.suggestions]
         except UserError as problem:
             context["error"] = str(problem)
     template = "search/_more.html" if wants_more else "search/search.html"

@@ -19,9 +19,9 @@ class Cue:
     def mean_distance(self, picks: Integers, examples: Sequence[Floats]) -> Floats | None:
         """Mean F to every image (n,) from the images at rows `picks` and from outside `examples` (d,).
 
-        None when there is neither.
+        None when there is neither, or when the cue has no bins, as in a collection without concepts.
         """
-        if not len(picks) and not examples:
+        if not (len(picks) or examples) or not len(self.descriptors):
             return None
         total = np.zeros(self.descriptors.shape[1], np.uint32)
         for row in picks:

@@ -8,7 +8,8 @@ import pytest
 from apps.indexing import describing
 from apps.indexing.generations import live_generation
 from apps.indexing.models import Descriptor, index_folder
-from apps.indexing.pipeline import Stage, delete_collection, start_import
+from apps.indexing.pipeline import delete_collection, start_import
+from apps.indexing.stages import Stage
 from apps.jobs import queue
 from apps.jobs.models import Job
 from apps.jobs.runner import run_job, work

@@ -5,6 +5,7 @@ from typing import Any
 
 from apps.command import LookalikeCommand
 from apps.indexing.generations import live_generation
+from apps.indexing.labellers import NEEDS_LABELS
 from apps.indexing.pipeline import start_import
 from apps.jobs.supervisor import embedded_worker
 from apps.jobs.terminal import follow
@@ -26,7 +27,11 @@ class Command(LookalikeCommand):
         parser.add_argument(
             "--labels-from-folders", action="store_true", help="label pictures by their folder"
         )
-        parser.add_argument("--features", choices=["auto"], default="auto")
+        parser.add_argument(
+            "--features",
+            choices=Collection.Features.values,
+            help="portmanteau downloads no model (default: auto)",
+        )
         parser.add_argument("--public", action="store_true", help="let anyone who reaches the site search it")
 
     def handle(self, *, path: Path, name: str, metadata: Path | None, **options: Any) -> None:
@@ -36,6 +41,7 @@ class Command(LookalikeCommand):
         if metadata:
             with metadata.open("rb") as stream:
                 table = checked_metadata(stream)
+        collection.features = options["features"] or collection.features
         collection.public |= options["public"]
         collection.labels_from_folders |= options["labels_from_folders"]
         collection.save()
@@ -53,5 +59,11 @@ class Command(LookalikeCommand):
         problems = list(left_out(collection))
         for path, reason in problems:
             self.stdout.write(f"Left out {path}: {reason}")
-        indexed = len(live_generation(collection) or ())
-        self.stdout.write(f"{collection}: {indexed:,} indexed, {len(problems):,} left out.")
+        generation = live_generation(collection)
+        if generation and not generation.manifest.concepts:
+            self.stdout.write(NEEDS_LABELS)
+        for name, marksheet in generation.manifest.marksheets.items() if generation else ():
+            used = " (used by search)" if generation and name == generation.manifest.labeller else ""
+            title = Collection.Labeller(name).label
+            self.stdout.write(f"{title}: cross-validated accuracy {marksheet.accuracy:.3f}{used}")
+        self.stdout.write(f"{collection}: {len(generation or ()):,} indexed, {len(problems):,} left out.")

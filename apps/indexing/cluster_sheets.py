@@ -1,0 +1,32 @@
+"""Sample patches of each Portmanteau cluster, as in Fig. 4 of van de Weijer, Khan and Masana."""
+
+from pathlib import Path
+
+from lookalike.words.portmanteau import PortmanteauLabeller
+
+from apps.indexing.members import Members
+from apps.indexing.shelf import shelf_folder
+from apps.indexing.visual_words import Lexicon, StoredWords
+from apps.library.models import Collection
+from apps.library.renditions import preview_pixels
+from apps.library.writing import write_whole
+from lookalike import imaging
+from lookalike.words.sheets import patch_sheets
+
+SAMPLED_IMAGES = 500
+
+
+def sheets_folder(collection: Collection, lesson: str) -> Path:
+    return shelf_folder(collection) / "clusters" / lesson[:16]
+
+
+def draw_sheets(
+    collection: Collection, lesson: str, lexicon: Lexicon, labeller: PortmanteauLabeller, members: Members
+) -> None:
+    rows = sorted(members.labelled, key=lambda row: members.digests[row])[:SAMPLED_IMAGES]
+    images = collection.images.in_bulk([members.ids[row] for row in rows])
+    words = StoredWords(lexicon.kind, [members.digests[row] for row in rows])
+    pictures = (preview_pixels(images[members.ids[row]]) for row in rows)
+    for cluster, sheet in patch_sheets([labeller.clusters_of(each) for each in words], pictures).items():
+        picture = imaging.Picture(sheet, None, sheet.shape[1], sheet.shape[0])
+        write_whole(sheets_folder(collection, lesson) / f"{cluster}.jpg", imaging.preview(picture))

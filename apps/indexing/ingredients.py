@@ -1,0 +1,50 @@
+"""All that goes into a generation."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.conf import settings
+
+from apps.indexing.describing import kinds_for
+from apps.indexing.drafts import Draft
+from apps.indexing.encoders import encoder_for
+from apps.indexing.generations import FORMAT
+from apps.indexing.labellers import Features
+from apps.indexing.members import Members, members_of
+from apps.indexing.training import Trained, trained_portmanteau
+from apps.indexing.visual_words import StoredWords
+from apps.library.models import Collection
+from lookalike.encoder import Encoder
+from lookalike.semantics.vocabulary import everyday_concepts
+
+
+@dataclass(frozen=True)
+class Ingredients:
+    collection: Collection
+    encoder: Encoder | None
+    trained: Trained | None
+    members: Members
+
+    @cached_property
+    def concepts(self) -> list[str]:
+        if self.members.concepts or self.encoder is None:
+            return self.members.concepts
+        return self.collection.vocabulary or list(everyday_concepts())
+
+    def features(self, draft: Draft, block: slice) -> Features:
+        digests = self.members.digests[block]
+        embeddings = draft.arrays["embeddings"][block] if self.encoder else None
+        return Features(
+            len(digests), embeddings, StoredWords(self.trained.lexicon.kind, digests) if self.trained else ()
+        )
+
+    def fingerprint(self, *more: object) -> str:
+        model = self.encoder and (settings.MODEL, self.encoder.identity)
+        trained = self.trained and (self.trained.lexicon.name, self.trained.lesson)
+        return self.members.fingerprint(FORMAT, model, trained, self.concepts, self.collection.labeller, more)
+
+
+def gather(collection: Collection) -> Ingredients:
+    encoder, trained = encoder_for(collection), trained_portmanteau(collection)
+    members = members_of(collection, kinds_for(encoder) + ([trained.lexicon.kind] if trained else []))
+    return Ingredients(collection, encoder, trained if members.concepts else None, members)

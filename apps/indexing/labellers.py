@@ -1,0 +1,57 @@
+"""The labellers that can give a generation its semantic descriptors, d_s."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+from lookalike.words.portmanteau import PortmanteauLabeller
+from numpy.typing import NDArray
+
+from apps.indexing.shelf import restored
+from lookalike.arrays import Floats
+from lookalike.encoder import Encoder
+from lookalike.semantics.given import with_given_labels
+from lookalike.semantics.linear import LinearLabeller
+from lookalike.semantics.zero_shot import ZeroShot
+
+NEEDS_LABELS = (
+    "Searching this collection by words or content needs labels, from a metadata file or from folder names. "
+    "Until then, picks and example pictures search by colour and layout."
+)
+
+
+class Labeller(StrEnum):
+    ZERO_SHOT = "zero-shot"  # the image-text model, from the concepts' names
+    LINEAR = "linear"  # a classifier on the embeddings
+    PORTMANTEAU = "portmanteau"
+    NONE = "none"  # only the labels that people gave, if any
+
+
+@dataclass(frozen=True)
+class Features:
+    """What is known of n images. Either part may be missing from a collection."""
+
+    count: int
+    embeddings: Floats | None
+    words: Sequence[NDArray]
+
+
+def zero_shot_for(encoder: Encoder, background: Floats) -> ZeroShot:
+    return ZeroShot(encoder.embed_texts, background, encoder.logit_scale, encoder.logit_bias)
+
+
+def guess(
+    labeller: Labeller, arrays: Mapping[str, NDArray], encoder: Encoder | None, features: Features
+) -> Floats:
+    """Probabilities (c, n) from the labeller that a generation's `arrays` hold."""
+    if labeller == Labeller.PORTMANTEAU:
+        known = restored(PortmanteauLabeller, "portmanteau", arrays).probabilities(features.words)
+        rows = arrays["portmanteau-rows"]  # -1 for a concept that is newer than the model
+        return with_given_labels(known[rows] * (rows >= 0)[:, None], False)
+    if encoder is None or (embeddings := features.embeddings) is None:
+        return np.zeros((len(arrays["content"]), features.count), np.float32)
+    if labeller == Labeller.LINEAR:
+        return with_given_labels(restored(LinearLabeller, "linear", arrays).probabilities(embeddings), False)
+    zero_shot = zero_shot_for(encoder, arrays["background"])
+    return zero_shot.probabilities(arrays["vectors"], embeddings, zero_shot.baselines(embeddings))
