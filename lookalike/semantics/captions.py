@@ -1,0 +1,83 @@
+"""Concepts for a collection that has captions but no labels: the words that its captions keep using."""
+
+from collections import Counter, defaultdict
+from collections.abc import Container, Sequence
+
+import numpy as np
+
+from lookalike.arrays import Flags
+from lookalike.semantics.languages import Language, content_words, usual_language
+
+MOST_CONCEPTS = 100
+
+_SAMPLE = 20_000
+_FEWEST_CAPTIONS = 2
+_SHORTEST = 3
+_LONGEST = 30
+# A word in more than this share of the captions is a credit line or a template, and tells nothing apart.
+_BOILERPLATE_SHARE = 0.6
+_ABOUT_THE_FILE = """aufnahme bild camera copy copyright courtesy credit description digital dsc dscf dscn
+    file foto image imagen img immagine jpeg jpg photo photograph picture png reserved rights scan screenshot
+    untitled"""
+
+
+def caption_concepts(captions: Sequence[str]) -> tuple[list[str], Flags]:
+    """Up to MOST_CONCEPTS words, commonest first, and which of `captions` mentions each: (n, c).
+
+    A word must occur in captions that differ, because cameras and batch edits stamp one text on many files.
+    """
+    sample = _sample(captions)
+    usual = usual_language(sample)
+    texts = {(tuple(words), language) for words, language in (content_words(text, usual) for text in sample)}
+    seen = {word for words, _ in texts for word in words}
+    singulars = {
+        language: {word: _singular(word, language, seen) for word in seen}
+        for language in {language for _, language in texts}
+    }
+    spread = Counter(word for words, language in texts for word in {singulars[language][w] for w in words})
+    most = max(_FEWEST_CAPTIONS, _BOILERPLATE_SHARE * len(texts))
+    ranked = sorted((-count, word) for word, count in spread.items() if _FEWEST_CAPTIONS <= count <= most)
+    dull = set(_ABOUT_THE_FILE.split())
+    names = [word for _, word in ranked if _is_readable(word) and _singular(word, usual, dull) not in dull]
+    return names[:MOST_CONCEPTS], find_mentions(names[:MOST_CONCEPTS], captions)
+
+
+def find_mentions(names: Sequence[str], captions: Sequence[str]) -> Flags:
+    """(n, c): whether each of `captions` has each of `names`, which may be phrases, or its plural."""
+    usual = usual_language(_sample(captions))
+    phrases = [content_words(name, usual)[0] for name in names]
+    wanted = {word for phrase in phrases for word in phrase}
+    by_first_word = defaultdict(list)
+    for column, phrase in enumerate(phrases):
+        if phrase:
+            by_first_word[phrase[0]].append((column, phrase))
+    mentions = np.zeros((len(captions), len(names)), dtype=bool)
+    for row, caption in enumerate(captions):
+        words, language = content_words(caption, usual)
+        forms = [{word, _singular(word, language, wanted)} for word in words]
+        for start, first in enumerate(forms):
+            for column, phrase in (entry for word in first for entry in by_first_word.get(word, ())):
+                following = forms[start : start + len(phrase)]
+                if len(following) == len(phrase) and all(map(set.__contains__, following, phrase)):
+                    mentions[row, column] = True
+    return mentions
+
+
+def _sample(captions: Sequence[str]) -> list[str]:
+    distinct = [caption for caption in dict.fromkeys(captions) if caption]
+    return distinct[:: len(distinct) // _SAMPLE + 1]
+
+
+def _singular(word: str, language: Language, known: Container[str]) -> str:
+    """Only a singular that is `known` counts, which spares words like "bus" and "grass"."""
+    for plural, single in language.plurals:
+        if word.endswith(plural):
+            singular = word.removesuffix(plural) + single
+            if len(singular) >= _SHORTEST and singular in known:
+                return singular
+    return word
+
+
+def _is_readable(word: str) -> bool:
+    # From Hangul and kana onwards, a character is a syllable or a whole word.
+    return (_SHORTEST if word[0] < "\u3000" else 2) <= len(word) <= _LONGEST
