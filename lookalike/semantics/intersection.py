@@ -7,9 +7,9 @@ import numpy as np
 
 from lookalike.arrays import Floats
 
-# Two tiles of this many rows stay in the processor's cache while every pair between them is compared.
+# A tile of this size stays in the processor's cache while another tile's rows are compared with it.
 _TILE_ROWS = 64
-_TILE_BINS = 1280
+_TILE_BINS = 3072
 
 
 def intersection_kernel(histograms: Floats, others: Floats | None = None, *, threads: int = 1) -> Floats:
@@ -53,20 +53,23 @@ def _fill_band(left: Floats, right: Floats, top: int, symmetric: bool, kernel: F
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _add_block(rows: Floats, columns: Floats, row: int, column: int, start: int, tile: Floats) -> None:
     """Four rows against four columns. The sixteen sums stay in registers, so each load serves four pairs."""
-    stop, last_row, last_column = start + _TILE_BINS, len(rows) - 1, len(columns) - 1
-    x0, x1 = rows[row][start:stop], rows[min(row + 1, last_row)][start:stop]
-    x2, x3 = rows[min(row + 2, last_row)][start:stop], rows[min(row + 3, last_row)][start:stop]
-    z0, z1 = columns[column][start:stop], columns[min(column + 1, last_column)][start:stop]
-    z2 = columns[min(column + 2, last_column)][start:stop]
-    z3 = columns[min(column + 3, last_column)][start:stop]
+    # Rows are indexed, not sliced, because a slice costs an atomic reference count.
+    x0, x1, x2, x3 = _four_from(row, len(rows))
+    z0, z1, z2, z3 = _four_from(column, len(columns))
     s0 = s1 = s2 = s3 = (np.float32(0), np.float32(0), np.float32(0), np.float32(0))
-    for b in range(len(x0)):
-        z = (z0[b], z1[b], z2[b], z3[b])
-        s0, s1 = _add_minima(s0, x0[b], z), _add_minima(s1, x1[b], z)
-        s2, s3 = _add_minima(s2, x2[b], z), _add_minima(s3, x3[b], z)
+    # An unsigned index needs no check for wrapping, which lets the loop vectorise.
+    for b in range(np.uint64(start), np.uint64(min(start + _TILE_BINS, rows.shape[1]))):
+        z = (columns[z0, b], columns[z1, b], columns[z2, b], columns[z3, b])
+        s0, s1 = _add_minima(s0, rows[x0, b], z), _add_minima(s1, rows[x1, b], z)
+        s2, s3 = _add_minima(s2, rows[x2, b], z), _add_minima(s3, rows[x3, b], z)
     for down, sums in enumerate((s0, s1, s2, s3)):
         for across in range(4):
             tile[row + down, column + across] += sums[across]
+
+
+@numba.njit(cache=True, nogil=True)
+def _four_from(first: int, count: int) -> tuple[int, int, int, int]:
+    return first, min(first + 1, count - 1), min(first + 2, count - 1), min(first + 3, count - 1)
 
 
 _Four = tuple[np.float32, np.float32, np.float32, np.float32]

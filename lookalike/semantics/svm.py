@@ -23,6 +23,8 @@ KERNEL_BYTES = 2 << 30
 _LEVELS = (16, 32, 64)
 _TABLE_BYTES = 128 << 20
 _BLOCK_ROWS = 256
+# A larger offset frees the intercept further, but makes the rows more alike, which slows the solvers.
+_OFFSET_SHARE = 0.1
 
 # From one concept's labels (n,) and the rows to learn from, to every row's coefficient (n,) and score (n,).
 _Solver = Callable[[Flags, Integers], tuple[Floats, Floats]]
@@ -144,7 +146,7 @@ def out_of_fold_scores(
 
 def _offset(self_similarities: Floats) -> float:
     """The constant added to the kernel for the intercept. It follows the kernel's scale."""
-    return float(self_similarities.mean(dtype=np.float64)) or 1.0
+    return _OFFSET_SHARE * float(self_similarities.mean(dtype=np.float64)) or 1.0
 
 
 def _kernel_solver(kernel: Floats, cost: float, offset: float) -> _Solver:

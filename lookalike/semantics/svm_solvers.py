@@ -11,9 +11,12 @@ import numpy as np
 from lookalike.arrays import Flags, Floats, Integers
 
 # Solved when no row's margin is further than this from where the optimum puts it.
-TOLERANCE = 5e-3
+TOLERANCE = 0.01
 
-_MAX_PASSES = 1000
+_MAX_PASSES = 2000
+# With a kernel, checking a row is cheap and moving one reads a whole kernel row. So a pass moves only the
+# rows whose violation exceeds this share of the previous pass's worst.
+_WORTH_MOVING = 0.35
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -22,14 +25,16 @@ def solve_on_kernel(
 ) -> tuple[Floats, Floats]:
     """Coefficients c (n,) learned from `rows` of `kernel` (n, n), and the scores (n,) of all rows."""
     coefficients, sums = np.zeros(len(kernel)), np.zeros(len(kernel), dtype=np.float32)
-    intercept, order, state = 0.0, rows.copy(), 1
+    curvatures = np.diag(kernel) + offset
+    intercept, order, state, worst = 0.0, rows.copy(), 1, 1.0
     for _ in range(_MAX_PASSES):
+        threshold = max(TOLERANCE, _WORTH_MOVING * worst)
         state, worst = _shuffle(order, state), 0.0
         for row in order:
-            curvature = kernel[row, row] + offset
-            step, violation = _step(coefficients[row], sums[row] + intercept, positive[row], cost, curvature)
+            score = sums[row] + intercept
+            step, violation = _step(coefficients[row], score, positive[row], cost, curvatures[row])
             worst = max(worst, violation)
-            if violation > TOLERANCE:
+            if violation > threshold:
                 coefficients[row] += step
                 intercept += step * offset
                 _add_scaled(sums, kernel[row], np.float32(step))

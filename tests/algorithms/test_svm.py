@@ -41,7 +41,7 @@ def test_kernel_of_a_hand_computed_case():
     assert intersection_kernel(histograms, np.array([[0, 2, 2]])).tolist() == [[2], [3]]
 
 
-@pytest.mark.parametrize(("rows", "columns", "bins"), [(1, 1, 1), (131, 67, 9), (7, 10, 2700), (0, 3, 4)])
+@pytest.mark.parametrize(("rows", "columns", "bins"), [(1, 1, 1), (131, 67, 9), (7, 10, 6500), (0, 3, 4)])
 def test_kernel_agrees_with_a_naive_one_across_tile_edges(rows, columns, bins):
     rng = np.random.default_rng(0)
     left, right = rng.random((rows, bins)), rng.random((columns, bins))
