@@ -8,8 +8,9 @@ import numpy as np
 from lookalike.arrays import Flags, Floats
 from lookalike.evaluation.metrics import average_precision
 from lookalike.semantics.calibration import fit_logistic, sigmoid
-from lookalike.semantics.learning import Semantics, is_gain
+from lookalike.semantics.learning import Semantics
 from lookalike.semantics.posteriors import row_blocks
+from lookalike.semantics.validation import is_gain
 
 # Log-odds that a mention adds.
 MENTION = 4.0
@@ -25,31 +26,28 @@ def with_regularised(content: Floats, semantics: Semantics, labels: Flags) -> tu
     regression on both log-odds sets the weight and calibrates. Unless that finds the concepts better, the
     weight is 0 and `content` itself comes back.
     """
-    rows = semantics.held_out_rows
-    if semantics.regularised is None or not semantics.validation.strength:
+    evidence = semantics.evidence
+    if evidence is None or not semantics.validation.strength:
         return content, 0.0
-    fitted = np.random.default_rng(0).permutation(len(rows))[: _FITTED_VALUES // len(content)]
-    machine, truth = content[:, rows[fitted]], labels[rows[fitted]].T
-    evidence = _evidence(machine, semantics.held_out[fitted].T)
+    fitted = np.random.default_rng(0).permutation(np.flatnonzero(evidence.trained))
+    fitted = fitted[: _FITTED_VALUES // len(content)]
+    machine, truth = content[:, evidence.rows[fitted]], labels[evidence.rows[fitted]].T
+    terms = _terms(machine, evidence.posteriors[fitted].T)
     # Platt's softened targets keep the fit finite when the evidence separates the classes.
     targets = np.where(truth, 1 - 1 / (truth.sum() + 2), 1 / ((~truth).sum() + 2))
-    coefficients = fit_logistic(evidence.reshape(-1, 3), targets.ravel())
+    coefficients = fit_logistic(terms.reshape(-1, 3), targets.ravel())
     gains = [
         average_precision(after, relevant) - average_precision(before, relevant)
-        for before, after, relevant in zip(machine, evidence @ coefficients, truth, strict=True)
+        for before, after, relevant in zip(machine, terms @ coefficients, truth, strict=True)
         if relevant.any()
     ]
     if coefficients[1] <= 0 or not is_gain(np.array(gains)):
         return content, 0.0
 
     blended = np.array(content, dtype=np.float32)
-    captioned = np.flatnonzero(semantics.captioned)
-    for block in row_blocks(len(captioned)):
-        chosen = captioned[block]
-        regularised = semantics.regularised[chosen]
-        trained = np.isin(chosen, rows)
-        regularised[trained] = semantics.held_out[np.searchsorted(rows, chosen[trained])]
-        blended[:, chosen] = sigmoid(_evidence(content[:, chosen], regularised.T) @ coefficients)
+    for block in row_blocks(len(evidence.rows)):
+        rows = evidence.rows[block]
+        blended[:, rows] = sigmoid(_terms(content[:, rows], evidence.posteriors[block].T) @ coefficients)
     return blended, float(coefficients[1] / (max(coefficients[0], 0) + coefficients[1]))
 
 
@@ -68,7 +66,7 @@ def with_mentions(content: Floats, mentions: Flags, captioned: Flags) -> Floats:
     return blended
 
 
-def _evidence(machine: Floats, regularised: Floats) -> Floats:
+def _terms(machine: Floats, regularised: Floats) -> Floats:
     return np.stack([_log_odds(machine), _log_odds(regularised), np.ones(machine.shape)], axis=-1)
 
 

@@ -10,20 +10,29 @@ import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.errors import UserError
-from lookalike.evaluation.metrics import average_precision
 from lookalike.semantics.calibration import assign_folds
 from lookalike.semantics.operators import learn_operators
-from lookalike.semantics.posteriors import Classifier, accuracy, row_blocks, sample_rows, train_classifier
-from lookalike.semantics.qbse import correlation
+from lookalike.semantics.posteriors import (
+    Classifier,
+    accuracy,
+    label_shares,
+    row_blocks,
+    sample_rows,
+    train_classifier,
+)
 from lookalike.semantics.ris import Regulariser
 from lookalike.semantics.texts import TRAINING_ROWS, TextSemantics, classify_captions
+from lookalike.semantics.validation import VALIDATION_ROWS, Trial, is_gain
 
 # How far an image moves from its own posteriors to those of Eq. 11. The paper's is 1.
 STRENGTHS = (0.0, 0.2, 0.35, 0.5, 0.65, 0.8, 1.0)
+# Noisy posteriors all lean towards the common classes, and so do queries. Regularised ones lose that lean,
+# and correlation ignores length, so beside uncaptioned images they would rank too low. These are the shares
+# of the average image that they may take back.
+DILUTIONS = (0.0, 0.2, 0.35, 0.5, 0.6, 0.7, 0.8)
 
-_VALIDATION_ROWS = 3000
-_VALIDATION_QUERIES = 600
-_STANDARD_ERRORS = 2
+_TOLERATED_BIAS = 0.01
+_LABEL_SHARE = 0.9
 
 Progress = Callable[[int, int], None]
 
@@ -45,20 +54,26 @@ class Validation:
 
 
 @dataclass(frozen=True, eq=False)
-class Semantics:
-    """`plain` and `regularised` are float32 (n, c), with rows in the simplex.
+class Evidence:
+    """What captions say: regularised `posteriors` (k, c) of the `rows` (k,) that have a usable caption.
 
-    `captioned` (n,) marks the rows whose own text was used. `held_out` (t, c) is what the labelled ones among
-    them, `held_out_rows` (t,), would have in `regularised` if they had no labels.
+    `trained` (k,) marks those that taught the classifiers. Theirs are out-of-fold.
     """
+
+    rows: Integers
+    posteriors: Floats
+    trained: Flags
+
+
+@dataclass(frozen=True, eq=False)
+class Semantics:
+    """`plain` and `regularised` are float32 (n, c), with rows in the simplex."""
 
     classifier: Classifier
     plain: Floats
-    regularised: Floats | None
     validation: Validation
-    captioned: Flags
-    held_out_rows: Integers
-    held_out: Floats
+    regularised: Floats | None = None
+    evidence: Evidence | None = None
 
 
 def learn_semantics(
@@ -72,15 +87,28 @@ def learn_semantics(
 ) -> Semantics:
     """Learn from unit `features` (n, d), `captions` ("" for none) and `labels` (n, c).
 
-    A row with no label is unlabelled. `name_vectors` (c, d) are the `concept_vectors` of the classes' names,
-    when the features are the encoder's.
+    A row with no label is unlabelled, and the others keep their labels in both databases. `name_vectors`
+    (c, d) are the `concept_vectors` of the classes' names, when the features are the encoder's.
     """
     progress(0, 2)
     texts = classify_captions(captions, labels, seed=seed)
     progress(1, 2)
     semantics = join_modalities(features, texts, labels, name_vectors=name_vectors, seed=seed)
+    for database in (semantics.plain, semantics.regularised):
+        if database is not None:
+            impose_labels(database, labels)
     progress(2, 2)
     return semantics
+
+
+def impose_labels(database: Floats, labels: Flags) -> None:
+    """Move the rows of `database` (n, c) that have `labels` (n, c) most of the way to them, in place.
+
+    A given label outranks any guess. Among images that share it, the guesses still set the order.
+    """
+    for block in row_blocks(len(labels)):
+        rows = labels[block].any(axis=1)
+        database[block][rows] = _mix(database[block][rows], label_shares(labels[block][rows]), _LABEL_SHARE)
 
 
 def join_modalities(
@@ -89,80 +117,58 @@ def join_modalities(
     labels: Flags,
     *,
     name_vectors: Floats | None = None,
+    balance: bool = True,
     seed: int = 0,
 ) -> Semantics:
-    """`learn_semantics`, for texts that are already classified."""
-    rows = sample_rows(labels, labels.any(axis=1), TRAINING_ROWS, seed=seed)
-    if not len(rows):
+    """`learn_semantics` for texts that are already classified, and without `impose_labels`.
+
+    Turn `balance` off if captioned and uncaptioned images will never be ranked together.
+    """
+    labelled = labels.any(axis=1)
+    if not labelled.any():
         raise UserError("Searching by example needs labelled images. Add some labels first.")
+    rows = sample_rows(labels, labelled, TRAINING_ROWS, seed=seed)
     if texts:
         rows = np.union1d(rows, texts.rows)
     fit = train_classifier(features[rows], labels[rows], name_vectors=name_vectors, seed=seed)
     plain, image_accuracy = fit.classifier.posteriors(features), accuracy(fit.held_out, labels[rows])
     if not texts:
-        precisions = _Trial(fit.held_out, labels[rows], seed).precisions(fit.held_out)
-        validation = Validation(image_accuracy, _mean(precisions))
-        return Semantics(
-            fit.classifier, plain, None, validation, np.zeros(len(plain), bool), rows[:0], plain[:0]
-        )
+        precisions = Trial(fit.held_out, labels[rows], seed).precisions(fit.held_out)
+        return Semantics(fit.classifier, plain, Validation(image_accuracy, _mean(precisions)))
 
     images, truth = fit.held_out[np.searchsorted(rows, texts.rows)], labels[texts.rows]
-    trial = _Trial(images, truth, seed)
+    trial = Trial(images, truth, seed)
     own, borrowed = _cross_regularise(images, texts.held_out, truth, seed)
     strength = max(STRENGTHS, key=lambda share: trial.precisions(_mix(images, own, share)).sum())
-    held_out, before = _mix(images, own, strength), trial.precisions(images)
-    borrows = is_gain(trial.precisions(_mix(images, borrowed, strength)) - before)
+    own, borrowed = _mix(images, own, strength), _mix(images, borrowed, strength)
+    before = trial.precisions(images)
+    borrows = is_gain(trial.precisions(borrowed) - before)
 
-    regularised = plain.copy()
     regulariser = _regulariser(images, texts.held_out, truth, seed)
-    for block in row_blocks(len(plain)):
-        moving, captioned = regularised[block], texts.captioned[block]
-        moved = regulariser.regularise(moving[captioned], texts.posteriors[block][captioned])
-        moving[captioned] = _mix(moving[captioned], moved, strength)
-        if borrows:
-            moving[~captioned] = _mix(
-                moving[~captioned], regulariser.regularise(moving[~captioned]), strength
-            )
+    regularised = _regularise(plain, texts, regulariser, strength, borrows)
+    captioned = np.flatnonzero(texts.captioned)
+    evidence = Evidence(captioned, regularised[captioned], np.isin(captioned, texts.rows))
+    evidence.posteriors[evidence.trained] = own
+    if balance and strength and not (texts.captioned | labelled).all():
+        average = images.mean(axis=0)
+        dilution = _fairest_dilution(trial, own, borrowed if borrows else images, average)
+        own = _mix(own, average, dilution)
+        for block in row_blocks(len(captioned)):
+            regularised[captioned[block]] = _mix(regularised[captioned[block]], average, dilution)
     validation = Validation(
-        image_accuracy,
-        _mean(before),
-        str(texts.model),
-        accuracy(texts.held_out, truth),
-        _mean(trial.precisions(held_out)),
-        strength,
-        borrows,
+        image_accuracy=image_accuracy,
+        qbse_map=_mean(before),
+        text_classifier=str(texts.model),
+        text_accuracy=accuracy(texts.held_out, truth),
+        ris_map=_mean(trial.precisions(own)),
+        strength=strength,
+        regularises_uncaptioned=borrows,
     )
-    return Semantics(fit.classifier, plain, regularised, validation, texts.captioned, texts.rows, held_out)
-
-
-def is_gain(differences: Floats) -> bool:
-    """Whether the mean of paired `differences` stands clear of their noise."""
-    if len(differences) < 2:
-        return False
-    return bool(differences.mean() > _STANDARD_ERRORS * differences.std(ddof=1) / np.sqrt(len(differences)))
-
-
-class _Trial:
-    """Retrieval among a sample of the rows of `images` and `labels` (t, c), each query leaving itself out."""
-
-    def __init__(self, images: Floats, labels: Flags, seed: int) -> None:
-        sample = sample_rows(labels, np.ones(len(labels), bool), _VALIDATION_ROWS, seed=seed)
-        self.rows = np.random.default_rng(seed).permutation(sample)
-        marks = labels[self.rows].astype(np.float32)
-        self.queries = images[self.rows[:_VALIDATION_QUERIES]]
-        self.relevant = marks[:_VALIDATION_QUERIES] @ marks.T > 0
-        np.fill_diagonal(self.relevant, False)
-
-    def precisions(self, database: Floats) -> Floats:
-        """The average precision in `database` (t, c) of each query that has something to find."""
-        scores = correlation(self.queries, database[self.rows])
-        np.fill_diagonal(scores, -np.inf)
-        pairs = zip(scores, self.relevant, strict=True)
-        return np.array([average_precision(row, relevant) for row, relevant in pairs if relevant.any()])
+    return Semantics(fit.classifier, plain, validation, regularised, evidence)
 
 
 def _regulariser(images: Floats, texts: Floats, labels: Flags, seed: int) -> Regulariser:
-    lenders = sample_rows(labels, np.ones(len(labels), bool), _VALIDATION_ROWS, seed=seed)
+    lenders = sample_rows(labels, np.ones(len(labels), bool), VALIDATION_ROWS, seed=seed)
     return Regulariser(learn_operators(images, texts, labels), images[lenders], texts[lenders])
 
 
@@ -174,11 +180,33 @@ def _cross_regularise(images: Floats, texts: Floats, labels: Flags, seed: int) -
         regulariser = _regulariser(images[~half], texts[~half], labels[~half], seed)
         own[half] = regulariser.regularise(images[half], texts[half])
         borrowed[half] = regulariser.regularise(images[half])
+        # Operators take c^3 numbers, so two sets must not be held at once.
+        del regulariser
     return own, borrowed
 
 
-def _mix(plain: Floats, regularised: Floats, strength: float) -> Floats:
-    return (1 - strength) * plain + strength * regularised
+def _regularise(
+    plain: Floats, texts: TextSemantics, regulariser: Regulariser, strength: float, borrows: bool
+) -> Floats:
+    regularised = plain.copy()
+    for block in row_blocks(len(plain)):
+        images, captioned = regularised[block], texts.captioned[block]
+        moved = regulariser.regularise(images[captioned], texts.posteriors[block][captioned])
+        images[captioned] = _mix(images[captioned], moved, strength)
+        if borrows:
+            moved = regulariser.regularise(images[~captioned])
+            images[~captioned] = _mix(images[~captioned], moved, strength)
+    return regularised
+
+
+def _fairest_dilution(trial: Trial, captioned: Floats, uncaptioned: Floats, average: Floats) -> float:
+    """The least dilution that is about as fair as any."""
+    biases = np.array([trial.bias(_mix(captioned, average, share), uncaptioned) for share in DILUTIONS])
+    return DILUTIONS[np.argmax(biases <= biases.min() + _TOLERATED_BIAS)]
+
+
+def _mix(start: Floats, end: Floats, share: float) -> Floats:
+    return (1 - share) * start + share * end
 
 
 def _mean(precisions: Floats) -> float | None:

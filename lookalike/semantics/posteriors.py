@@ -26,6 +26,8 @@ BLOCK_ROWS = 2048
 
 _SHARPNESSES = np.geomspace(0.25, 16, 25)
 _EXAMPLES_KEPT = 5
+# Lengthens the name vectors, so that moving along them costs next to no penalty.
+_NAME_GAIN = 4.0
 _STEPS = 60
 _HALVINGS = 20
 _MEMORY = 5
@@ -85,7 +87,7 @@ def sample_rows(labels: Flags, eligible: Flags, limit: int, *, seed: int = 0) ->
 def train_classifier(
     features: Features, labels: Flags, *, name_vectors: Floats | None = None, seed: int = 0
 ) -> Validated:
-    """Learn from `features` (n, d), dense or sparse, and `labels` (n, c), of which every row has at least one.
+    """Learn from `features` (n, d), dense or sparse, and `labels` (n, c), of which every row has some.
 
     The weights may move along `name_vectors` (c, d), the text vectors of the classes' names, almost for free.
     """
@@ -114,13 +116,13 @@ class Regression:
     """
 
     def __init__(self, features: Features, labels: Flags, name_vectors: Floats | None = None) -> None:
-        self.features, self.targets = features, _targets(labels)
+        self.features, self.targets = features, label_shares(labels)
         self.mean = np.asarray(features.mean(axis=0), dtype=np.float32)
         variance = float((features * features).sum()) / len(labels) - float(self.mean @ self.mean)
         self.scale = variance**-0.5 if variance > 1e-6 else 0.0
         self.names = np.zeros((len(self.mean), labels.shape[1]), dtype=np.float32)
         if name_vectors is not None:
-            self.names[:] = (name_vectors - name_vectors.mean(axis=0)).T
+            self.names[:] = _NAME_GAIN * (name_vectors - name_vectors.mean(axis=0)).T
         # Intercepts are penalised towards the base rates, so a class with no example stays finite.
         self.base = np.log(self.targets.sum(axis=0) + 0.5)
         self.parameters: Floats = np.zeros(self.names.size + labels.shape[1] + 1, dtype=np.float32)
@@ -144,7 +146,8 @@ class Regression:
         return loss, gradient + penalty * parameters
 
 
-def _targets(labels: Flags) -> Floats:
+def label_shares(labels: Flags) -> Floats:
+    """Rows of `labels` (n, c), none empty, as points of the simplex."""
     return (labels / labels.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
@@ -152,7 +155,7 @@ def _calibrate(logits: Floats, labels: Flags) -> tuple[float, float]:
     """The least mean cross-entropy of a multiple of `logits`, and that multiple."""
     # Softened targets keep the multiple finite when the logits separate the classes.
     doubt = 1 / (len(labels) + 2)
-    targets = (1 - doubt) * _targets(labels) + doubt / labels.shape[1]
+    targets = (1 - doubt) * label_shares(labels) + doubt / labels.shape[1]
     return min(
         (-float(np.vdot(log_softmax(sharpness * logits), targets)) / len(labels), sharpness)
         for sharpness in _SHARPNESSES.tolist()

@@ -14,7 +14,7 @@ MOST_OPERATORS = 32
 
 @dataclass(frozen=True, eq=False)
 class Regulariser:
-    """Algorithm 1's `operators` (c, c, c), and the posteriors (p, c) of training `images` and their `texts`."""
+    """Algorithm 1's `operators` (c, c, c), and posteriors (p, c) of training `images` and their `texts`."""
 
     operators: Floats
     images: Floats

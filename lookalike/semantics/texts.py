@@ -1,4 +1,4 @@
-"""Class posteriors of captions: logistic regression on LDA topics or on TF-IDF, whichever validates better."""
+"""Class posteriors of captions: logistic regression on LDA topics or on TF-IDF, chosen by validation."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -31,9 +31,12 @@ class TextModel(StrEnum):
     GIVEN = "precomputed features"
 
 
+TEXT_MODELS = (TextModel.TF_IDF, TextModel.LDA)
+
+
 @dataclass(frozen=True, eq=False)
 class TextSemantics:
-    """`posteriors` (n, c) hold for the `captioned` (n,) rows. Training `rows` (t,) also have `held_out` (t, c).
+    """`posteriors` (n, c) hold for the `captioned` (n,) rows. Training `rows` (t,) have `held_out` (t, c).
 
     `features` (t, f) are what `model` made of the training rows.
     """
@@ -50,7 +53,7 @@ def classify_captions(
     captions: Sequence[str],
     labels: Flags,
     *,
-    models: Iterable[TextModel] = (TextModel.TF_IDF, TextModel.LDA),
+    models: Iterable[TextModel] = TEXT_MODELS,
     seed: int = 0,
 ) -> TextSemantics | None:
     """Learn from the `captions` of rows with `labels` (n, c). None unless two of those tell anything apart.
