@@ -1,0 +1,27 @@
+"""What people have written about their pictures: in tables, in files beside them, and inside them."""
+
+from lookalike.metadata.captions import read_caption
+from lookalike.metadata.embedded import read_embedded
+from lookalike.metadata.mapping import Row, guess_mapping, rows_of
+from lookalike.metadata.reading import TABLE_SUFFIXES, read_sheet
+from lookalike.metadata.roles import Role
+from lookalike.metadata.sheet import MAX_BYTES, Sheet
+from lookalike.metadata.voc import read_voc, voc_folder_as_json_lines
+from lookalike.metadata.xmp import Embedded, read_xmp
+
+__all__ = [
+    "MAX_BYTES",
+    "TABLE_SUFFIXES",
+    "Embedded",
+    "Role",
+    "Row",
+    "Sheet",
+    "guess_mapping",
+    "read_caption",
+    "read_embedded",
+    "read_sheet",
+    "read_voc",
+    "read_xmp",
+    "rows_of",
+    "voc_folder_as_json_lines",
+]
