@@ -1,1 +1,1 @@
-"""The Django apps. Each imports only those before it: accounts, jobs, library, indexing, search."""
+"""The Django apps. Each imports only earlier ones: accounts, jobs, library, indexing, search, evaluation."""

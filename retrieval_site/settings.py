@@ -14,7 +14,13 @@ MODEL_CACHE = environment.folder("LOOKALIKE_CACHE", platformdirs.user_cache_path
 MODEL = os.environ.get("LOOKALIKE_MODEL") or DEFAULT_MODEL
 THREADS = environment.whole_number("LOOKALIKE_THREADS", environment.usable_cores(), least=1)
 TABLE_BUDGET = environment.whole_number("LOOKALIKE_TABLE_MB", 512, least=0) * 10**6
-MAX_UPLOAD = environment.whole_number("LOOKALIKE_UPLOAD_MB", 20_000, least=1) * 10**6
+ROOTS = [
+    Path(root).expanduser().resolve()
+    for root in os.environ.get("LOOKALIKE_ROOTS", "").split(os.pathsep)
+    if root
+]
+MAX_UPLOAD = environment.whole_number("LOOKALIKE_UPLOAD_GB", 500, least=1) * 10**9  # one file, sent in chunks
+MAX_REQUEST = 100 * 10**6
 MAX_EXAMPLE = 60 * 10**6
 
 # BLAS and OpenMP read this when they load, which is after the settings.
@@ -39,6 +45,7 @@ INSTALLED_APPS = [
     "apps.library",
     "apps.indexing",
     "apps.search",
+    "apps.evaluation",
     "retrieval_site",
 ]
 MIDDLEWARE = [

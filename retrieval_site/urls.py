@@ -17,4 +17,5 @@ urlpatterns = [
     path("", include("apps.library.urls")),
     path("", include("apps.indexing.urls")),
     path("", include("apps.search.urls")),
+    path("", include("apps.evaluation.urls")),
 ]

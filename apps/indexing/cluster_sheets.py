@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from lookalike.words.portmanteau import PortmanteauLabeller
-
 from apps.indexing.members import Members
 from apps.indexing.shelf import shelf_folder
 from apps.indexing.visual_words import Lexicon, StoredWords
@@ -11,6 +9,7 @@ from apps.library.models import Collection
 from apps.library.renditions import preview_pixels
 from apps.library.writing import write_whole
 from lookalike import imaging
+from lookalike.words.portmanteau import PortmanteauLabeller
 from lookalike.words.sheets import patch_sheets
 
 SAMPLED_IMAGES = 500

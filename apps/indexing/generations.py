@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from apps.indexing.encoders import load_encoder
-from apps.indexing.labellers import Features, Labeller, guess, zero_shot_for
+from apps.indexing.labellers import Features, Labeller, guess, histogram_vectors, zero_shot_for
 from apps.indexing.models import LiveIndex
 from apps.indexing.shelf import restored
 from apps.indexing.visual_words import example_words
@@ -27,6 +27,9 @@ from lookalike.ranking.distances import shortfall
 from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.query import Example
 from lookalike.ranking.tables import neighbours_of
+from lookalike.semantics.learning import Validation
+from lookalike.semantics.posteriors import Classifier
+from lookalike.semantics.qbse import directions
 from lookalike.words.vocabularies import Vocabularies
 
 FORMAT = 1
@@ -41,6 +44,8 @@ class Manifest:
     encoder: str
     labeller: Labeller
     marksheets: dict[str, Marksheet]  # of each labeller that was cross-validated
+    validation: Validation | None  # of QBSE and RIS, where the collection supports them
+    uses_captions: bool  # in d_s
     concepts: list[str]
     examples: list[int]  # how many training images people gave each concept
     counts: list[int]  # how many images probably show each concept
@@ -64,7 +69,13 @@ class Generation:
             name: np.load(folder / f"{name}.npy", "r") for name in stored["arrays"]
         }
         content, colours = (Cue(self.arrays[cue], self.arrays.get(f"{cue}-table")) for cue in CUES)
-        self.index = Index(self.arrays["ids"], content, colours)
+        self.index = Index(
+            self.arrays["ids"],
+            content,
+            colours,
+            self.arrays.get("posteriors"),
+            self.arrays.get("regularised"),
+        )
         # The text and the example stay the same through a search's rounds and slider moves.
         self.phrase_probabilities = lru_cache(32)(self._phrase_probabilities)
         self.example_in = lru_cache(32)(lambda file: self.example(decode(file)))
@@ -100,7 +111,11 @@ class Generation:
         if labeller == Labeller.PORTMANTEAU:
             words.append(example_words(picture, restored(Vocabularies, "vocabularies", self.arrays)))
         content = guess(labeller, self.arrays, encoder, Features(1, embeddings, words))
-        return Example(content[:, 0], colour.bands(colour.layout(picture.pixels, picture.opacity)))
+        vectors = histogram_vectors(self.arrays, words) if words else embeddings
+        posterior = None
+        if vectors is not None and self.manifest.validation:
+            posterior = directions(restored(Classifier, "classifier", self.arrays).posteriors(vectors))[0]
+        return Example(content[:, 0], colour.bands(colour.layout(picture.pixels, picture.opacity)), posterior)
 
     def neighbours(self, cue: CueName, row: int) -> Integers:
         """Ids of the images nearest to the one at `row`. A collection that is filling stores none yet."""

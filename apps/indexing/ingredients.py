@@ -8,7 +8,7 @@ from django.conf import settings
 from apps.indexing.describing import kinds_for
 from apps.indexing.drafts import Draft
 from apps.indexing.encoders import encoder_for
-from apps.indexing.generations import FORMAT
+from apps.indexing.generations import FORMAT, concept_key
 from apps.indexing.labellers import Features
 from apps.indexing.members import Members, members_of
 from apps.indexing.training import Trained, trained_portmanteau
@@ -29,7 +29,9 @@ class Ingredients:
     def concepts(self) -> list[str]:
         if self.members.concepts or self.encoder is None:
             return self.members.concepts
-        return self.collection.vocabulary or list(everyday_concepts())
+        vocabulary = self.collection.vocabulary or everyday_concepts()
+        known = set(map(concept_key, vocabulary))
+        return [*vocabulary, *(name for name in self.members.classes[0] if concept_key(name) not in known)]
 
     def features(self, draft: Draft, block: slice) -> Features:
         digests = self.members.digests[block]

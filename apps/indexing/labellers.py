@@ -5,19 +5,18 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-from lookalike.words.portmanteau import PortmanteauLabeller
 from numpy.typing import NDArray
 
 from apps.indexing.shelf import restored
 from lookalike.arrays import Floats
 from lookalike.encoder import Encoder
-from lookalike.semantics.given import with_given_labels
 from lookalike.semantics.linear import LinearLabeller
 from lookalike.semantics.zero_shot import ZeroShot
+from lookalike.words.portmanteau import PortmanteauLabeller
 
 NEEDS_LABELS = (
-    "Searching this collection by words or content needs labels, from a metadata file or from folder names. "
-    "Until then, picks and example pictures search by colour and layout."
+    "Searching this collection by words or content needs labels, from a metadata file or from folder names, "
+    "or captions. Until then, picks and example pictures search by colour and layout."
 )
 
 
@@ -48,10 +47,18 @@ def guess(
     if labeller == Labeller.PORTMANTEAU:
         known = restored(PortmanteauLabeller, "portmanteau", arrays).probabilities(features.words)
         rows = arrays["portmanteau-rows"]  # -1 for a concept that is newer than the model
-        return with_given_labels(known[rows] * (rows >= 0)[:, None], False)
+        return known[rows] * (rows >= 0)[:, None]
     if encoder is None or (embeddings := features.embeddings) is None:
         return np.zeros((len(arrays["content"]), features.count), np.float32)
     if labeller == Labeller.LINEAR:
-        return with_given_labels(restored(LinearLabeller, "linear", arrays).probabilities(embeddings), False)
+        return restored(LinearLabeller, "linear", arrays).probabilities(embeddings)
     zero_shot = zero_shot_for(encoder, arrays["background"])
-    return zero_shot.probabilities(arrays["vectors"], embeddings, zero_shot.baselines(embeddings))
+    return zero_shot.probabilities(arrays["names"], embeddings, zero_shot.baselines(embeddings))
+
+
+def histogram_vectors(arrays: Mapping[str, NDArray], words: Sequence[NDArray]) -> Floats:
+    """Unit vectors (n, J): the square roots of each whole picture's Portmanteau histogram."""
+    labeller = restored(PortmanteauLabeller, "portmanteau", arrays)
+    size = len(labeller.cluster_concepts)
+    counts = np.array([np.bincount(labeller.clusters_of(each), minlength=size) for each in words], np.float32)
+    return np.sqrt(counts / counts.sum(axis=1, keepdims=True))

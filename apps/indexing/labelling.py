@@ -1,29 +1,41 @@
 """Choosing a generation's labeller, and labelling every image with it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from apps.indexing.drafts import Draft, blocks
 from apps.indexing.encoders import vectors_of
 from apps.indexing.ingredients import Ingredients
 from apps.indexing.labellers import Labeller, guess
+from apps.indexing.regularising import blend_captions, write_histograms, write_semantics
 from apps.indexing.shelf import flattened
 from lookalike.arrays import Floats
 from lookalike.evaluation.labelling import Marksheet, mark_labeller
-from lookalike.semantics.given import MACHINE_CEILING, with_given_labels
+from lookalike.semantics.given import with_given_labels
+from lookalike.semantics.learning import Validation
 from lookalike.semantics.linear import train_linear
 
 
+@dataclass(frozen=True)
+class Labelling:
+    labeller: Labeller
+    marksheets: dict[str, Marksheet]
+    validation: Validation | None
+    uses_captions: bool
+
+
 def write_content(
-    draft: Draft, ingredients: Ingredients, in_use: Labeller | None
-) -> tuple[Labeller, dict[str, Marksheet]]:
-    """Write d_s. Returns the labeller chosen, and how each candidate did in cross-validation."""
+    draft: Draft, ingredients: Ingredients, in_use: Labeller | None, *, by_example: bool
+) -> Labelling:
+    """Write d_s and, if `by_example`, the databases of QBSE and RIS."""
     members, encoder, trained = ingredients.members, ingredients.encoder, ingredients.trained
     held_out: dict[Labeller, Floats] = {}
     if encoder:
-        draft.put({"vectors": vectors_of(ingredients.concepts, encoder)})
+        draft.put({"names": vectors_of(ingredients.concepts, encoder)})
     if encoder and members.concepts:
         embeddings = draft.arrays["embeddings"][members.labelled]
-        linear = train_linear(embeddings, members.truth, name_vectors=draft.arrays["vectors"])
+        linear = train_linear(embeddings, members.truth, name_vectors=draft.arrays["names"])
         draft.put(flattened("linear", linear))
         held_out[Labeller.LINEAR] = linear.held_out
     if trained:
@@ -41,11 +53,15 @@ def write_content(
     content = draft.blank("content", (len(ingredients.concepts), len(members.ids)))
     for block in blocks(len(members.ids)):
         content[:, block] = guess(labeller, draft.arrays, encoder, ingredients.features(draft, block))
-    if members.concepts:
-        # A training image's own guess is flattered by having been trained on.
-        guesses = held_out.get(labeller, content[:, members.labelled] / MACHINE_CEILING)
-        content[:, members.labelled] = with_given_labels(guesses, members.truth.T)
-    return labeller, marksheets
+    if labeller in held_out:  # a training image's own guess is flattered by having been trained on
+        content[:, members.labelled] = held_out[labeller]
+    if labeller == Labeller.PORTMANTEAU:
+        write_histograms(draft, ingredients)
+    semantics = write_semantics(draft, ingredients, labeller) if by_example else None
+    uses_captions = blend_captions(draft, ingredients, semantics)
+    for concept in range(len(members.concepts)):
+        content[concept] = with_given_labels(content[concept], members.classes[1][:, concept])
+    return Labelling(labeller, marksheets, semantics.validation if semantics else None, uses_captions)
 
 
 def _choose(ingredients: Ingredients, marksheets: dict[str, Marksheet], in_use: Labeller | None) -> Labeller:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from apps.indexing.descriptors import Kind
 from apps.indexing.generations import concept_key
 from apps.library.models import HELD_OUT, Collection
 from lookalike.arrays import Flags, Integers
+from lookalike.semantics.captions import caption_concepts
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Members:
     ids: list[int]
     digests: list[str]
     labels: list[list[str]]  # empty for test rows: their labels are for evaluation alone
+    captions: list[str]
 
     @cached_property
     def concepts(self) -> list[str]:
@@ -39,12 +41,25 @@ class Members:
         return truth
 
     @cached_property
+    def classes(self) -> tuple[list[str], Flags]:
+        """Names, and which rows have each (n, c): the labels, or failing those the words of the captions."""
+        if not self.concepts:
+            return caption_concepts(self.captions)
+        labels = np.zeros((len(self.ids), len(self.concepts)), bool)
+        labels[self.labelled] = self.truth
+        return self.concepts, labels
+
+    def labelled_by_captions(self) -> "Members":
+        names, mentions = self.classes
+        return replace(self, labels=[[names[at] for at in np.flatnonzero(row)] for row in mentions])
+
+    @cached_property
     def lesson(self) -> str:
         """Changes whenever what a labeller would be trained on does."""
         return _checksum([(self.digests[row], self.labels[row]) for row in self.labelled])
 
     def fingerprint(self, *recipe: object) -> str:
-        return _checksum([self.ids, self.digests, self.labels, recipe])
+        return _checksum([self.ids, self.digests, self.labels, self.captions, recipe])
 
 
 def _checksum(value: object) -> str:
@@ -53,9 +68,14 @@ def _checksum(value: object) -> str:
 
 def members_of(collection: Collection, kinds: list[Kind]) -> Members:
     described = collection.images.filter(*(kind.stored() for kind in kinds)).order_by("pk")
-    rows = list(described.values_list("pk", "digest", "labels", "split"))
-    return Members(
-        ids=[pk for pk, *_ in rows],
-        digests=[digest for _, digest, *_ in rows],
+    rows = list(described.values_list("pk", "digest", "caption", "labels", "split"))
+    members = Members(
+        ids=[row[0] for row in rows],
+        digests=[row[1] for row in rows],
+        captions=[row[2] for row in rows],
         labels=[[] if split == HELD_OUT else labels for *_, labels, split in rows],
     )
+    # Without an image-text model, captions are the only other way to learn what pictures show.
+    if collection.features == Collection.Features.PORTMANTEAU and not members.concepts:
+        return members.labelled_by_captions()
+    return members

@@ -64,7 +64,9 @@ def _publish(collection: Collection, tables_progress: Report | None) -> None:
         _write_colours(draft, members)
         if encoder:
             _write_embeddings(draft, members, encoder)
-        labeller, marksheets = write_content(draft, ingredients, live.manifest.labeller if live else None)
+        in_use = live.manifest.labeller if live else None
+        by_example = bool(tables_progress or (live and live.manifest.validation))
+        labelling = write_content(draft, ingredients, in_use, by_example=by_example)
         build_seconds = time.monotonic() - began
         if tables_progress:
             _write_tables(draft, has_tables, tables_progress)
@@ -72,8 +74,7 @@ def _publish(collection: Collection, tables_progress: Report | None) -> None:
             fingerprint=fingerprint,
             model=settings.MODEL if encoder else "",
             encoder=encoder.identity if encoder else "",
-            labeller=labeller,
-            marksheets=marksheets,
+            **vars(labelling),
             concepts=ingredients.concepts,
             examples=members.truth.sum(axis=0).tolist(),
             counts=[int(np.count_nonzero(row > 0.5)) for row in draft.arrays["content"]],

@@ -3,14 +3,13 @@
 import shutil
 from dataclasses import dataclass
 
-from lookalike.words.portmanteau import ALPHAS, PortmanteauLabeller, fit_portmanteau, validate_alpha
-
 from apps.indexing.cluster_sheets import draw_sheets, sheets_folder
 from apps.indexing.members import Members, members_of
 from apps.indexing.shelf import flattened, restored, shelf_folder, shelve, unshelve
 from apps.indexing.visual_words import Lexicon, StoredWords, forget_words, newest_lexicon
 from apps.jobs.models import Report
 from apps.library.models import Collection
+from lookalike.words.portmanteau import ALPHAS, PortmanteauLabeller, fit_portmanteau, validate_alpha
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,6 @@
 
 import shutil
 
-from lookalike.words.portmanteau import ALPHAS
-
 from apps.indexing import publishing
 from apps.indexing.descriptors import COLOURS
 from apps.indexing.members import members_of
@@ -15,6 +13,7 @@ from apps.jobs.models import Job
 from apps.jobs.queue import Step
 from apps.library.batches import batches
 from apps.library.models import Collection
+from lookalike.words.portmanteau import ALPHAS
 
 TRAINING = "Training the labeller"
 

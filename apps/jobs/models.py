@@ -16,6 +16,7 @@ class Run(models.Model):
     """A piece of work made of jobs, such as one import. Runs with one subject go one after another."""
 
     subject = models.CharField(max_length=100, db_index=True)
+    title = models.TextField(blank=True)
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING, db_index=True)
     error = models.TextField(blank=True)
     served = models.DateTimeField(auto_now_add=True)  # when a worker last took one of its jobs

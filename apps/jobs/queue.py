@@ -32,8 +32,8 @@ class Step:
 
 
 @transaction.atomic
-def start(subject: str, steps: Iterable[Step]) -> Run:
-    run = Run.objects.create(subject=subject)
+def start(subject: str, steps: Iterable[Step], title: str = "") -> Run:
+    run = Run.objects.create(subject=subject, title=title)
     _enqueue(run.pk, steps)
     return run
 

@@ -10,12 +10,13 @@ from apps.indexing.generations import Generation, live_generation
 from apps.library.models import Collection, Image
 from apps.search.wording import read_words
 from lookalike.errors import UserError
-from lookalike.ranking.query import Example, Query, Round
+from lookalike.ranking.query import Example, Method, Query, Round
 from lookalike.ranking.rank import rank
 
 MAX_TEXT = 2000
 MAX_LIMIT = 1000
 MAX_MARKS = 1000
+DEFAULT_METHOD = Method.CLASSIC
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Search:
     examples: Sequence[Example] = ()
     rounds: Sequence[Round] = ()
     weight: float = 0.5
+    method: Method = DEFAULT_METHOD
     offset: int = 0
     limit: int = 30
 
@@ -48,6 +50,15 @@ def find(collection: Collection, generation: Generation, search: Search) -> Resu
     return Results(hits, ranking.total)
 
 
+def lacking_for(method: Method, generation: Generation) -> str:
+    """What a collection would need for `method` to work, if anything."""
+    if method == Method.QBSE and generation.index.posteriors is None:
+        return "pictures with two or more different labels, or captions"
+    if method == Method.RIS and generation.index.regularised is None:
+        return "captions on pictures of two or more kinds"
+    return ""
+
+
 def images_in_order(collection: Collection, ids: Sequence[int]) -> list[Image]:
     """Leaves out any that have gone since the generation was built."""
     images = collection.images.readable().in_bulk(ids)
@@ -67,6 +78,8 @@ def warm_up() -> None:
 
 
 def _query(generation: Generation, search: Search) -> Query:
+    if lack := lacking_for(search.method, generation):
+        raise UserError(f"Method “{search.method}” needs {lack}, which this collection does not have yet.")
     concepts, phrase = read_words(generation, search.text, search.concepts)
     return Query(
         concepts=concepts,
@@ -74,4 +87,5 @@ def _query(generation: Generation, search: Search) -> Query:
         examples=search.examples,
         rounds=search.rounds,
         weight=search.weight,
+        method=search.method,
     )

@@ -9,9 +9,14 @@ from apps.library.models import Collection, Image
 from apps.search.examples import kept_example
 from apps.search.finding import MAX_LIMIT, Results, Search, find, images_in_order
 from apps.search.state import PAGE_SIZES, State
-from lookalike.ranking.query import Mark, Round
+from lookalike.ranking.query import Mark, Method, Round
 
 SUGGESTIONS = 14
+METHOD_TITLES = {
+    Method.CLASSIC: "Concepts and colours (classic)",
+    Method.QBSE: "Same kind of picture (QBSE)",
+    Method.RIS: "Same kind, using captions (RIS)",
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,7 @@ class SearchPage:
     generation: Generation
     state: State
 
+    methods = METHOD_TITLES
     needs_labels = NEEDS_LABELS
 
     def results(self, *, last_page_only: bool) -> Results:
@@ -38,6 +44,7 @@ class SearchPage:
             examples=[kept_example(self.collection, self.generation, state.example)] if state.example else [],
             rounds=[Round(marks=dict.fromkeys(picks, Mark.LIKE)) for picks in state.rounds],
             weight=state.weight,
+            method=state.method,
             offset=self.reached - limit,
             limit=limit,
         )

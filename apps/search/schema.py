@@ -2,16 +2,16 @@
 
 import base64
 import io
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from apps.indexing.status import status_of
 from apps.library.models import Collection
 from apps.search.examples import read_example
-from apps.search.finding import MAX_LIMIT, MAX_MARKS, MAX_TEXT, Search, find
+from apps.search.finding import DEFAULT_METHOD, MAX_LIMIT, MAX_MARKS, MAX_TEXT, Search, find
 from lookalike.errors import UserError
-from lookalike.ranking.query import Mark, Round
+from lookalike.ranking.query import Mark, Method, Round
 
 ImageId = Annotated[int, Field(ge=0, lt=2**63)]
 
@@ -34,7 +34,7 @@ class Question(BaseModel):
     concepts: list[str] = Field(default=[], max_length=1000)
     image: str | None = Field(default=None, description="An image file, in base64")
     weight: float = Field(default=0.5, alias="lambda", ge=0, le=1)
-    method: Literal["classic"] = "classic"
+    method: Method = DEFAULT_METHOD
     limit: int = Field(default=30, ge=1, le=MAX_LIMIT)
     offset: int = Field(default=0, ge=0)
     rounds: list[RoundIn] = Field(default=[], max_length=1000)
@@ -72,6 +72,7 @@ def answer(collection: Collection, question: Question) -> Answer:
         examples=examples,
         rounds=[Round(turn.shown, turn.marks) for turn in question.rounds],
         weight=question.weight,
+        method=question.method,
         offset=question.offset,
         limit=question.limit,
     )

@@ -8,8 +8,9 @@ from django import forms
 from django.http import QueryDict
 
 from apps.search.examples import KEY_PATTERN
-from apps.search.finding import MAX_LIMIT, MAX_MARKS, MAX_TEXT
+from apps.search.finding import DEFAULT_METHOD, MAX_LIMIT, MAX_MARKS, MAX_TEXT
 from lookalike.errors import UserError
+from lookalike.ranking.query import Method
 
 PAGE_SIZES = (15, 30, 60, 120, 240)
 
@@ -25,6 +26,7 @@ class State:
     ticked: Ids = ()  # picked, and not yet ranked by
     earlier: Ids = ()  # picks that new words set aside
     weight: float = 0.5
+    method: Method = DEFAULT_METHOD
     page_size: int = 30
     pages: int = 1  # how far "more" has gone
 
@@ -47,6 +49,7 @@ class State:
         pairs += [("example", self.example), *(("round", value) for value in self.round_values)]
         pairs += [*(("pick", pk) for pk in self.ticked), ("earlier", _joined(self.earlier))]
         pairs += [("lambda", f"{self.weight:g}")] * (self.weight != blank.weight)
+        pairs += [("method", self.method)] * (self.method != blank.method)
         pairs += [("n", self.page_size)] * (self.page_size != blank.page_size)
         pairs += [("pages", self.pages)] * (self.pages != blank.pages)
         return "?" + urlencode([pair for pair in pairs if pair[1] != ""])
@@ -85,6 +88,7 @@ class State:
 class AddressForm(forms.Form):
     q = forms.CharField(required=False, max_length=MAX_TEXT)
     example = forms.RegexField(f"^{KEY_PATTERN}$", required=False)
+    method = forms.ChoiceField(required=False, choices=[(method, method) for method in Method])
     n = forms.IntegerField(required=False, min_value=1, max_value=MAX_LIMIT)
     pages = forms.IntegerField(required=False, min_value=1, max_value=10**9)
 
@@ -107,6 +111,7 @@ def parse_state(address: QueryDict) -> State:
         ticked=_ids(".".join(address.getlist("pick"))),
         earlier=_ids(address.get("earlier", "")),
         weight=blank.weight if values["lambda"] is None else values["lambda"],
+        method=Method(values["method"] or blank.method),
         page_size=values["n"] or blank.page_size,
         pages=values["pages"] or blank.pages,
     )

@@ -41,6 +41,9 @@ class Index:
     ids: Integers
     content: Cue
     colour: Cue
+    # The QBSE and RIS databases (n, classes), as `qbse.directions`.
+    posteriors: Floats | None = None
+    regularised: Floats | None = None
 
     def rows(self, ids: Iterable[int]) -> Integers:
         """Rows of those of `ids` that are in the index, in the order given."""

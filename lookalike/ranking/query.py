@@ -7,6 +7,12 @@ from enum import StrEnum
 from lookalike.arrays import Floats
 
 
+class Method(StrEnum):
+    CLASSIC = "classic"
+    QBSE = "qbse"
+    RIS = "ris"
+
+
 class Mark(StrEnum):
     LIKE = "like"
     CONTENT = "content"
@@ -28,6 +34,7 @@ class Example:
 
     content: Floats
     colour: Floats
+    posterior: Floats | None = None  # as in `Index.posteriors`
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,7 @@ class Query:
     examples: Sequence[Example] = ()
     rounds: Sequence[Round] = ()
     weight: float = 0.5  # λ: 1 is content alone, 0 is colour and layout alone
+    method: Method = Method.CLASSIC
 
     def marked(self, *marks: Mark) -> list[int]:
         """Ids of the images whose latest mark is one of `marks`."""

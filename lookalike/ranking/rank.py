@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
+from lookalike.ranking.by_example import example_distance
 from lookalike.ranking.classic import classic_distance
 from lookalike.ranking.index import Index
 from lookalike.ranking.order import nearest
-from lookalike.ranking.query import Query
+from lookalike.ranking.query import Method, Query
+
+DISTANCES = {Method.CLASSIC: classic_distance, Method.QBSE: example_distance, Method.RIS: example_distance}
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class Ranking:
 
 def rank(index: Index, query: Query, *, offset: int = 0, limit: int = 30) -> Ranking:
     """One page of the images not yet shown or marked, best first, ties by id."""
-    scores = 1 - classic_distance(index, query)
+    scores = 1 - DISTANCES[query.method](index, query)
     seen = index.rows(query.seen())
     scores[seen] = -np.inf
     total = len(scores) - len(seen)

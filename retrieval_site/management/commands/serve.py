@@ -64,7 +64,7 @@ def listen(host: str, port: int) -> Any:
     tempfile.tempdir = os.fspath(settings.SCRATCH_FOLDER)
     try:
         return waitress.create_server(
-            WSGIHandler(), host=host, port=port, threads=8, max_request_body_size=settings.MAX_UPLOAD
+            WSGIHandler(), host=host, port=port, threads=8, max_request_body_size=settings.MAX_REQUEST
         )
     except (OSError, ValueError) as error:
         raise UserError(f"Cannot listen on {host}:{port} ({error}). Try another --port or --host.") from error

@@ -9,9 +9,10 @@ from pydantic import ValidationError
 from apps.command import LookalikeCommand
 from apps.library.folders import file_digest
 from apps.library.models import Collection
+from apps.search.finding import DEFAULT_METHOD
 from apps.search.schema import Question, answer
 from lookalike.errors import UserError
-from lookalike.ranking.query import Mark
+from lookalike.ranking.query import Mark, Method
 
 OPTION_NAMES = {"limit": "--top", "text": "TEXT", "rounds": "--like"}
 
@@ -29,7 +30,7 @@ class Command(LookalikeCommand):
         parser.add_argument(
             "--lambda", type=float, metavar="X", help="1 is content, 0 is colour (default: 0.5)"
         )
-        parser.add_argument("--method", metavar="M", help="default: classic")
+        parser.add_argument("--method", metavar="M", help=f"{', '.join(Method)} (default: {DEFAULT_METHOD})")
         parser.add_argument("--top", dest="limit", type=int, metavar="N", help="default: 30")
         parser.add_argument("--json", action="store_true", help="print the API's answer")
 

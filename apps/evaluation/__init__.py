@@ -1,0 +1,1 @@
+"""Experiments on collections and on files of features, and their reports."""
