@@ -12,7 +12,14 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from apps.indexing.encoders import load_encoder
-from apps.indexing.labellers import Features, Labeller, guess, histogram_vectors, zero_shot_for
+from apps.indexing.labellers import (
+    Features,
+    Labeller,
+    guess,
+    histogram_vectors,
+    portmanteau_in,
+    zero_shot_for,
+)
 from apps.indexing.models import LiveIndex
 from apps.indexing.shelf import restored
 from apps.indexing.visual_words import example_words
@@ -111,7 +118,7 @@ class Generation:
         if labeller == Labeller.PORTMANTEAU:
             words.append(example_words(picture, restored(Vocabularies, "vocabularies", self.arrays)))
         content = guess(labeller, self.arrays, encoder, Features(1, embeddings, words))
-        vectors = histogram_vectors(self.arrays, words) if words else embeddings
+        vectors = histogram_vectors(portmanteau_in(self.arrays), words) if words else embeddings
         posterior = None
         if vectors is not None and self.manifest.validation:
             posterior = directions(restored(Classifier, "classifier", self.arrays).posteriors(vectors))[0]

@@ -40,12 +40,16 @@ def zero_shot_for(encoder: Encoder, background: Floats) -> ZeroShot:
     return ZeroShot(encoder.embed_texts, background, encoder.logit_scale, encoder.logit_bias)
 
 
+def portmanteau_in(arrays: Mapping[str, NDArray]) -> PortmanteauLabeller:
+    return restored(PortmanteauLabeller, "portmanteau", arrays)
+
+
 def guess(
     labeller: Labeller, arrays: Mapping[str, NDArray], encoder: Encoder | None, features: Features
 ) -> Floats:
     """Probabilities (c, n) from the labeller that a generation's `arrays` hold."""
     if labeller == Labeller.PORTMANTEAU:
-        known = restored(PortmanteauLabeller, "portmanteau", arrays).probabilities(features.words)
+        known = portmanteau_in(arrays).probabilities(features.words)
         rows = arrays["portmanteau-rows"]  # -1 for a concept that is newer than the model
         return known[rows] * (rows >= 0)[:, None]
     if encoder is None or (embeddings := features.embeddings) is None:
@@ -56,9 +60,8 @@ def guess(
     return zero_shot.probabilities(arrays["names"], embeddings, zero_shot.baselines(embeddings))
 
 
-def histogram_vectors(arrays: Mapping[str, NDArray], words: Sequence[NDArray]) -> Floats:
+def histogram_vectors(labeller: PortmanteauLabeller, words: Sequence[NDArray]) -> Floats:
     """Unit vectors (n, J): the square roots of each whole picture's Portmanteau histogram."""
-    labeller = restored(PortmanteauLabeller, "portmanteau", arrays)
     size = len(labeller.cluster_concepts)
     counts = np.array([np.bincount(labeller.clusters_of(each), minlength=size) for each in words], np.float32)
     return np.sqrt(counts / counts.sum(axis=1, keepdims=True))

@@ -5,7 +5,7 @@ import numpy as np
 from apps.indexing.drafts import Draft, blocks
 from apps.indexing.encoders import vectors_of
 from apps.indexing.ingredients import Ingredients
-from apps.indexing.labellers import Labeller, histogram_vectors
+from apps.indexing.labellers import Labeller, histogram_vectors, portmanteau_in
 from apps.indexing.shelf import flattened
 from lookalike.semantics.blending import with_mentions, with_regularised
 from lookalike.semantics.captions import find_mentions
@@ -17,7 +17,7 @@ def write_histograms(draft: Draft, ingredients: Ingredients) -> None:
     """What stands in for embeddings where Portmanteau labels the collection."""
     images = len(ingredients.members.ids)
     for block in blocks(images):
-        vectors = histogram_vectors(draft.arrays, ingredients.features(draft, block).words)
+        vectors = histogram_vectors(portmanteau_in(draft.arrays), ingredients.features(draft, block).words)
         if not block.start:
             draft.blank("histograms", (images, vectors.shape[1]))
         draft.arrays["histograms"][block] = vectors

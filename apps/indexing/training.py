@@ -4,8 +4,9 @@ import shutil
 from dataclasses import dataclass
 
 from apps.indexing.cluster_sheets import draw_sheets, sheets_folder
+from apps.indexing.labellers import portmanteau_in
 from apps.indexing.members import Members, members_of
-from apps.indexing.shelf import flattened, restored, shelf_folder, shelve, unshelve
+from apps.indexing.shelf import flattened, shelf_folder, shelve, unshelve
 from apps.indexing.visual_words import Lexicon, StoredWords, forget_words, newest_lexicon
 from apps.jobs.models import Report
 from apps.library.models import Collection
@@ -75,5 +76,5 @@ def lesson_for(collection: Collection) -> Lesson:
 def trained_portmanteau(collection: Collection) -> Trained | None:
     if (stored := unshelve(collection, "portmanteau")) is None:
         return None
-    labeller = restored(PortmanteauLabeller, "portmanteau", stored.arrays)
+    labeller = portmanteau_in(stored.arrays)
     return Trained(Lexicon.of(stored), labeller, stored.facts["concepts"], stored.facts["lesson"])

@@ -1,5 +1,5 @@
-import csv
 import os
+import re
 import shutil
 
 import numpy as np
@@ -122,12 +122,9 @@ def test_a_name_cannot_be_pointed_at_another_folder_unless_its_own_has_moved(unl
 def test_labels_become_the_concepts_and_test_labels_are_never_read(labelled, add, scenes):
     generation = live_generation(labelled)
     assert generation.manifest.concepts == sorted(LABELS)
-    with (scenes / "metadata.csv").open() as stream:
-        rows = list(csv.DictReader(stream))
-    lines = [
-        f"{row['path']},{'leak' if row['split'] == 'test' else row['label']},{row['split']}" for row in rows
-    ]
-    (scenes / "other.csv").write_text("\n".join(["path,label,split", *lines, "absent.jpg,car,train"]))
+    table = re.sub(r"jpg,[^,]+(,.*,test)", r"jpg,leak\1", (scenes / "metadata.csv").read_text())
+    assert "leak" in table
+    (scenes / "other.csv").write_text(table + "absent.jpg,car,,train")
     other = add(scenes, name="other", metadata=scenes / "other.csv")
     assert np.array_equal(live_generation(other).arrays["content"], generation.arrays["content"])
     assert list(left_out(other)) == [("absent.jpg", "Line 42 of the metadata matches no file.")]

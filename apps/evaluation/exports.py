@@ -1,0 +1,53 @@
+"""A report as JSON, as rows of a table, and as plain text."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from apps.evaluation.models import Report
+
+
+def as_json(report: Report) -> dict[str, Any]:
+    return {name: getattr(report, name) for name in ("title", "protocol", "images", "retrieval", "fusions")}
+
+
+def as_rows(report: Report) -> Iterator[list[object]]:
+    """Every figure, one to a row."""
+    yield ["experiment", "method", "measure", "of", "value", "low", "high"]
+    for modality in ("image", "text"):
+        if (accuracy := report.retrieval.get(f"{modality}_accuracy")) is not None:
+            yield ["classification", modality, "accuracy", "", accuracy]
+    for database in report.retrieval.get("databases", []):
+        for result in database["methods"]:
+            where = [f"{database['name']} database", result["method"]]
+            for mean in ("query", "class"):
+                estimate = result[f"per_{mean}"]
+                yield [*where, f"mAP per {mean}", "", estimate["mean"], estimate["low"], estimate["high"]]
+            for name, precision in zip(report.retrieval["names"], result["class_precisions"], strict=True):
+                yield [*where, "average precision", name, precision]
+            for recall, precision in zip(report.retrieval["recalls"], result["curve"], strict=True):
+                yield [*where, "precision at recall", recall, precision]
+    for result in report.fusions:
+        yield ["fusion", result["method"], "accuracy", result["parameters"], result["accuracy"]]
+        yield ["fusion", result["method"], "mAP", result["parameters"], result["mean_precision"]]
+
+
+def as_text(report: Report) -> Iterator[str]:
+    yield f"{report.title}. {report.protocol}"
+    for modality in ("image", "text"):
+        if (accuracy := report.retrieval.get(f"{modality}_accuracy")) is not None:
+            yield f"{modality.capitalize()} accuracy {accuracy:.3f}"
+    for database in report.retrieval.get("databases", []):
+        yield f"\n{database['name']} database of {database['size']:,}. {database['description']}"
+        yield f"{'':24}{'mAP per query (95%)':26}mAP per class (95%)"
+        for result in database["methods"]:
+            means = (
+                "{mean:.3f} ({low:.3f} to {high:.3f})".format(**result[key])
+                for key in ("per_query", "per_class")
+            )
+            yield "{:24}{:26}{}".format(result["method"], *means)
+    for method, reason in report.retrieval.get("skipped", {}).items():
+        yield f"Not run, {method}: {reason}"
+    if report.fusions:
+        yield f"\n{'Fusion':24}{'Accuracy':10}{'mAP':8}Chosen on the training rows"
+    for result in report.fusions:
+        yield "{method:24}{accuracy:<10.3f}{mean_precision:<8.3f}{parameters}".format(**result)

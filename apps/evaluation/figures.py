@@ -1,0 +1,139 @@
+"""The figures of Costa Pereira and Vasconcelos, as coordinates for SVG templates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from pydantic import TypeAdapter
+
+from apps.evaluation.models import Report
+from apps.library.models import Image
+from apps.search.finding import images_in_order
+from lookalike.evaluation.report import DatabaseResult, Method, RetrievalReport
+
+PLOT_WIDTH, PLOT_HEIGHT = 400, 240
+CORNERS = ((100, 0), (0, 173), (200, 173))
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    colour: int
+    points: str
+
+
+@dataclass(frozen=True)
+class Triangle:
+    title: str
+    dots: list[tuple[float, float, int]]  # x, y and which of the three classes
+
+
+def line(name: str, colour: int, xs: Sequence[float], ys: Sequence[float]) -> Line:
+    """`xs` and `ys` run from 0 to 1."""
+    points = (f"{PLOT_WIDTH * x:.1f},{PLOT_HEIGHT * (1 - y):.1f}" for x, y in zip(xs, ys, strict=True))
+    return Line(name, colour, " ".join(points))
+
+
+def _colour(method: str) -> int:
+    return list(Method).index(Method(method))
+
+
+@dataclass(frozen=True)
+class DatabaseFigures:
+    result: DatabaseResult
+    curves: list[Line]
+    bars: list[tuple[str, list[tuple[str, int, float]]]]  # for each class: method, colour and AP
+
+
+@dataclass(frozen=True)
+class RetrievalFigures:
+    report: Report
+    wished_classes: Sequence[str]
+    wished_query: str
+
+    @cached_property
+    def result(self) -> RetrievalReport:
+        return TypeAdapter(RetrievalReport).validate_python(self.report.retrieval)
+
+    @property
+    def databases(self) -> list[DatabaseFigures]:
+        """Fig. 3."""
+        return [
+            DatabaseFigures(
+                database,
+                [
+                    line(each.method, _colour(each.method), self.result.recalls, each.curve)
+                    for each in database.methods
+                ],
+                [
+                    (
+                        name,
+                        [
+                            (each.method, _colour(each.method), each.class_precisions[at] or 0)
+                            for each in database.methods
+                        ],
+                    )
+                    for at, name in enumerate(self.result.names)
+                    if database.methods[0].class_precisions[at] is not None
+                ],
+            )
+            for database in self.result.databases
+        ]
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """Three different classes: those wished for, made up with the first."""
+        names = self.result.names
+        return list(dict.fromkeys([*(name for name in self.wished_classes if name in names), *names]))[:3]
+
+    @property
+    def triangles(self) -> list[Triangle]:
+        """Figs. 1 and 2."""
+        if len(self.classes) < len(CORNERS):
+            return []
+        columns = [self.result.names.index(name) for name in self.classes]
+        triangles = []
+        for kind, title in (("image", "Images"), ("text", "Texts"), ("regularised", "Images, regularised")):
+            dots = []
+            for point in self.result.simplex:
+                owners = [corner for corner, column in enumerate(columns) if column in point.classes]
+                if owners and (posteriors := getattr(point, kind)):
+                    shares = [posteriors[column] + 1e-12 for column in columns]
+                    x, y = (
+                        sum(share * at for share, at in zip(shares, axis, strict=True)) / sum(shares)
+                        for axis in zip(*CORNERS, strict=True)
+                    )
+                    dots.append((round(x, 1), round(y, 1), owners[0]))
+            if dots:
+                triangles.append(Triangle(title, dots))
+        return triangles
+
+    @cached_property
+    def queries(self) -> list[Image]:
+        return self._images([example.row for example in self.result.databases[0].examples])
+
+    @cached_property
+    def query(self) -> Image | None:
+        return next(
+            (image for image in self.queries if str(image.pk) == self.wished_query),
+            next(iter(self.queries), None),
+        )
+
+    @property
+    def answers(self) -> dict[str, list[tuple[Image, bool]]]:
+        """Fig. 4: the chosen query's best results under each method, and whether each is relevant."""
+        examples = self.result.databases[0].examples
+        example = next(
+            each for each in examples if self.query and self.report.images[each.row] == self.query.pk
+        )
+        answers = {}
+        for method, hits in example.hits.items():
+            relevant = {self.report.images[hit.row]: hit.relevant for hit in hits}
+            answers[method] = [
+                (image, relevant[image.pk]) for image in self._images([hit.row for hit in hits])
+            ]
+        return answers
+
+    def _images(self, rows: list[int]) -> list[Image]:
+        collection = self.report.collection
+        return images_in_order(collection, [self.report.images[row] for row in rows]) if collection else []

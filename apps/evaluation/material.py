@@ -1,0 +1,95 @@
+"""A collection's labelled images, split for an experiment."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from apps.evaluation.models import Representation
+from apps.indexing.descriptors import embeddings_by
+from apps.indexing.encoders import encoder_for, vectors_of
+from apps.indexing.labellers import histogram_vectors
+from apps.indexing.members import Members
+from apps.indexing.training import trained_portmanteau
+from apps.indexing.visual_words import StoredWords
+from apps.jobs.models import Report as Progress
+from apps.library.models import HELD_OUT, Collection, Image
+from apps.library.renditions import preview_pixels
+from lookalike.arrays import Flags, Floats, Pixels
+from lookalike.errors import UserError
+from lookalike.evaluation.sift import sift_histograms
+from lookalike.semantics.calibration import assign_folds
+from lookalike.words.portmanteau import train_portmanteau
+
+
+class Previews(Sequence[Pixels]):
+    """Pictures that are decoded as they are asked for."""
+
+    def __init__(self, images: Sequence[Image]) -> None:
+        self.images = images
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def __getitem__(self, row: Any) -> Any:
+        return preview_pixels(self.images[row])
+
+
+@dataclass(frozen=True)
+class Material:
+    collection: Collection
+    images: list[Image]
+    names: list[str]
+    labels: Flags
+    train: Flags
+    has_own_split: bool
+
+    @property
+    def pictures(self) -> Previews:
+        return Previews(self.images)
+
+    @property
+    def protocol(self) -> str:
+        split = "The collection's own split" if self.has_own_split else "A seeded 70 / 30 split"
+        return f"{split}: {self.train.sum():,} training and {(~self.train).sum():,} test pictures."
+
+    def features(self, representation: str, progress: Progress) -> tuple[Floats, Floats | None]:
+        """Each image's features, and the vectors of the classes' names where those share their space."""
+        if representation == Representation.PAPER:
+            return sift_histograms(self.pictures, self.train, progress=progress), None
+        if representation == Representation.PORTMANTEAU:
+            return self._histograms(progress), None
+        if (encoder := encoder_for(self.collection)) is None:
+            raise UserError(
+                f"“{self.collection}” is indexed without the image-text model, so it has no embeddings."
+            )
+        embeddings = embeddings_by(encoder.identity).read([image.digest for image in self.images])
+        return np.array(embeddings, np.float32), vectors_of(self.names, encoder)
+
+    def _histograms(self, progress: Progress) -> Floats:
+        if (trained := trained_portmanteau(self.collection)) is None:
+            raise UserError("Portmanteau has not been trained on this collection yet.")
+        digests = np.array([image.digest for image in self.images])
+        labeller = trained.labeller
+        if not self.has_own_split:  # the collection's model has seen the labels of these test rows
+            words = StoredWords(trained.lexicon.kind, digests[self.train].tolist())
+            sizes = trained.lexicon.vocabularies.sizes
+            labeller = train_portmanteau(words, self.labels[self.train], sizes, progress=progress)
+        return histogram_vectors(labeller, StoredWords(trained.lexicon.kind, digests.tolist()))
+
+
+def material_of(collection: Collection, most: int) -> Material:
+    """At most `most` labelled images. Hashes are in no order of meaning, so the first are a fair sample."""
+    labelled = collection.images.readable().exclude(labels=[]).order_by("digest", "pk")
+    images = sorted(labelled[:most], key=lambda image: image.path)
+    members = Members([], [], [image.labels for image in images], [])
+    if len(members.concepts) < 2:
+        raise UserError("An evaluation needs pictures with two or more different labels.")
+    train = np.array([image.split != HELD_OUT for image in images])
+    has_own_split = not train.all()
+    if not has_own_split:
+        train = np.isin(assign_folds(members.truth, 10), (2, 5, 8), invert=True)
+    if train.all() or not train.any():
+        raise UserError("An evaluation needs labelled pictures both to train on and to test on.")
+    return Material(collection, images, members.concepts, members.truth, train, has_own_split)

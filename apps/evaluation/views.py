@@ -1,0 +1,82 @@
+"""Starting evaluations and reading their reports. For admins."""
+
+import shutil
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from apps.accounts.roles import admin_required
+from apps.evaluation import experiments, exports
+from apps.evaluation.figures import RetrievalFigures
+from apps.evaluation.forms import EvaluationForm
+from apps.evaluation.models import Report
+from apps.jobs.models import Run, State
+from apps.jobs.progress import present_run, progress_of
+from apps.library.access import visible_collection
+from apps.library.spreadsheets import csv_download
+from apps.library.writing import replacing
+from lookalike.errors import UserError
+
+
+@admin_required
+def evaluate(request: HttpRequest, name: str) -> HttpResponse:
+    collection = visible_collection(request, name)
+    form = EvaluationForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            return redirect(experiments.evaluate_collection(collection, **form.cleaned_data)[0])
+        except UserError as error:
+            form.add_error(None, str(error))
+    context = {"collection": collection, "form": form, "reports": _listed(collection=collection)}
+    return render(request, "evaluation/evaluate.html", context)
+
+
+@admin_required
+def evaluate_files(request: HttpRequest) -> HttpResponse:
+    if not (files := request.FILES.getlist("files")):
+        return render(request, "evaluation/files.html", {"reports": _listed(collection=None)})
+    report = Report.objects.create(title=str(max(files, key=lambda file: file.size or 0).name))
+    for file in files:
+        with replacing(report.storage / str(file.name)) as stream:
+            shutil.copyfileobj(file, stream)
+    experiments.evaluate_file(report, report.storage)
+    return redirect(report)
+
+
+@admin_required
+def report(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = get_object_or_404(Report, pk=pk)
+    run = present_run(shown.subject)
+    context = {
+        "report": shown,
+        "collection": shown.collection,
+        "progress": progress_of(run) if run and run.state == State.RUNNING else None,
+        "error": run and run.error,
+        "figures": shown.retrieval
+        and RetrievalFigures(shown, request.GET.getlist("class"), request.GET.get("query", "")),
+    }
+    return render(request, "evaluation/report.html", context)
+
+
+@admin_required
+def download(request: HttpRequest, pk: int, kind: str) -> HttpResponseBase:
+    shown = get_object_or_404(Report, pk=pk)
+    if kind == "csv":
+        return csv_download(f"report-{pk}.csv", exports.as_rows(shown))
+    headers = {"Content-Disposition": f'attachment; filename="report-{pk}.json"'}
+    return JsonResponse(exports.as_json(shown), headers=headers)
+
+
+@admin_required
+@require_POST
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = get_object_or_404(Report, pk=pk)
+    Run.objects.filter(subject=shown.subject).delete()
+    shutil.rmtree(shown.storage, ignore_errors=True)
+    shown.delete()
+    return redirect("evaluate", shown.collection.name) if shown.collection else redirect("evaluate_files")
+
+
+def _listed(**where: object) -> list[Report]:
+    return list(Report.objects.filter(**where).only("title", "protocol", "created").order_by("-pk"))

@@ -1,0 +1,28 @@
+"""CSV downloads in which people's text stays text."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    yield "\ufeff"  # without which Excel takes UTF-8 for a Windows encoding
+    for row in rows:
+        csv.writer(line := io.StringIO()).writerow(map(_inert, row))
+        yield line.getvalue()
+
+
+def csv_download(name: str, rows: Iterable[Sequence[object]]) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return StreamingHttpResponse(csv_lines(rows), content_type="text/csv; charset=utf-8", headers=headers)
+
+
+def _inert(cell: object) -> object:
+    if isinstance(cell, str) and (cell.lstrip().startswith(FORMULA_STARTS) or cell.startswith(("\t", "\r"))):
+        return f"'{cell}"
+    return cell
