@@ -12,7 +12,7 @@ RECALLS = tuple(step / 20 for step in range(21))
 
 
 class Method(StrEnum):
-    """Only SERVED reads the database's labels, as searches do. The others follow the paper."""
+    """Only SERVED puts the database's own labels in its vectors, as searches do."""
 
     RANDOM = "Random"
     QBSE = "QBSE"
@@ -70,7 +70,7 @@ class DatabaseResult:
 
 @dataclass(frozen=True)
 class SimplexPoint:
-    """Figs. 1 and 2: a training image's posteriors over all classes, to three significant digits.
+    """Figs. 1 and 2: a training image's out-of-fold posteriors over all classes, to three digits.
 
     To draw three classes, keep the points that have one of them and scale those three entries to sum to 1.
     """

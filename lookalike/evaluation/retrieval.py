@@ -9,10 +9,16 @@ from lookalike.arrays import Flags, Floats, Integers
 from lookalike.errors import UserError
 from lookalike.evaluation.report import RECALLS, DatabaseResult, Method, RetrievalReport, SimplexPoint
 from lookalike.evaluation.scoring import Searches, Space
-from lookalike.semantics.learning import Progress, Semantics, impose_labels, join_modalities
-from lookalike.semantics.operators import learn_operators, quadratic_operator
+from lookalike.semantics.learning import (
+    Progress,
+    Semantics,
+    impose_labels,
+    join_modalities,
+    learn_regulariser,
+    regularise_database,
+)
+from lookalike.semantics.operators import quadratic_operator
 from lookalike.semantics.posteriors import accuracy, sample_rows
-from lookalike.semantics.ris import Regulariser
 from lookalike.semantics.texts import (
     TEXT_MODELS,
     TextModel,
@@ -31,6 +37,14 @@ _RANDOM_AXES = 64
 _SIMPLEX_NUMBERS = 100_000
 _FEWEST_POINTS, _MOST_POINTS = 2, 60
 _STAGES = 5
+
+_TRAINING = "Training", "The training images, each described by a classifier that never saw it."
+_CAPTIONED = "Captioned", "Training images with their own text, described by classifiers that never saw them."
+_AS_FITTED = "As fitted", "The same images, described by the classifiers that they trained. This can flatter."
+_UNCAPTIONED = "Uncaptioned", "The other test images, with their text withheld."
+_NO_TEXT = "It needs training images with text that tells their classes apart."
+
+Spaces = dict[str, Space]
 
 
 def evaluate_retrieval(
@@ -67,26 +81,32 @@ def evaluate_retrieval(
     progress(2, _STAGES)
 
     noise = np.random.default_rng(seed).standard_normal((len(labels), _RANDOM_AXES), dtype=np.float32)
-    spaces: dict[str, Space] = {
-        Method.RANDOM: Space(noise, noise),
-        Method.QBSE: Space(semantics.plain, semantics.plain),
-    }
-    skipped = {
-        str(method): "It needs training images with text that tells their classes apart."
-        for method in Method
-        if method not in spaces
-    }
+    common: Spaces = {Method.RANDOM: Space(noise, noise)}
     if shown:
         confidences = tti_confidences(
             image_features, image_features[shown.rows], shown.features, labels[shown.rows], seed=seed
         )
-        spaces[Method.TTI] = Space(confidences, confidences)
-        progress(3, _STAGES)
-        databases, skipped = _regularised_databases(semantics, shown, taught)
-        spaces |= {method: Space(semantics.plain, database) for method, database in databases.items()}
+        common[Method.TTI] = Space(confidences, confidences)
+    progress(3, _STAGES)
+    fitted = semantics.classifier.posteriors(image_features)
+    held_out, as_fitted, skipped = _semantic_spaces(semantics, fitted, shown, taught, seed)
     progress(4, _STAGES)
 
-    results = _search(spaces, labels, taught.any(axis=1), test, shown, seed)
+    known = taught.any(axis=1) & (shown.captioned if shown else True)
+    plans = [
+        (_CAPTIONED if shown else _TRAINING, known, common | held_out),
+        (_AS_FITTED, known, common | as_fitted),
+    ]
+    if shown:
+        blind = {method: held_out[method] for method in held_out.keys() - {Method.TEXT, Method.SERVED}}
+        plans.append((_UNCAPTIONED, test, common | blind))
+    queries = sample_rows(labels, test, MOST_QUERIES, seed=seed)
+    searches = [
+        (title, Searches(labels, queries, np.flatnonzero(rows)), spaces) for title, rows, spaces in plans
+    ]
+    results = [
+        _mark(title, search, spaces, seed) for title, search, spaces in searches if len(search.queries)
+    ]
     read = texts.captioned & test if texts else np.zeros_like(test)
     report = RetrievalReport(
         names=[str(name) for name in names],
@@ -122,57 +142,56 @@ def _check(
         raise UserError("An evaluation needs test images of the classes that the training images have.")
 
 
-def _regularised_databases(
-    semantics: Semantics, texts: TextSemantics, labels: Flags
-) -> tuple[dict[str, Floats], dict[str, str]]:
-    """The database of each method that reads text, and the reasons for any that is left out."""
-    assert semantics.regularised is not None
-    databases: dict[str, Floats] = {Method.TEXT: texts.posteriors}
-    skipped = {}
-    pairs, classes = len(texts.rows), labels.shape[1]
-    if classes > EQUATION_9_CLASSES or pairs * classes**2 > EQUATION_9_NUMBERS:
-        reason = f"{classes} classes and {pairs:,} captioned images are too many for a general solver."
-        skipped[str(Method.EQUATION_9)] = reason
+def _semantic_spaces(
+    semantics: Semantics, fitted: Floats, texts: TextSemantics | None, labels: Flags, seed: int
+) -> tuple[Spaces, Spaces, dict[str, str]]:
+    """The methods on out-of-fold posteriors, the same on `fitted` ones, and why any method is left out."""
+    plain, skipped = semantics.plain, {}
+    held_out: dict[str, Floats] = {Method.QBSE: plain}
+    as_fitted: dict[str, Floats] = {Method.QBSE: fitted}
+    if texts is None or semantics.regularised is None:
+        skipped = {str(method): _NO_TEXT for method in Method if method not in (Method.RANDOM, Method.QBSE)}
     else:
+        fitted_texts = replace(texts, posteriors=texts.posteriors.copy())
+        fitted_texts.posteriors[texts.rows] = texts.fitted
+        served, rows = semantics.regularised.copy(), texts.rows
+        impose_labels(served, labels)
+        regulariser = learn_regulariser(plain[rows], texts.posteriors[rows], labels[rows], seed=seed)
+        regularised = regularise_database(
+            fitted, fitted_texts, regulariser, semantics.validation.strength, borrows=False
+        )
+        held_out |= {Method.TEXT: texts.posteriors, Method.RIS: semantics.regularised, Method.SERVED: served}
+        as_fitted |= {Method.TEXT: fitted_texts.posteriors, Method.RIS: regularised}
         try:
-            databases[Method.EQUATION_9] = _as_published(semantics.plain, texts, labels)
+            held_out[Method.EQUATION_9], as_fitted[Method.EQUATION_9] = (
+                _as_published(plain, texts, labels, seed),
+                _as_published(fitted, fitted_texts, labels, seed),
+            )
         except ArithmeticError as failure:
             skipped[str(Method.EQUATION_9)] = str(failure)
-    served = semantics.regularised.copy()
-    impose_labels(served, labels)
-    return databases | {Method.RIS: semantics.regularised, Method.SERVED: served}, skipped
+    first, second = (
+        {method: Space(plain, rows) for method, rows in each.items()} for each in (held_out, as_fitted)
+    )
+    return first, second, skipped
 
 
-def _as_published(plain: Floats, texts: TextSemantics, labels: Flags) -> Floats:
-    """Algorithms 1 and 2 on the training images' own posteriors, applied to every image in full."""
-    pairs = plain[texts.rows], texts.posteriors[texts.rows]
-    regulariser = Regulariser(learn_operators(*pairs, labels[texts.rows], quadratic_operator), *pairs)
-    database, captioned = np.empty_like(plain), texts.captioned
-    database[captioned] = regulariser.regularise(plain[captioned], texts.posteriors[captioned])
-    database[~captioned] = regulariser.regularise(plain[~captioned])
-    return database
+def _as_published(images: Floats, texts: TextSemantics, labels: Flags, seed: int) -> Floats:
+    """Algorithms 1 and 2 with Eq. 9 itself, applied to every image in full."""
+    rows, classes = texts.rows, labels.shape[1]
+    if classes > EQUATION_9_CLASSES or len(rows) * classes**2 > EQUATION_9_NUMBERS:
+        raise OverflowError(
+            f"{classes} classes and {len(rows):,} texts are too many for a general QP solver."
+        )
+    pairs = images[rows], texts.posteriors[rows]
+    regulariser = learn_regulariser(*pairs, labels[rows], solve=quadratic_operator, seed=seed)
+    return regularise_database(images, texts, regulariser, 1.0, borrows=True)
 
 
-def _search(
-    spaces: dict[str, Space], labels: Flags, train: Flags, test: Flags, texts: TextSemantics | None, seed: int
-) -> list[DatabaseResult]:
-    plans = [("Training", "The training images.", train, spaces)]
-    if texts:
-        blind = {method: spaces[method] for method in spaces if method not in (Method.TEXT, Method.SERVED)}
-        plans = [
-            ("Captioned", "Training images, each with its own text.", train & texts.captioned, spaces),
-            ("Uncaptioned", "The other test images, with their text withheld.", test, blind),
-        ]
-    queries, results = sample_rows(labels, test, MOST_QUERIES, seed=seed), []
-    for name, description, rows, methods in plans:
-        searches = Searches(labels, queries, np.flatnonzero(rows))
-        if len(searches.queries):
-            marks = [searches.mark(method, space, seed=seed) for method, space in methods.items()]
-            examples = searches.examples(methods, seed=seed)
-            results.append(
-                DatabaseResult(name, description, int(rows.sum()), len(searches.queries), marks, examples)
-            )
-    return results
+def _mark(title: tuple[str, str], searches: Searches, spaces: Spaces, seed: int) -> DatabaseResult:
+    spaces = {method: spaces[method] for method in Method if method in spaces}
+    marks = [searches.mark(method, space, seed=seed) for method, space in spaces.items()]
+    examples = searches.examples(spaces, seed=seed)
+    return DatabaseResult(*title, len(searches.database), len(searches.queries), marks, examples)
 
 
 def _simplex(

@@ -11,7 +11,7 @@ import numpy as np
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.errors import UserError
 from lookalike.semantics.calibration import assign_folds
-from lookalike.semantics.operators import learn_operators
+from lookalike.semantics.operators import Solver, learn_operators, simplex_operator
 from lookalike.semantics.posteriors import (
     Classifier,
     accuracy,
@@ -57,7 +57,7 @@ class Validation:
 class Evidence:
     """What captions say: regularised `posteriors` (k, c) of the `rows` (k,) that have a usable caption.
 
-    `trained` (k,) marks those that taught the classifiers. Theirs are out-of-fold.
+    `trained` (k,) marks those that taught the classifiers.
     """
 
     rows: Integers
@@ -67,7 +67,10 @@ class Evidence:
 
 @dataclass(frozen=True, eq=False)
 class Semantics:
-    """`plain` and `regularised` are float32 (n, c), with rows in the simplex."""
+    """`plain` and `regularised` are float32 (n, c), with rows in the simplex.
+
+    A training row's guesses are out-of-fold, because a classifier can learn its own examples by heart.
+    """
 
     classifier: Classifier
     plain: Floats
@@ -132,23 +135,24 @@ def join_modalities(
         rows = np.union1d(rows, texts.rows)
     fit = train_classifier(features[rows], labels[rows], name_vectors=name_vectors, seed=seed)
     plain, image_accuracy = fit.classifier.posteriors(features), accuracy(fit.held_out, labels[rows])
+    plain[rows] = fit.held_out
     if not texts:
         precisions = Trial(fit.held_out, labels[rows], seed).precisions(fit.held_out)
         return Semantics(fit.classifier, plain, Validation(image_accuracy, _mean(precisions)))
 
-    images, truth = fit.held_out[np.searchsorted(rows, texts.rows)], labels[texts.rows]
+    images, truth = plain[texts.rows], labels[texts.rows]
     trial = Trial(images, truth, seed)
-    own, borrowed = _cross_regularise(images, texts.held_out, truth, seed)
+    own, borrowed = _cross_regularise(images, texts.posteriors[texts.rows], truth, seed)
     strength = max(STRENGTHS, key=lambda share: trial.precisions(_mix(images, own, share)).sum())
     own, borrowed = _mix(images, own, strength), _mix(images, borrowed, strength)
     before = trial.precisions(images)
     borrows = is_gain(trial.precisions(borrowed) - before)
 
-    regulariser = _regulariser(images, texts.held_out, truth, seed)
-    regularised = _regularise(plain, texts, regulariser, strength, borrows)
+    regulariser = learn_regulariser(images, texts.posteriors[texts.rows], truth, seed=seed)
+    regularised = regularise_database(plain, texts, regulariser, strength, borrows)
+    regularised[texts.rows] = own
     captioned = np.flatnonzero(texts.captioned)
     evidence = Evidence(captioned, regularised[captioned], np.isin(captioned, texts.rows))
-    evidence.posteriors[evidence.trained] = own
     if balance and strength and not (texts.captioned | labelled).all():
         average = images.mean(axis=0)
         dilution = _fairest_dilution(trial, own, borrowed if borrows else images, average)
@@ -159,7 +163,7 @@ def join_modalities(
         image_accuracy=image_accuracy,
         qbse_map=_mean(before),
         text_classifier=str(texts.model),
-        text_accuracy=accuracy(texts.held_out, truth),
+        text_accuracy=accuracy(texts.posteriors[texts.rows], truth),
         ris_map=_mean(trial.precisions(own)),
         strength=strength,
         regularises_uncaptioned=borrows,
@@ -167,9 +171,12 @@ def join_modalities(
     return Semantics(fit.classifier, plain, validation, regularised, evidence)
 
 
-def _regulariser(images: Floats, texts: Floats, labels: Flags, seed: int) -> Regulariser:
+def learn_regulariser(
+    images: Floats, texts: Floats, labels: Flags, *, solve: Solver = simplex_operator, seed: int = 0
+) -> Regulariser:
+    """Algorithm 1 on pairs of posteriors (t, c), of which a sample lends its texts to Algorithm 2."""
     lenders = sample_rows(labels, np.ones(len(labels), bool), VALIDATION_ROWS, seed=seed)
-    return Regulariser(learn_operators(images, texts, labels), images[lenders], texts[lenders])
+    return Regulariser(learn_operators(images, texts, labels, solve), images[lenders], texts[lenders])
 
 
 def _cross_regularise(images: Floats, texts: Floats, labels: Flags, seed: int) -> tuple[Floats, Floats]:
@@ -177,7 +184,7 @@ def _cross_regularise(images: Floats, texts: Floats, labels: Flags, seed: int) -
     own, borrowed = np.empty((2, *images.shape), dtype=np.float32)
     first = assign_folds(labels, 2, seed=seed) == 0
     for half in (first, ~first):
-        regulariser = _regulariser(images[~half], texts[~half], labels[~half], seed)
+        regulariser = learn_regulariser(images[~half], texts[~half], labels[~half], seed=seed)
         own[half] = regulariser.regularise(images[half], texts[half])
         borrowed[half] = regulariser.regularise(images[half])
         # Operators take c^3 numbers, so two sets must not be held at once.
@@ -185,9 +192,10 @@ def _cross_regularise(images: Floats, texts: Floats, labels: Flags, seed: int) -
     return own, borrowed
 
 
-def _regularise(
+def regularise_database(
     plain: Floats, texts: TextSemantics, regulariser: Regulariser, strength: float, borrows: bool
 ) -> Floats:
+    """`plain` (n, c) moved by `strength` towards Eq. 11. Uncaptioned rows move only if it `borrows`."""
     regularised = plain.copy()
     for block in row_blocks(len(plain)):
         images, captioned = regularised[block], texts.captioned[block]

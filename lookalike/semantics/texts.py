@@ -36,16 +36,16 @@ TEXT_MODELS = (TextModel.TF_IDF, TextModel.LDA)
 
 @dataclass(frozen=True, eq=False)
 class TextSemantics:
-    """`posteriors` (n, c) hold for the `captioned` (n,) rows. Training `rows` (t,) have `held_out` (t, c).
+    """`posteriors` (n, c) hold for the `captioned` (n,) rows, and are out-of-fold for training `rows` (t,).
 
-    `features` (t, f) are what `model` made of the training rows.
+    For the training rows, `fitted` (t, c) is the classifier's own output, and `features` (t, f) its input.
     """
 
     model: TextModel
     captioned: Flags
     posteriors: Floats
     rows: Integers
-    held_out: Floats
+    fitted: Floats
     features: Features
 
 
@@ -80,13 +80,13 @@ def classify_captions(
         trials.append((train_classifier(features, labels[rows], seed=seed), model, describe, features))
     best, model, describe, features = min(trials, key=lambda trial: trial[0].loss)
     posteriors, captioned = np.zeros(labels.shape, dtype=np.float32), np.zeros(len(labels), dtype=bool)
-    posteriors[rows], captioned[rows] = best.classifier.posteriors(features), True
+    posteriors[rows], captioned[rows] = best.held_out, True
     others = np.flatnonzero(written & ~captioned)
     for block in row_blocks(len(others)):
         texts = read(others[block])
         posteriors[others[block]] = best.classifier.posteriors(describe(texts))
         captioned[others[block]] = grams.occur_in(texts)
-    return TextSemantics(model, captioned, posteriors, rows, best.held_out, features)
+    return TextSemantics(model, captioned, posteriors, rows, best.classifier.posteriors(features), features)
 
 
 def classify_text_features(features: Floats, labels: Flags, *, seed: int = 0) -> TextSemantics | None:
@@ -97,7 +97,8 @@ def classify_text_features(features: Floats, labels: Flags, *, seed: int = 0) ->
         return None
     best = train_classifier(features[rows], labels[rows], seed=seed)
     posteriors = best.classifier.posteriors(features)
-    return TextSemantics(TextModel.GIVEN, captioned, posteriors, rows, best.held_out, features[rows])
+    fitted, posteriors[rows] = posteriors[rows], best.held_out
+    return TextSemantics(TextModel.GIVEN, captioned, posteriors, rows, fitted, features[rows])
 
 
 class _Terms:

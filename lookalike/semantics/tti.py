@@ -14,7 +14,7 @@ from lookalike.semantics.posteriors import Features
 from lookalike.semantics.validation import Trial
 
 # The pairs of gamma and mu that validation chooses among.
-WEIGHTS = ((100.0, 10.0), (100.0, 100.0), (1000.0, 10.0), (1000.0, 100.0))
+WEIGHTS = ((30.0, 3.0), (100.0, 10.0), (100.0, 100.0), (1000.0, 10.0))
 
 # Every step takes a singular value decomposition, so S works between principal components.
 _TEXT_AXES = 32
@@ -37,11 +37,16 @@ def tti_confidences(
     reduced = _normalise(reduced, reduced)
     held = assign_folds(labels, 3, seed=seed) == 0
 
+    # The fit weighs a class and the rest alike, so a confidence needs the class's prior odds back.
+    odds = np.log((labels.sum(axis=0) + 1) / ((~labels).sum(axis=0) + 1))
+
     def validate(weights: tuple[float, float]) -> float:
-        scores = sigmoid(paired[held] @ _scorers(paired[~held], reduced[~held], labels[~held], *weights))
+        scores = sigmoid(
+            odds + paired[held] @ _scorers(paired[~held], reduced[~held], labels[~held], *weights)
+        )
         return float(Trial(scores, labels[held], seed).precisions(scores).sum())
 
-    return sigmoid(images @ _scorers(paired, reduced, labels, *max(WEIGHTS, key=validate)))
+    return sigmoid(odds + images @ _scorers(paired, reduced, labels, *max(WEIGHTS, key=validate)))
 
 
 def fit_translator(
