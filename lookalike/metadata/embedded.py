@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import cast
 
-from PIL import ExifTags, Image, IptcImagePlugin
+from PIL import ExifTags, Image, ImageFile, IptcImagePlugin
 
 from lookalike.imaging.formats import open_header
 from lookalike.metadata.text import decode
@@ -43,7 +44,7 @@ def _xmp(image: Image.Image) -> Properties:
 
 
 def _iptc(image: Image.Image) -> Properties:
-    records = IptcImagePlugin.getiptcinfo(image) or {}
+    records = IptcImagePlugin.getiptcinfo(cast(ImageFile.ImageFile, image)) or {}
 
     def values(*numbers: int) -> list[bytes]:
         found = (records.get((2, number)) or [] for number in numbers)

@@ -28,9 +28,11 @@ def names_a_picture(cell: str) -> bool:
 
 def find_header(top: list[Record]) -> Header:
     """The likeliest header among a table's first rows, none of which is empty."""
+    # A title may name a picture too, so the data starts no higher than an unmistakable header.
+    start = next((row for row, (_, cells) in enumerate(top) if _is_unmistakable(cells)), 0)
     pictures = (
         (row, column)
-        for row, (_, cells) in enumerate(top)
+        for row, (_, cells) in enumerate(top[start:], start)
         for column, cell in enumerate(cells)
         if names_a_picture(cell) and (row > 0 or extent(cells) > 1)
     )
@@ -47,16 +49,24 @@ def find_header(top: list[Record]) -> Header:
     return max([*reversed(candidates), headless], key=lambda header: header.evidence)
 
 
+def _is_unmistakable(cells: list[str]) -> bool:
+    roles = {recognise(cell)[0] for cell in cells} - {Role.field}
+    return Role.path in roles and len(roles) > 1 and not any(map(names_a_picture, cells))
+
+
 def _evidence(cells: list[str], pictures: int | None, below: list[list[str]]) -> tuple[int, ...]:
     roles = [recognise(cell)[0] for cell in cells]
     known = len(set(roles) - {Role.field})
+    wordy = not any(cell[:1].isdigit() for cell in cells)
+    # A title can have "file" right above the pictures, but its date and its width give it away.
+    plausible = wordy or any(extent(cells) == extent(row) for row in below)
     return (
         extent(cells) > 1,
-        pictures is not None and roles[pictures : pictures + 1] == [Role.path],
+        plausible and pictures is not None and roles[pictures : pictures + 1] == [Role.path],
         known > 1,
         pictures is not None,
         bool(below) and extent(cells) >= min(map(extent, below)),
-        not any(cell[:1].isdigit() for cell in cells),
+        wordy,
         pictures is None and Role.path in roles,
         any(len(cells) == len(row) for row in below),
         known,

@@ -10,6 +10,8 @@ from lookalike.metadata.text import clean, decode
 from lookalike.metadata.voc import read_voc_sheet
 from lookalike.metadata.workbooks import SIGNATURES, read_workbook
 
+# ASCII only: misread letters often turn into symbols.
+_WORD_BREAK = re.compile(r"[^\w\x80-\U0010ffff]")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".xml", *_JSON_SUFFIXES})
 
@@ -27,8 +29,8 @@ def read_sheet(data: bytes, name: str) -> Sheet:
     is_json = name.lower().endswith(_JSON_SUFFIXES) or re.match(r'[\s\[]*\{\s*"', text)
     sheet = read_json(text) if is_json else read_delimited(text)
     if encoding and (mark := re.search(r"[^\0-\x7f]", text)):
-        before = re.split(r"\W", text[max(0, mark.start() - 20) : mark.start()])[-1]
-        after = re.split(r"\W", text[mark.end() : mark.end() + 20])[0]
+        before = _WORD_BREAK.split(text[max(0, mark.start() - 20) : mark.start()])[-1]
+        after = _WORD_BREAK.split(text[mark.end() : mark.end() + 20])[0]
         sheet.notes.append(
             f"The file was read as {encoding}. If “{clean(before + mark[0] + after)}” looks wrong, "
             "save it as “CSV UTF-8” and add it again."

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 
-# With every encoding to choose from, a short Western European file is often taken for Baltic or Turkish.
+# Each further one-byte encoding makes the commonest case go wrong: "Vue à Paris" passes for Cyrillic and
+# "España" for Mac Roman. Files in those read as Windows-1252, and `read_sheet` asks for a look at a word.
 _ENCODINGS = {
     "utf-8": None,
     "utf-8-sig": None,
@@ -11,9 +12,6 @@ _ENCODINGS = {
     "utf-16-le": None,
     "utf-16-be": None,
     "cp1252": "Western European (Windows-1252)",
-    "cp1250": "Central European (Windows-1250)",
-    "cp1251": "Cyrillic (Windows-1251)",
-    "mac-roman": "Mac Roman",
     "cp932": "Japanese (Shift-JIS)",
 }
 _UNSTORABLE = re.compile("[\0\ud800-\udfff\ufeff]")

@@ -73,7 +73,7 @@ def _tabs(data: bytes) -> dict[str, list[Record]]:
     tabs = {}
     for tab in book.sheets_metadata:
         if tab.visible == SheetVisibleEnum.Visible and tab.typ == SheetTypeEnum.WorkSheet:
-            grid = book.get_sheet_by_name(tab.name)
+            grid = book.get_sheet_by_name(tab.name, load_merged_cells=False)
             check_shape(grid.total_height + 1, grid.total_width + 1)
             rows = enumerate(grid.to_python(skip_empty_area=False), 1)
             records = ((line, [_text(value) for value in row]) for line, row in rows)
