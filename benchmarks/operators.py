@@ -52,9 +52,8 @@ def main() -> None:
     regularised = Regulariser(operators, images, texts).regularise(images, texts)
     print(f"397 concepts, {EXAMPLES} examples each: {seconds:.1f} s to learn")
     print(f"  {time.perf_counter() - began:.1f} s to regularise {len(images):,} images")
-    print(
-        f"  least entry {regularised.min():.1e}, sums within {np.abs(regularised.sum(axis=1) - 1).max():.1e} of 1"
-    )
+    drift = np.abs(regularised.sum(axis=1) - 1).max()
+    print(f"  least entry {regularised.min():.1e}, sums within {drift:.1e} of 1")
     # Linux counts in kibibytes and macOS in bytes.
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(f"  peak memory {peak / 1e9:.2f} GB")

@@ -27,7 +27,7 @@ from lookalike.imaging.decoding import decode
 from lookalike.ranking.distances import shortfall
 from lookalike.semantics.blending import with_mentions, with_regularised
 from lookalike.semantics.captions import caption_concepts, find_mentions
-from lookalike.semantics.learning import join_modalities, learn_semantics
+from lookalike.semantics.learning import Semantics, join_modalities, learn_semantics
 from lookalike.semantics.linear import train_linear
 from lookalike.semantics.qbse import correlation
 from lookalike.semantics.texts import TextModel, TextSemantics, classify_captions, classify_text_features
@@ -35,7 +35,7 @@ from lookalike.semantics.validation import share_a_label
 from lookalike.semantics.vocabulary import everyday_concepts
 from lookalike.semantics.zero_shot import ZeroShot, concept_vectors
 
-PARTS = ("wikipedia", "paper", "product", "fairness", "loop")
+PARTS = ("wikipedia", "paper", "product", "unlabelled", "fairness", "loop")
 
 
 class Wikipedia:
@@ -123,6 +123,25 @@ def product(data: Pascal) -> None:
         data.embeddings[train], captions, data.labels[train], name_vectors=data.name_vectors
     )
     print(f"  learn_semantics on the training rows took {time.perf_counter() - began:.1f} s")
+    mark_semantics(semantics, data)
+
+
+def unlabelled(data: Pascal) -> None:
+    """Search by example among concepts that come from the captions. The labels only mark the results."""
+    train = data.train
+    captions = [caption for caption, known in zip(data.captions, train, strict=True) if known]
+    names, mentions = caption_concepts(captions)
+    vectors = data.vectors("concepts", names)
+    semantics = learn_semantics(data.embeddings[train], captions, mentions, name_vectors=vectors)
+    print(f"\nPascal with no labels: {len(names)} concepts from the captions")
+    relevant = share_a_label(data.labels[~train], data.labels[train])
+    cosines = data.embeddings[~train] @ data.embeddings[train].T
+    print(f"    {'Cosine of embeddings':<24}{mean_average_precision(cosines, relevant):.3f}")
+    mark_semantics(semantics, data)
+
+
+def mark_semantics(semantics: Semantics, data: Pascal) -> None:
+    train = data.train
     queries = semantics.classifier.posteriors(data.embeddings[~train])
     relevant = share_a_label(data.labels[~train], data.labels[train])
     for method, database in (("QBSE", semantics.plain), ("RIS", semantics.regularised)):
@@ -218,6 +237,8 @@ def main() -> None:
         paper(photos)
     if "product" in parts:
         product(photos)
+    if "unlabelled" in parts:
+        unlabelled(photos)
     if "fairness" in parts:
         texts = classify_text_features(articles.texts, articles.labels & articles.train[:, None])
         fairness("Wikipedia", articles.images, texts, articles.labels, articles.train)

@@ -3,18 +3,24 @@
 Evidence adds to the log-odds, so that a captioned image's probabilities mean what any other image's do.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from lookalike.arrays import Flags, Floats
+from lookalike.arrays import Flags, Floats, Integers
 from lookalike.evaluation.metrics import average_precision
 from lookalike.semantics.calibration import fit_logistic, sigmoid
 from lookalike.semantics.learning import Semantics
 from lookalike.semantics.posteriors import row_blocks
 from lookalike.semantics.validation import is_gain
 
-# Log-odds that a mention adds.
-MENTION = 4.0
+# The weight of captions that predict the machine's log-odds perfectly. It falls with the variance explained.
+CAPTION_SHARE = 0.6
+# A mention adds at least this many log-odds, and enough to bring its concept's mentions to about MENTIONED.
+LEAST_RAISE = 0.25
+MENTIONED = 0.3
 
+_PENALTY = 0.5
 _CERTAINTY = 1e-6
 _FITTED_VALUES = 500_000
 
@@ -52,18 +58,53 @@ def with_regularised(content: Floats, semantics: Semantics, labels: Flags) -> tu
 
 
 def with_mentions(content: Floats, mentions: Flags, captioned: Flags) -> Floats:
-    """Float32 `content` (c, n), raised where a caption `mentions` (n, c) the concept (see `find_mentions`).
+    """Float32 `content` (c, n), informed by what the `captioned` (n,) images' captions mention (n, c).
 
-    A caption's silence counts against a concept, as far as `captioned` (n,) images that seem to show it
-    usually say so. Otherwise merely having a caption would lift an image.
+    With no labels, the machine's own log-odds teach a text model, and a captioned image moves part of the way
+    to what its words predict. That leaves each concept's mean where it was, so a caption alone lifts nothing.
+    Then every mention raises its concept, and by more if the machine cannot see it, as with a person's name.
     """
     blended = np.array(content, dtype=np.float32)
-    for concept in np.flatnonzero(mentions.any(axis=0)):
-        probabilities, mentioned = content[concept, captioned], mentions[captioned, concept]
-        recall = probabilities[mentioned].sum() / (probabilities.sum() + 1)
-        shifts = np.where(mentioned, MENTION, np.log1p(-recall))
-        blended[concept, captioned] = sigmoid(_log_odds(probabilities) + shifts)
+    rows = np.flatnonzero(captioned & mentions.any(axis=1))
+    if len(rows) > 1:
+        _move_towards_captions(blended, mentions, rows)
+    for concept in np.flatnonzero(mentions[rows].any(axis=0)):
+        named = rows[mentions[rows, concept]]
+        odds = _log_odds(content[concept, named])
+        unseen = _log_odds(np.array(MENTIONED)) - _log_odds(content[concept, named].mean())
+        raised = sigmoid(odds + max(LEAST_RAISE, float(unseen)))
+        blended[concept, named] = np.maximum(blended[concept, named], raised)
     return blended
+
+
+def _move_towards_captions(content: Floats, mentions: Flags, rows: Integers) -> None:
+    """Ridge regression from unit rows of mentions to log-odds, leaving each row out as `linear` does."""
+    blocks = [rows[block] for block in row_blocks(len(rows))]
+
+    def pairs() -> Iterator[tuple[Floats, Floats]]:
+        for block in blocks:
+            words = mentions[block] / np.sqrt(mentions[block].sum(axis=1, keepdims=True))
+            yield np.column_stack([words, np.ones(len(block))]), _log_odds(content[:, block].T)
+
+    def residuals(words: Floats, odds: Floats) -> Floats:
+        leverages = np.einsum("nw,nw->n", words @ inverse, words)
+        return (odds - words @ weights) / (1 - leverages[:, None])
+
+    # The last column is the intercept, which has no penalty.
+    gram = np.diag([_PENALTY] * len(content) + [0.0])
+    moments, squares = np.zeros((len(gram), len(content))), 0.0
+    for words, odds in pairs():
+        gram += words.T @ words
+        moments += words.T @ odds
+        squares += float(np.vdot(odds, odds))
+    inverse = np.linalg.inv(gram)
+    weights = inverse @ moments
+    spread = squares - moments[-1] @ moments[-1] / len(rows)
+    unexplained = sum(float(np.sum(residuals(*pair) ** 2)) for pair in pairs())
+    if unexplained < spread:
+        share = CAPTION_SHARE * (1 - unexplained / spread)
+        for block, (words, odds) in zip(blocks, pairs(), strict=True):
+            content[:, block] = sigmoid(odds - share * residuals(words, odds)).T
 
 
 def _terms(machine: Floats, regularised: Floats) -> Floats:

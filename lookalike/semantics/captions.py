@@ -8,7 +8,8 @@ import numpy as np
 from lookalike.arrays import Flags
 from lookalike.semantics.languages import Language, content_words, usual_language
 
-MOST_CONCEPTS = 100
+# Each further word blurs search by example a little, because the loop's distance sums over all concepts.
+MOST_CONCEPTS = 50
 
 _SAMPLE = 20_000
 _FEWEST_CAPTIONS = 2
@@ -39,6 +40,8 @@ def caption_concepts(captions: Sequence[str]) -> tuple[list[str], Flags]:
     ranked = sorted((-count, word) for word, count in spread.items() if _FEWEST_CAPTIONS <= count <= most)
     dull = set(_ABOUT_THE_FILE.split())
     names = [word for _, word in ranked if _is_readable(word) and _singular(word, usual, dull) not in dull]
+    # Colour has a descriptor of its own, and words like "sitting" make unlike pictures look alike.
+    names = [word for word in names if not usual.vague.fullmatch(word)]
     return names[:MOST_CONCEPTS], find_mentions(names[:MOST_CONCEPTS], captions)
 
 

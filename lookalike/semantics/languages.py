@@ -16,15 +16,20 @@ _ADDRESS = re.compile(r"(?:https?://|www\.)\S+")
 
 @dataclass(frozen=True, eq=False)
 class Language:
-    """`plurals` pairs the ending of a plural with that of its singular, the likeliest first."""
+    """`plurals` pairs the ending of a plural with that of its singular, the likeliest first.
+
+    `vague` matches content words that name no thing: colours, sizes, places in the frame and actions.
+    """
 
     stop_words: frozenset[str]
     plurals: tuple[tuple[str, str], ...]
+    vague: re.Pattern[str]
 
 
-def _language(plurals: str, stop_words: str) -> Language:
+def _language(plurals: str, stop_words: str, vague: str) -> Language:
     endings = (rule.partition(">") for rule in plurals.split())
-    return Language(frozenset(stop_words.split()), tuple((plural, single) for plural, _, single in endings))
+    pairs = tuple((plural, single) for plural, _, single in endings)
+    return Language(frozenset(stop_words.split()), pairs, re.compile("|".join(vague.split())))
 
 
 ENGLISH = _language(
@@ -35,6 +40,10 @@ ENGLISH = _language(
     next no not of off on one onto or other our out outside over several she so some than that the their them
     then there these they this those three through to together too top towards two under up us very was we
     were what when where which while who will with without you your""",
+    """area back background big black blue bright brown close colou?r(ed|ful)? dark day empty foreground
+    gr[ae]y green group large left light little long look lying middle new old open pink pose purple red ride
+    right set side sit small stand tall tan view white wooden yellow young .{3,}[^e]ed
+    (?!build|ceil|cloth|draw|even|lightn|morn|paint|spr|str|wedd).{3,}ing""",
 )
 GERMAN = _language(
     "n en e s er",
@@ -42,6 +51,8 @@ GERMAN = _language(
     durch ein eine einem einen einer eines er es für gegen haben hat hinter ich ihr ihre ihrem ihren im in ins
     ist kein mein meine mit nach neben nicht noch nur oder ohne sehr sein seine seinem seinen sich sie sind um
     und unser unter viele vier vom von vor war während werden wie wir wird zu zum zur zwei zwischen über""",
+    """(alt|blau|braun|gelb|grau|groß|grün|jung|klein|rot|schwarz|weiß)(e[mnrs]?)? hintergrund
+    (lieg|sitz|steh)(t|en)""",
 )
 FRENCH = _language(
     "s x aux>al",
@@ -49,12 +60,14 @@ FRENCH = _language(
     elles en entre est et il ils je l la le les leur leurs ma mais mes mon ne notre nous on ont ou où par pas
     pendant plus plusieurs pour près qu quatre que qui sa sans se ses son sont sous sur tous tout trois très
     un une vers""",
+    "(assis|bleu|brun|grand|gris|jaune|jeune|noir|petit|rouge|vert)e?s? blanc(he)?s? debout fond vue",
 )
 SPANISH = _language(
     "s es ces>z",
     """a al ante bajo cerca como con cuatro de del delante desde detrás dos durante el ella en entre es esta
     este está están frente hacia hasta hay junto la las le lo los mi mientras muy más no nuestro o otra otro
     para pero por que se sin sobre son su sus todos tres un una unas uno unos varias varios y""",
+    "(amarill|blanc|negr|pequeñ|roj|sentad|viej)[ao]s? (azul|gris)(es)? (grande|verde)s? fondo vista",
 )
 ITALIAN = _language(
     "i>o e>a i>e chi>co che>ca ghi>go",
@@ -62,12 +75,15 @@ ITALIAN = _language(
     delle di dietro due durante e ed gli ha hanno i il in l la le lo loro ma mentre mia mio molto nei nel nell
     nella non per più quattro questa questo si senza sono sopra sotto su sua sul sull sulla suo tra tre un una
     uno vicino è""",
+    "(giall|grand|ner|piccol|ross|sedut|verd)[aeio] bianch?[aeio] blu sfondo vista",
 )
 DUTCH = _language(
     "s en tten>t ssen>s ppen>p nnen>n mmen>m kken>k eren",
     """aan achter al als bij boven dat de deze die dit door drie een en er geen haar hebben heeft het hij hun
     ik in is maar met mijn na naar naast niet nog of om onder ons onze ook op over te tegen terwijl tijdens
     tot tussen twee uit van veel vier voor waar was wat we wordt ze zich zij zijn zonder""",
+    """(blauw|bruin|groen|jong|klein|oud|zwart)e? achtergrond geel gele groot grote ligt rode rood
+    staat wit(te)? zit""",
 )
 LANGUAGES = (ENGLISH, GERMAN, FRENCH, SPANISH, ITALIAN, DUTCH)
 

@@ -127,7 +127,7 @@ def join_modalities(
 
     Turn `balance` off if captioned and uncaptioned images will never be ranked together.
     """
-    labelled = labels.any(axis=1)
+    labelled = np.asarray(labels.any(axis=1))
     if not labelled.any():
         raise UserError("Searching by example needs labelled images. Add some labels first.")
     rows = sample_rows(labels, labelled, TRAINING_ROWS, seed=seed)

@@ -30,7 +30,7 @@ def learn_topics(counts: "csr_array", topics: int = TOPICS, *, seed: int = 0) ->
         np.repeat(index.astype(np.int64), entries.data.astype(np.int64))[:_MOST_TOKENS]
         for index in entries.coords
     )
-    weights = _sample(texts, words, *counts.shape, topics, np.random.default_rng(seed))
+    weights = _sample(texts, words, counts.shape[0], counts.shape[1], topics, np.random.default_rng(seed))
     return weights / weights.sum(axis=0)
 
 
