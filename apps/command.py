@@ -1,15 +1,19 @@
 """What every command shares: a ready database, and failures of one line."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandParser, call_command
-from django.db import OperationalError, connection
+from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from lookalike.errors import UserError
+
+MIGRATION_LOCK = 2**40  # beyond the 32-bit hashes that the queue locks
 
 
 class LookalikeCommand(BaseCommand):
@@ -39,7 +43,27 @@ class LookalikeCommand(BaseCommand):
 
 
 def prepare_database() -> None:
-    with FileLock(settings.SCRATCH_FOLDER / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0)
+    try:
+        with _alone():
+            executor = MigrationExecutor(connection)
+            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                call_command("migrate", verbosity=0)
+    except DatabaseError as error:
+        where = "in DATABASE_URL" if connection.vendor == "postgresql" else connection.settings_dict["NAME"]
+        reason = str(error).partition("\n")[0]
+        raise UserError(f"Cannot use the database {where}: {reason}") from error
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Keep out other processes that start at the same moment, on any machine."""
+    if connection.vendor != "postgresql":
+        with FileLock(settings.SCRATCH_FOLDER / "migrate.lock"):
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+    try:
+        yield
+    finally:
+        connection.close()  # which unlocks

@@ -37,7 +37,8 @@ class Installation:
     environment: dict[str, str] = field(default_factory=dict)
 
     def start(self, *arguments: object, **options: Any) -> subprocess.Popen:
-        environment = {**os.environ, "LOOKALIKE_DATA": str(self.data), **self.environment}
+        apart = {"LOOKALIKE_DATA": str(self.data), "DATABASE_URL": "", "REDIS_URL": "", "LOOKALIKE_URL": ""}
+        environment = {**os.environ, **apart, **self.environment}
         command = [*PROGRAM, *map(str, arguments)]
         return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True, **options)
 

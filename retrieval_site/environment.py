@@ -1,10 +1,16 @@
 """Reading settings from the environment and the data folder."""
 
 import os
+import re
 import secrets
 import sqlite3
+from contextlib import suppress
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
+from typing import Any
+from urllib.parse import SplitResult, urlsplit
 
+import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
@@ -18,6 +24,38 @@ def whole_number(name: str, default: int, *, least: int) -> int:
 
 def folder(name: str, default: Path) -> Path:
     return Path(os.environ.get(name) or default).expanduser().resolve()
+
+
+def words(name: str) -> list[str]:
+    return os.environ.get(name, "").replace(",", " ").split()
+
+
+def networks(name: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(word, strict=False) for word in words(name)]
+    except ValueError as error:
+        raise ImproperlyConfigured(f"{name} must list addresses or networks: {error}.") from error
+
+
+def url(name: str, schemes: tuple[str, ...], path: str, example: str) -> SplitResult | None:
+    """The URL in `name`, if any, whose path matches the pattern `path`. Errors hide it: it may be secret."""
+    if not (text := os.environ.get(name, "").strip()):
+        return None
+    with suppress(ValueError):
+        parts = urlsplit(text)
+        if parts.scheme in schemes and parts.hostname and parts.port != 0 and re.fullmatch(path, parts.path):
+            return parts
+    raise ImproperlyConfigured(f"{name} must look like {example}.")
+
+
+def postgresql() -> dict[str, Any] | None:
+    example = "postgresql://USER:PASSWORD@HOST:5432/NAME, with any punctuation in PASSWORD percent-encoded"
+    if not (parts := url("DATABASE_URL", ("postgres", "postgresql"), "/[^/]+", example)):
+        return None
+    database = dj_database_url.parse(parts.geturl(), conn_max_age=None, conn_health_checks=True)
+    # Without keepalives, a connection that a network drops in silence hangs its worker for hours.
+    options = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 5}
+    return {**database, "OPTIONS": options | database.get("OPTIONS", {})}
 
 
 def usable_cores() -> int:

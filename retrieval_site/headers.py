@@ -1,8 +1,8 @@
-"""Headers that every response carries."""
+"""What holds for every request and response."""
 
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -15,5 +15,16 @@ def page_policy(get_response: Handler) -> Handler:
         response.setdefault("Content-Security-Policy", CONTENT_POLICY)
         response.setdefault("Cache-Control", "private, no-cache")
         return response
+
+    return middleware
+
+
+def refuse_nul(get_response: Handler) -> Handler:
+    """PostgreSQL's text cannot hold NUL, so looking up such a name would be a server error."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if "\0" in request.path:
+            return HttpResponseBadRequest("An address cannot contain NUL.\n", content_type="text/plain")
+        return get_response(request)
 
     return middleware

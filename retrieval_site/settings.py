@@ -1,4 +1,4 @@
-"""Settings. docs/settings.md describes those that come from the environment."""
+"""Settings. docs/deployment.md describes those that come from the environment."""
 
 import hashlib
 import os
@@ -22,6 +22,11 @@ ROOTS = [
 MAX_UPLOAD = environment.whole_number("LOOKALIKE_UPLOAD_GB", 500, least=1) * 10**9  # one file, sent in chunks
 MAX_REQUEST = 100 * 10**6
 MAX_EXAMPLE = 60 * 10**6
+ANONYMOUS_RATE = environment.whole_number("LOOKALIKE_RATE", 6000, least=0)  # requests a minute, per address
+PROXIES = environment.networks("LOOKALIKE_PROXY")
+
+_redis = environment.url("REDIS_URL", ("redis", "rediss"), r"/?\d*", "redis://:PASSWORD@HOST:6379/0")
+REDIS_URL = _redis.geturl() if _redis else ""
 
 # BLAS and OpenMP read this when they load, which is after the settings.
 os.environ.setdefault("OMP_NUM_THREADS", str(THREADS))
@@ -31,8 +36,20 @@ SCRATCH_FOLDER = DATA_FOLDER / "scratch"
 SCRATCH_FOLDER.mkdir(exist_ok=True)
 
 SECRET_KEY = environment.stored_secret(DATA_FOLDER / "secret.key")
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
-ALLOWED_HOSTS += os.environ.get("LOOKALIKE_HOSTS", "").replace(",", " ").split()
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.words("LOOKALIKE_HOSTS")]
+
+SITE_URL = ""
+if _site := environment.url("LOOKALIKE_URL", ("http", "https"), "/?", "https://HOST, with no path"):
+    _host = _site.netloc.lower().removesuffix(":443" if _site.scheme == "https" else ":80")
+    SITE_URL = f"{_site.scheme}://{_host}"
+    ALLOWED_HOSTS.append(_host.removesuffix(f":{_site.port}"))
+    CSRF_TRUSTED_ORIGINS = [SITE_URL]
+    if _site.scheme == "https":
+        SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+        SECURE_SSL_HOST = _host
+        SECURE_HSTS_SECONDS = 365 * 24 * 3600
+        # HSTS for subdomains, and preloading, would bind sites that are not ours.
+        SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -49,19 +66,23 @@ INSTALLED_APPS = [
     "retrieval_site",
 ]
 MIDDLEWARE = [
+    "retrieval_site.proxy.forwarded",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "retrieval_site.headers.page_policy",
+    "retrieval_site.headers.refuse_nul",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "apps.accounts.rate.limit_anonymous",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 ROOT_URLCONF = "retrieval_site.urls"
 
 DATABASES = {
-    "default": {
+    "default": environment.postgresql()
+    or {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": DATA_FOLDER / "lookalike.sqlite3",
         "CONN_MAX_AGE": None,
@@ -95,6 +116,13 @@ STATICFILES_DIRS = [_assets / "static"]
 WHITENOISE_USE_FINDERS = True
 
 LOGIN_URL = "sign_in"
+_validation = "django.contrib.auth.password_validation"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"{_validation}.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": f"{_validation}.UserAttributeSimilarityValidator"},
+    {"NAME": f"{_validation}.CommonPasswordValidator"},
+    {"NAME": f"{_validation}.NumericPasswordValidator"},
+]
 SESSION_COOKIE_AGE = 90 * 24 * 3600
 # Browsers share cookies between ports, so each data folder names its own.
 SESSION_COOKIE_NAME = f"lookalike-{hashlib.sha256(SECRET_KEY.encode()).hexdigest()[:8]}"

@@ -1,1 +1,1 @@
-"""Signing in and API tokens."""
+"""Users, signing in, API tokens, and limits on strangers."""

@@ -20,12 +20,15 @@ def first_admin() -> User:
     return admin or User.objects.get_or_create(username="admin", defaults=defaults)[0]
 
 
-def issue_link(user: User) -> str:
-    """The path of a link that signs `user` in once. It replaces their earlier link."""
+def issue_link(user: User, *, to_send: bool = False) -> str:
+    """The path of a link that signs `user` in once. It replaces their earlier link.
+
+    One that is `to_send` asks for a click first, because mail and chat programs open links to preview them.
+    """
     secret = secrets.token_urlsafe(24)
     SignInLink.objects.filter(user=user).delete()
     SignInLink.objects.create(user=user, digest=_digest(secret))
-    return reverse("redeem_link", args=[secret])
+    return reverse("invitation" if to_send else "redeem_link", args=[secret])
 
 
 def redeem_link(secret: str) -> User | None:

@@ -23,3 +23,14 @@ class ApiToken(Credential):
 
     def __str__(self) -> str:
         return self.name
+
+
+class PasswordGuess(models.Model):
+    """A recent try at a password that was wrong, or is still being checked."""
+
+    username = models.CharField(max_length=150)
+    address = models.CharField(max_length=50)
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"Guess at {self.username} from {self.address}"

@@ -1,3 +1,38 @@
-from django.contrib.auth.decorators import user_passes_test
+"""Admins: the views that are theirs alone, and the rule that one always remains."""
 
-admin_required = user_passes_test(lambda user: user.is_staff, redirect_field_name=None)
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import redirect, render
+
+from apps.accounts.models import SignInLink
+from lookalike.errors import UserError
+
+View = Callable[..., HttpResponseBase]
+
+
+def admin_required(view: View) -> View:
+    @wraps(view)
+    def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if not request.user.is_authenticated:
+            return redirect("sign_in")
+        if not request.user.is_staff:
+            return render(request, "accounts/forbidden.html", status=403)
+        return view(request, *args, **kwargs)
+
+    return guarded
+
+
+@transaction.atomic
+def change_standing(user: User, **changes: bool) -> None:
+    """Set `is_staff` or `is_active`, unless that leaves the site without an admin."""
+    admins = User.objects.filter(is_staff=True, is_active=True)
+    list(admins.select_for_update().order_by("pk"))  # or two admins could remove each other at once
+    User.objects.filter(pk=user.pk).update(**changes)
+    if not admins.exists():
+        raise UserError(f"{user} is the only admin. Make someone else an admin first.")
+    SignInLink.objects.filter(user=user, user__is_active=False).delete()

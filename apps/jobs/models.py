@@ -5,11 +5,16 @@ from django.db import models
 Report = Callable[[int, int], None]  # takes how much is done, and of how much
 
 
+class Unwanted(BaseException):
+    """Stops a job whose run has ended. Not an Exception, so that no handler blames it on a file."""
+
+
 class State(models.TextChoices):
     WAITING = "waiting"
     RUNNING = "running"
     DONE = "done"
     FAILED = "failed"
+    CANCELLED = "cancelled"
 
 
 class Run(models.Model):
@@ -19,6 +24,10 @@ class Run(models.Model):
     title = models.TextField(blank=True)
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING, db_index=True)
     error = models.TextField(blank=True)
+    first_jobs = models.JSONField(default=list)  # what a retry starts with
+    workers = models.JSONField(default=dict)  # how many jobs each process finished
+    created = models.DateTimeField(auto_now_add=True)
+    ended = models.DateTimeField(null=True)
     served = models.DateTimeField(auto_now_add=True)  # when a worker last took one of its jobs
 
     def __str__(self) -> str:
@@ -37,6 +46,7 @@ class Job(models.Model):
     attempts = models.PositiveSmallIntegerField(default=0)
     worker = models.CharField(max_length=300, blank=True)
     lease_ends = models.DateTimeField(null=True)
+    offered = models.DateTimeField(null=True)  # when its id last went to Celery
 
     activity = models.CharField(max_length=100)
     unit = models.CharField(max_length=20, blank=True)
@@ -44,12 +54,24 @@ class Job(models.Model):
     total = models.BigIntegerField(default=0)
     started = models.DateTimeField(null=True)
 
+    wanted = True  # until a heartbeat finds that the run has ended or the lease is lost
+
     class Meta:
         indexes = [models.Index(fields=["run", "state", "stage"])]
 
     def __str__(self) -> str:
         return f"{self.activity} (job {self.pk})"
 
+    @property
+    def process(self) -> str:
+        """The `pid@host` that holds the job."""
+        return self.worker.split("@", 1)[-1]
+
     def report(self, done: int, total: int) -> None:
-        """Note progress, from any thread. The runner saves it with the next heartbeat."""
+        """Note progress, from any thread. The runner saves it with the next heartbeat.
+
+        This is also where a cancelled job stops.
+        """
+        if not self.wanted:
+            raise Unwanted
         self.done, self.total = done, total

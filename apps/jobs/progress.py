@@ -19,7 +19,21 @@ class Progress:
     unit: str = ""
     done: int = 0
     total: int = 0
-    seconds_left: float | None = None
+    per_second: float | None = None
+
+    @property
+    def seconds_left(self) -> float | None:
+        return (self.total - self.done) / self.per_second if self.per_second else None
+
+    @property
+    def rate(self) -> str:
+        if not self.per_second:
+            return ""
+        if self.unit == "bytes":
+            return f"{self.per_second / 10**6:,.1f} MB/s"
+        if self.per_second < 1:
+            return f"{self.per_second * 60:.1f} {self.unit}/min"
+        return f"{self.per_second:,.1f} {self.unit}/s"
 
     @property
     def amount(self) -> str:
@@ -64,9 +78,7 @@ def progress_of(run: Run) -> Progress:
         lately=Sum("done", filter=recent),
         since=Min("started", filter=recent),
     )
-    seconds_left = None
-    if sums["lately"] and job.unit:
-        seconds_left = (
-            (now - sums["since"]).total_seconds() * (sums["whole"] - sums["finished"]) / sums["lately"]
-        )
-    return Progress(job.activity, job.unit, sums["finished"], sums["whole"], seconds_left)
+    per_second = None
+    if sums["lately"] and job.unit and now > sums["since"]:
+        per_second = sums["lately"] / (now - sums["since"]).total_seconds()
+    return Progress(job.activity, job.unit, sums["finished"], sums["whole"], per_second)

@@ -1,7 +1,10 @@
 """The queue. Every job runs at least once, so handlers must be repeatable.
 
-A worker claims a job with one conditional UPDATE and holds it by a lease. The job's end and the steps that
-follow from it are written in one transaction, so a crash neither loses nor doubles them.
+A worker holds a job by a lease, timed by the database's clock. The job's end and the steps that follow from
+it are written in one transaction, so a crash neither loses nor doubles them.
+
+Whatever starts or ends a job first locks its run. Otherwise, on PostgreSQL, two workers that finish the last
+two jobs would each see the other's as unfinished, and neither would close the run.
 """
 
 from collections.abc import Callable, Iterable
@@ -9,14 +12,19 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
-from django.db import transaction
-from django.db.models import F, Min, Q, QuerySet
+from django.db import connection, transaction
+from django.db.models import F, Max, Min, Q, QuerySet
+from django.db.models.functions import Now
+from django.dispatch import Signal
 from django.utils import timezone
 
 from apps.jobs.models import Job, Run, State
 
 LEASE = timedelta(seconds=60)
+HISTORY = timedelta(days=30)
 UNFINISHED = (State.WAITING, State.RUNNING)
+
+moved = Signal()  # another job may be next; sent once the change is committed
 
 
 @dataclass(frozen=True)
@@ -30,70 +38,130 @@ class Step:
     unit: str = ""
     total: int = 0
 
+    def as_fields(self) -> dict[str, Any]:
+        return {**vars(self), "handler": f"{self.handler.__module__}.{self.handler.__name__}"}
+
+
+def start(subject: str, steps: Iterable[Step], title: str = "") -> Run:
+    return _open(subject, title, [step.as_fields() for step in steps])
+
 
 @transaction.atomic
-def start(subject: str, steps: Iterable[Step], title: str = "") -> Run:
-    run = Run.objects.create(subject=subject, title=title)
-    _enqueue(run.pk, steps)
-    return run
+def cancel(run: Run) -> None:
+    if locked := _lock(run.pk):
+        _close(locked, State.CANCELLED, "It was cancelled.")
+
+
+def can_retry(run: Run) -> bool:
+    """Whether `run` stopped short and has not been started again."""
+    again = Run.objects.filter(subject=run.subject, title=run.title, pk__gt=run.pk)
+    return run.state in (State.FAILED, State.CANCELLED) and not again.exists()
+
+
+@transaction.atomic
+def retry(run: Run) -> None:
+    if (locked := _lock(run.pk)) and can_retry(locked):
+        _open(run.subject, run.title, run.first_jobs)
 
 
 def current_stage(run: Run) -> int | None:
     return run.jobs.filter(state__in=UNFINISHED).aggregate(stage=Min("stage"))["stage"]
 
 
-def claim(worker: str, subject: str | None = None) -> Job | None:
-    """Take the next job. Subjects take turns, so a small import does not wait for a large one."""
+def next_jobs(subject: str | None = None) -> list[Job]:
+    """The next job of each subject. They take turns, so a small import does not wait for a large one."""
     running = Run.objects.filter(state=State.RUNNING)
     if subject:
         running = running.filter(subject=subject)
     oldest = running.values("subject").annotate(first=Min("pk")).values("first")
-    for run in Run.objects.filter(pk__in=oldest).order_by("served"):
-        now = timezone.now()
-        free = Q(state=State.WAITING) | Q(state=State.RUNNING, lease_ends__lt=now)
-        for job in run.jobs.filter(free, stage=current_stage(run) or 0).order_by("pk")[:8]:
-            if run.jobs.filter(free, pk=job.pk).update(
-                state=State.RUNNING,
-                worker=worker,
-                lease_ends=now + LEASE,
-                attempts=F("attempts") + 1,
-                started=now,
-                done=0,
-            ):
-                Run.objects.filter(pk=run.pk).update(served=now)
-                return Job.objects.filter(pk=job.pk).first()
+    winding_down = Job.objects.filter(state=State.RUNNING, lease_ends__gte=Now(), run__ended__isnull=False)
+    runs = Run.objects.filter(pk__in=oldest).exclude(subject__in=winding_down.values("run__subject"))
+    return [job for run in runs.order_by("served") if (job := _next_in(run))]
+
+
+def claim(worker: str, subject: str | None = None, *, pk: int | None = None) -> Job | None:
+    """Take the next job, or job `pk` if that is one of the next."""
+    for candidate in next_jobs(subject):
+        if pk in (None, candidate.pk) and (job := _take(candidate.run_id, worker)):
+            return job
     return None
 
 
-def renew(job: Job) -> None:
-    _held(job).update(
-        lease_ends=timezone.now() + LEASE,
-        activity=job.activity,
-        unit=job.unit,
-        done=job.done,
-        total=job.total,
+def renew(job: Job) -> bool:
+    """Extend the lease and save progress. Returns whether the job is still wanted."""
+    held = _held(job).update(
+        lease_ends=Now() + LEASE, activity=job.activity, unit=job.unit, done=job.done, total=job.total
     )
+    return bool(held) and Run.objects.filter(pk=job.run_id, state=State.RUNNING).exists()
 
 
 @transaction.atomic
 def finish(job: Job, following: Iterable[Step]) -> None:
-    if _held(job).update(state=State.DONE, done=job.total, total=job.total):
-        _enqueue(job.run_id, following)
-        if current_stage(job.run) is None:
-            _close(job.run, State.DONE)
+    if run := _end(job, state=State.DONE, done=job.total, total=job.total):
+        run.workers[job.process] = run.workers.get(job.process, 0) + 1
+        run.save(update_fields=["workers"])
+        Job.objects.bulk_create(Job(run=run, **step.as_fields()) for step in following)
+        if current_stage(run) is None:
+            _close(run, State.DONE)
 
 
 @transaction.atomic
 def fail(job: Job, error: str) -> None:
-    if _held(job).update(state=State.FAILED):
-        _close(job.run, State.FAILED, error)
+    if run := _end(job, state=State.FAILED):
+        # A file's name can bring what PostgreSQL's text cannot hold.
+        _close(run, State.FAILED, error.encode(errors="replace").decode().replace("\0", "?"))
 
 
-def release(worker: str, *, crashed: bool) -> None:
-    """Put back what a stopped worker held. Only a crash counts as an attempt."""
-    Job.objects.filter(state=State.RUNNING, worker=worker).update(
-        state=State.WAITING, attempts=F("attempts") - (0 if crashed else 1)
+@transaction.atomic
+def release(job: Job, *, crashed: bool) -> None:
+    """Put back a job that its worker did not finish. Only a crash counts as an attempt."""
+    _end(job, state=State.WAITING, offered=None, attempts=F("attempts") - (0 if crashed else 1))
+
+
+@transaction.atomic
+def _open(subject: str, title: str, jobs: list[dict[str, Any]]) -> Run:
+    if connection.vendor == "postgresql":
+        # A subject's runs must commit in the order of their ids, or a late one would cut into its successor.
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [subject])
+    run = Run.objects.create(subject=subject, title=title, first_jobs=jobs)
+    if not Job.objects.bulk_create(Job(run=run, **fields) for fields in jobs):
+        _close(run, State.DONE)
+    _announce()
+    return run
+
+
+def _lock(pk: int) -> Run | None:
+    """Run `pk`, locked for a change that is announced when it commits."""
+    _announce()
+    return Run.objects.select_for_update().filter(pk=pk).first()
+
+
+def _announce() -> None:
+    transaction.on_commit(lambda: moved.send(None))
+
+
+def _next_in(run: Run) -> Job | None:
+    free = Q(state=State.WAITING) | Q(state=State.RUNNING, lease_ends__lt=Now())
+    return run.jobs.filter(free, stage=current_stage(run) or 0).order_by("pk").first()
+
+
+@transaction.atomic
+def _take(run_id: int, worker: str) -> Job | None:
+    run = _lock(run_id)
+    if not run or run.state != State.RUNNING or not (job := _next_in(run)):
+        return None
+    now = timezone.now()
+    run.jobs.filter(pk=job.pk).update(
+        state=State.RUNNING,
+        worker=worker,
+        lease_ends=Now() + LEASE,
+        attempts=F("attempts") + 1,
+        started=now,
+        done=0,
     )
+    Run.objects.filter(pk=run_id).update(served=now)
+    return Job.objects.filter(pk=job.pk).first()
 
 
 def _held(job: Job) -> QuerySet[Job]:
@@ -101,21 +169,23 @@ def _held(job: Job) -> QuerySet[Job]:
     return Job.objects.filter(pk=job.pk, state=State.RUNNING, worker=job.worker)
 
 
+def _end(job: Job, **changes: Any) -> Run | None:
+    """Let go of `job`. Returns its run if the outcome still counts."""
+    run = _lock(job.run_id)
+    if run and run.state == State.RUNNING:
+        return run if _held(job).update(**changes) else None
+    _held(job).delete()
+    return None
+
+
 def _close(run: Run, state: State, error: str = "") -> None:
-    Run.objects.filter(pk=run.pk, state=State.RUNNING).update(state=state, error=error)
-    run.jobs.all().delete()
+    now = timezone.now()
+    Run.objects.filter(pk=run.pk, state=State.RUNNING).update(state=state, error=error, ended=now)
+    # Jobs under way keep their rows, which hold back the subject's next run until they have stopped.
+    run.jobs.exclude(state=State.RUNNING).delete()
+    transaction.on_commit(_prune, robust=True)
 
 
-def _enqueue(run_id: int, steps: Iterable[Step]) -> None:
-    Job.objects.bulk_create(
-        Job(
-            run_id=run_id,
-            stage=step.stage,
-            handler=f"{step.handler.__module__}.{step.handler.__name__}",
-            arguments=step.arguments,
-            activity=step.activity,
-            unit=step.unit,
-            total=step.total,
-        )
-        for step in steps
-    )
+def _prune() -> None:
+    last = Run.objects.values("subject").annotate(last=Max("pk")).values("last")
+    Run.objects.filter(ended__lt=timezone.now() - HISTORY).exclude(pk__in=last).delete()

@@ -1,6 +1,7 @@
-"""A worker: claims jobs, runs them, and keeps their leases."""
+"""Running jobs and keeping their leases, for the embedded worker and Celery's alike."""
 
 import logging
+import os
 import socket
 import threading
 import time
@@ -10,37 +11,42 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
-from django.db import OperationalError, connection
+from django.db import connection
 from django.utils.module_loading import import_string
 from filelock import FileLock, Timeout
 
 from apps.jobs import queue
-from apps.jobs.models import Job, State
+from apps.jobs.models import Job, State, Unwanted
+from apps.jobs.outages import DATABASE_TROUBLE, outlasting_outages
 from lookalike.errors import UserError
 
 MAX_ATTEMPTS = 5
 HEARTBEAT_SECONDS = 0.5
 IDLE_SECONDS = 0.3
+STOP_SECONDS = 15  # for an unwanted job to reach its next report
 
 logger = logging.getLogger(__name__)
 
 
 def work(subject: str | None = None, *, until_idle: bool = False) -> None:
     """Run jobs, all or those of one subject."""
-    worker = f"{uuid.uuid4().hex}@{socket.gethostname()}"
-    try:
-        with FileLock(_sign_of_life(worker)):
-            while True:
-                release_dead_workers()
-                if job := queue.claim(worker, subject):
-                    run_job(job)
-                elif until_idle:
-                    return
-                else:
-                    time.sleep(IDLE_SECONDS)
-    finally:
-        queue.release(worker, crashed=False)
-        _sign_of_life(worker).unlink(missing_ok=True)
+    while True:
+        with outlasting_outages():
+            release_abandoned_jobs()
+            if queue.next_jobs(subject):
+                work_once(subject)
+            elif until_idle:
+                return
+            else:
+                time.sleep(IDLE_SECONDS)
+
+
+def work_once(subject: str | None = None, *, pk: int | None = None) -> None:
+    """Run one job, unless another worker is quicker."""
+    worker = f"{uuid.uuid4().hex}@{os.getpid()}@{socket.gethostname()}"
+    with _sign_of_life(worker):
+        if job := queue.claim(worker, subject, pk=pk):
+            run_job(job)
 
 
 def run_job(job: Job) -> None:
@@ -49,7 +55,17 @@ def run_job(job: Job) -> None:
             raise UserError(f"The worker died {MAX_ATTEMPTS} times at “{job.activity}”. It may lack memory.")
         with _heartbeat(job):
             following = list(import_string(job.handler)(job, **job.arguments) or ())
-    except (UserError, OSError, OperationalError) as error:
+    except Unwanted:
+        queue.release(job, crashed=False)
+    except KeyboardInterrupt:
+        queue.release(job, crashed=False)
+        raise
+    except DATABASE_TROUBLE as error:
+        if job.attempts < MAX_ATTEMPTS:
+            raise  # which abandons the job, to be tried again once the database answers
+        connection.close()
+        queue.fail(job, str(error))
+    except (UserError, OSError) as error:
         queue.fail(job, str(error))
     except Exception as error:
         if Job.objects.filter(pk=job.pk).exists():  # otherwise its subject was deleted under it
@@ -59,19 +75,28 @@ def run_job(job: Job) -> None:
         queue.finish(job, following)
 
 
-def release_dead_workers() -> None:
-    """Free the jobs of this machine's dead workers now. Those of other machines wait out their leases."""
-    local = Job.objects.filter(
-        run__state=State.RUNNING, state=State.RUNNING, worker__endswith=f"@{socket.gethostname()}"
-    )
-    for worker in set(local.values_list("worker", flat=True)):
-        with suppress(Timeout), FileLock(_sign_of_life(worker), timeout=0):
-            queue.release(worker, crashed=True)
+def release_abandoned_jobs() -> None:
+    """Free the jobs of this host's dead workers now.
+
+    Those of other hosts wait out their leases: a lock that fails to cross machines must not steal live jobs.
+    """
+    for job in Job.objects.filter(state=State.RUNNING, worker__endswith=f"@{socket.gethostname()}"):
+        with suppress(Timeout), _sign_of_life(job.worker):
+            queue.release(job, crashed=True)
 
 
-def _sign_of_life(worker: str) -> Path:
-    """A file that the worker keeps locked. The system unlocks it however the process ends."""
-    return settings.SCRATCH_FOLDER / f"worker-{worker.partition('@')[0]}.lock"
+@contextmanager
+def _sign_of_life(worker: str) -> Iterator[None]:
+    """Lock the worker's file, or raise Timeout. The system unlocks it however the process ends."""
+    path = Path(settings.SCRATCH_FOLDER, f"worker-{worker.partition('@')[0]}.lock")
+    lock = FileLock(path)
+    lock.acquire(timeout=0)
+    try:
+        yield
+    finally:
+        lock.release()
+        with suppress(OSError):
+            path.unlink()
 
 
 @contextmanager
@@ -79,10 +104,12 @@ def _heartbeat(job: Job) -> Iterator[None]:
     finished = threading.Event()
 
     def beat() -> None:
-        while not finished.wait(HEARTBEAT_SECONDS):
-            with suppress(OperationalError):  # a busy database: the lease outlasts many missed beats
-                queue.renew(job)
+        while job.wanted and not finished.wait(HEARTBEAT_SECONDS):
+            with outlasting_outages():  # the lease outlasts many missed beats
+                job.wanted = queue.renew(job)
         connection.close()
+        if not finished.wait(STOP_SECONDS):
+            os._exit(1)  # nothing gentler stops compiled code; the supervisor or Celery starts a new process
 
     thread = threading.Thread(target=beat, daemon=True)
     thread.start()

@@ -4,6 +4,7 @@ import tempfile
 import threading
 import webbrowser
 from argparse import ArgumentParser
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -25,7 +26,7 @@ EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
 class Command(LookalikeCommand):
-    help = "Run the site and a worker, indexing FOLDER if one is given."
+    help = "Run the site, and a worker unless REDIS_URL is set, indexing FOLDER if one is given."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("folder", nargs="?", type=Path, metavar="FOLDER")
@@ -34,6 +35,10 @@ class Command(LookalikeCommand):
         parser.add_argument("--no-browser", action="store_true", help="print the sign-in link only")
 
     def handle(self, *, folder: Path | None, host: str, port: int, no_browser: bool, **_: Any) -> None:
+        if settings.REDIS_URL:
+            from apps.jobs.broker import check_redis
+
+            check_redis()
         server = listen(host, port)
         destination = "/"
         if folder:
@@ -43,11 +48,11 @@ class Command(LookalikeCommand):
 
         name = "localhost" if host in EVERY_INTERFACE else f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS.append(name)
-        site = f"http://{name}:{port or server.effective_port}"
+        site = settings.SITE_URL or f"http://{name}:{port or server.effective_port}"
         link = f"{site}{issue_link(first_admin())}?{urlencode({'next': destination}, safe='/')}"
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with embedded_worker():
+        with nullcontext() if settings.REDIS_URL else embedded_worker():
             warm_up()
             self.stdout.write(f"Lookalike is at {site}/ (Ctrl+C stops it)\nSign in, once, with: {link}")
             self.stdout.flush()
@@ -64,7 +69,12 @@ def listen(host: str, port: int) -> Any:
     tempfile.tempdir = os.fspath(settings.SCRATCH_FOLDER)
     try:
         return waitress.create_server(
-            WSGIHandler(), host=host, port=port, threads=8, max_request_body_size=settings.MAX_REQUEST
+            WSGIHandler(),
+            host=host,
+            port=port,
+            threads=8,
+            max_request_body_size=settings.MAX_REQUEST,
+            clear_untrusted_proxy_headers=False,  # retrieval_site.proxy decides whom to believe
         )
     except (OSError, ValueError) as error:
         raise UserError(f"Cannot listen on {host}:{port} ({error}). Try another --port or --host.") from error
