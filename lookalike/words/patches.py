@@ -79,14 +79,17 @@ def dense_sift(grey: Pixels | cv2.typing.MatLike) -> Floats:
 
 
 def dense_colour_names(pixels: Pixels) -> Floats:
-    """Mean colour names (p, 11) of every patch of `pixels` (h, w, 3), under the same window as its SIFT."""
-    first = COLOUR_STRIDE // 2
-    names = name_probabilities(pixels[first::COLOUR_STRIDE, first::COLOUR_STRIDE])
+    """Mean colour names (p, 11) over the middle 2 x 2 bins of every patch of `pixels` (h, w, 3).
+
+    SIFT's window favours the middle too, and a mean over the whole patch blends neighbouring things' colours.
+    """
+    inside = slice(BIN_PIXELS + COLOUR_STRIDE // 2, -BIN_PIXELS, COLOUR_STRIDE)
+    names = name_probabilities(pixels[inside, inside])
     samples = BIN_PIXELS // COLOUR_STRIDE
-    weights = np.repeat(WINDOW, samples) / (samples * WINDOW.sum())
+    # Each pass averages down the rows and transposes.
     for _ in range(2):
-        windows = np.lib.stride_tricks.sliding_window_view(names, len(weights), axis=0)[::samples]
-        names = np.einsum("rcnk,k->crn", windows, weights, order="C")
+        bins = names.reshape(-1, samples, *names.shape[1:]).sum(axis=1)
+        names = np.ascontiguousarray(((bins[:-1] + bins[1:]) / (2 * samples)).swapaxes(0, 1))
     return names.reshape(-1, names.shape[-1])
 
 

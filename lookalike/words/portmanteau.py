@@ -17,10 +17,10 @@ from lookalike.words.product import class_statistics, learn_clusters
 from lookalike.words.pyramid import REGIONS, pyramid_histogram
 from lookalike.words.vocabularies import Progress, Sizes, Words, no_progress
 
-ALPHAS = (0.5, 0.7, 0.85, 0.95)
+ALPHAS = (0.5, 0.75, 0.87, 0.95)
 FOLDS = 3
-# The SVM's C, for histograms that sum to 1.
-COST = 10.0
+# The SVM's C, for histograms that sum to 1. Cross-validated accuracy on photos is level from 10 upwards.
+COST = 30.0
 
 _BLOCK_IMAGES = 1024
 

@@ -18,13 +18,13 @@ from lookalike.arrays import Flags, Floats, Integers
 from lookalike.words.ditc import ProductWords, compress
 from lookalike.words.vocabularies import Sizes, Words
 
-CLUSTERS = 500
+# The most clusters. A collection small enough to have fewer shape words has that many.
+CLUSTERS = 1000
 ITERATIONS = 8
 # The share of p(word | class) that is the word's mean over all classes.
-SMOOTHING = 0.1
+SMOOTHING = 0.03
 # How unlikely a pair's counts must be under independence, in standard deviations of a normal variable.
 SIGNIFICANCE = 3.0
-POWER = 1
 
 _BLOCK_PAIRS = 4096
 
@@ -100,7 +100,7 @@ class ProductModel:
 
     def __init__(self, statistics: ClassStatistics, alpha: float) -> None:
         self._statistics = statistics
-        factors = statistics.shape ** (alpha * POWER), statistics.colour ** ((1 - alpha) * POWER)
+        factors = statistics.shape**alpha, statistics.colour ** (1 - alpha)
         self._independent = ProductWords(*(cue / np.maximum(cue.sum(axis=0), 1e-12) for cue in factors))
 
     def __getitem__(self, words: slice, /) -> Floats:
@@ -114,6 +114,7 @@ class ProductModel:
 def learn_clusters(statistics: ClassStatistics, alpha: float, *, seed: int = 0) -> Integers:
     """Uint16 (M, N): the cluster of each pair of words. Clusters are numbered from 0, without gaps."""
     model = ProductModel(statistics, alpha)
-    assignment = compress(model, statistics.sightings, CLUSTERS, iterations=ITERATIONS, seed=seed)
+    clusters = min(CLUSTERS, len(statistics.shape))
+    assignment = compress(model, statistics.sightings, clusters, iterations=ITERATIONS, seed=seed)
     numbers = np.unique(assignment, return_inverse=True)[1]
     return numbers.astype(np.uint16).reshape(len(statistics.shape), len(statistics.colour))

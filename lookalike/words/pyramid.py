@@ -28,14 +28,19 @@ def cells_of(boxes: Floats) -> Integers:
 
 def pyramid_histogram(terms: Integers, cells: Integers, size: int) -> Floats:
     """Float32 (regions * size,): the pyramid of patches with `terms` (p,) below `size`, in `cells` (p,)."""
-    counts = np.bincount(cells.astype(np.intp) * size + terms, minlength=CELLS * size)
-    return normalised(REGIONS @ counts.reshape(CELLS, size).astype(np.float32))
+    roots = region_roots(terms, cells, size)
+    return normalised(roots, roots.sum(axis=1))
 
 
-def normalised(counts: Floats) -> Floats:
-    """`counts` (regions, size) as one vector, in which each region that has a patch sums to its weight.
+def region_roots(terms: Integers, cells: Integers, size: int, votes: Floats | None = None) -> Floats:
+    """Float32 (regions, size): the square root of each region's count of each term, or of its `votes` (p,).
 
-    Square roots keep a word that fills a lawn or a sky from outvoting the rest (Jegou, Douze and Schmid 2009).
+    Roots keep a word that fills a lawn or a sky from outvoting the rest (Jegou, Douze and Schmid 2009).
     """
-    roots = np.sqrt(counts)
-    return (roots * (REGION_WEIGHTS / np.maximum(roots.sum(axis=1), 1e-12))[:, None]).ravel()
+    counts = np.bincount(cells.astype(np.intp) * size + terms, votes, minlength=CELLS * size)
+    return np.sqrt(REGIONS @ counts.reshape(CELLS, size).astype(np.float32))
+
+
+def normalised(roots: Floats, totals: Floats) -> Floats:
+    """`roots` (regions, size) as one vector, with each region's total in `totals` scaled to its weight."""
+    return (roots * (REGION_WEIGHTS / np.maximum(totals, 1e-12))[:, None]).ravel()

@@ -21,7 +21,7 @@ SHAPE_WORDS = 1000
 COLOUR_WORDS = 100
 SHAPE_AXES = 48
 
-_PATCHES_PER_PICTURE = 200
+PATCHES_PER_PICTURE = 200
 
 
 def no_progress(done: int, total: int) -> None:
@@ -30,10 +30,7 @@ def no_progress(done: int, total: int) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Vocabularies:
-    """M `shape_centres` (M, a) along SIFT's principal `axes` (128, a), and N `colour_centres` (N, 11).
-
-    Colour centres are square roots of name probabilities, so both cues are compared by Hellinger distance.
-    """
+    """SIFT's principal `axes` (128, a), and the words: `shape_centres` (M, a), `colour_centres` (N, 11)."""
 
     axes: Floats
     shape_centres: Floats
@@ -51,10 +48,16 @@ class Vocabularies:
     def quantise(self, patches: Patches, boxes: Floats) -> Words:
         """One WORD (p,) for each of `patches`, which lie in `boxes` (p, 4)."""
         words = np.empty(len(boxes), dtype=WORD)
-        words["shape"] = nearest_centres(patches.shapes @ self.axes, self.shape_centres)
-        words["colour"] = nearest_centres(np.sqrt(patches.colours), self.colour_centres)
+        shapes, colours = cue_points(patches, self.axes)
+        words["shape"] = nearest_centres(shapes, self.shape_centres)
+        words["colour"] = nearest_centres(colours, self.colour_centres)
         words["cell"] = cells_of(boxes)
         return words
+
+
+def cue_points(patches: Patches, axes: Floats) -> tuple[Floats, Floats]:
+    """Shapes (p, a) and colours (p, 11) where words are found. Both are roots, so distance is Hellinger's."""
+    return patches.shapes @ axes, np.sqrt(patches.colours)
 
 
 def learn_vocabularies(
@@ -75,7 +78,7 @@ def sample_patches(
     shapes, colours = [], []
     for done, pixels in enumerate(pictures, 1):
         patches = extract_patches(pixels)
-        chosen = random.choice(len(patches.shapes), _PATCHES_PER_PICTURE, replace=False)
+        chosen = random.choice(len(patches.shapes), PATCHES_PER_PICTURE, replace=False)
         shapes.append(patches.shapes[chosen])
         colours.append(patches.colours[chosen])
         progress(done)
@@ -85,12 +88,16 @@ def sample_patches(
 
 
 def fit_vocabularies(sample: Patches, *, seed: int = 0) -> Vocabularies:
-    """K-means on each cue of a `sample_patches`."""
-    share = min(1.0, len(sample.shapes) / (SAMPLE_PICTURES * _PATCHES_PER_PICTURE))
+    """K-means on each cue of a `sample_patches`.
+
+    The sizes fall more slowly than the sample does, which leaves a single picture a dozen shape words.
+    """
+    share = min(1.0, len(sample.shapes) / (SAMPLE_PICTURES * PATCHES_PER_PICTURE))
     centred = sample.shapes - sample.shapes.mean(axis=0)
     axes = np.ascontiguousarray(np.linalg.eigh(centred.T @ centred)[1][:, -SHAPE_AXES:])
+    shapes, colours = cue_points(sample, axes)
     return Vocabularies(
         axes,
-        learn_centres(sample.shapes @ axes, round(SHAPE_WORDS * share**0.75), seed=seed),
-        learn_centres(np.sqrt(sample.colours), round(COLOUR_WORDS * share**0.5), seed=seed),
+        learn_centres(shapes, round(SHAPE_WORDS * share**0.75), seed=seed),
+        learn_centres(colours, round(COLOUR_WORDS * share**0.5), seed=seed),
     )
