@@ -10,11 +10,13 @@ from apps.indexing.descriptors import COLOURS, Kind, embeddings_by
 from apps.indexing.models import Descriptor
 from apps.indexing.threads import picture_threads
 from apps.jobs.models import Report
-from apps.library.folders import file_digest
+from apps.library.descriptions import embedded_layer, set_layers
+from apps.library.listing import file_digest
 from apps.library.models import Collection, Image, ImageQuerySet
 from apps.library.renditions import save_renditions
 from lookalike import colour, imaging
 from lookalike.encoder import Encoder
+from lookalike.metadata import read_embedded
 
 CRASHED = "Reading it crashes the decoder."
 
@@ -39,7 +41,7 @@ def undescribed(collection: Collection, encoder: Encoder | None) -> ImageQuerySe
     lacking = Q(changed=True)
     for kind in kinds_for(encoder):
         lacking |= ~Q(kind.stored())
-    return collection.images.filter(lacking).exclude(error=CRASHED)
+    return collection.images.present().filter(lacking).exclude(error=CRASHED)
 
 
 def describe(images: Sequence[Image], encoder: Encoder | None, progress: Report) -> None:
@@ -58,6 +60,14 @@ def describe(images: Sequence[Image], encoder: Encoder | None, progress: Report)
             if reading.digest:
                 readings[position] = known.get(reading.digest) or futures[reading.digest].result()
             progress(position + 1, len(images))
+        embedded = {
+            image.pk: embedded_layer(each)
+            for image, each in zip(
+                images, pool.map(read_embedded, (image.file for image in images)), strict=True
+            )
+        }
+    if changed := {image.pk: embedded[image.pk] for image in images if embedded[image.pk] != image.embedded}:
+        set_layers(images[0].collection, "embedded", changed)
     save_readings(images, readings)
 
 
@@ -66,7 +76,7 @@ def save_readings(images: Sequence[Image], readings: Sequence[Reading]) -> None:
     rows = [row for reading in readings for row in reading.descriptors]
     Descriptor.objects.bulk_create(rows, ignore_conflicts=True)
     for image, reading in zip(images, readings, strict=True):
-        Image.objects.filter(pk=image.pk).update(
+        Image.objects.present().filter(pk=image.pk).update(
             changed=False,
             digest=reading.digest,
             width=reading.width,

@@ -28,7 +28,7 @@ def load_encoder(model: str, *, threads: int = 1) -> Encoder:
 
 def encoder_for(collection: Collection) -> Encoder | None:
     """The encoder that indexes `collection`, unless it uses the papers' features alone."""
-    return load_encoder(settings.MODEL) if collection.features == Collection.Features.AUTO else None
+    return load_encoder(collection.model_name) if collection.features == Collection.Features.AUTO else None
 
 
 @lru_cache(maxsize=2)

@@ -4,90 +4,153 @@ from pathlib import Path
 from typing import Any
 
 from django import forms
-from django.core.files.uploadedfile import UploadedFile
+from django.conf import settings
+from django.contrib.auth.models import User
 
 from apps.indexing.generations import concept_key
-from apps.library.archives import check_archive
-from apps.library.metadata import checked_metadata
+from apps.library import tables
 from apps.library.models import Collection
-from apps.library.sources import free_name, keep_upload, uploaded_path
-from apps.library.writing import write_whole
+from apps.library.sources import allowed_folder, free_name, point_at
+from lookalike import DEFAULT_MODEL
 from lookalike.errors import UserError
+from lookalike.metadata import TABLE_SUFFIXES, read_sheet
 from lookalike.semantics.vocabulary import everyday_concepts
 
 MAX_CONCEPTS = 2000
 MAX_CONCEPT_LENGTH = 100
+MODELS = {DEFAULT_MODEL: "SigLIP 2, many languages", "google/siglip-base-patch16-224": "SigLIP, English only"}
+LABELS = {
+    "public": "Public: anyone who can reach this site may search it",
+    "members": "Shared with",
+    "labels_from_folders": "Label each picture with the name of its folder",
+    "features": "Describe pictures by",
+}
 
 
-class CollectionForm(forms.ModelForm):
-    metadata = forms.FileField(
-        required=False,
-        label="Labels and captions",
-        help_text="A CSV file with a “path” column and any of “label”, “caption” and “split”.",
-        widget=forms.FileInput({"accept": ".csv,.tsv,.txt"}),
-    )
+class PlainLabels(forms.BaseForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
+
+
+class TableField(forms.FileField):
+    """Cleans to the name and bytes of a metadata file that can be read."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(
+            label="Labels and captions",
+            help_text="CSV, TSV, Excel, JSON Lines or COCO JSON, with a column that names each file.",
+            widget=forms.FileInput({"accept": ",".join(sorted(TABLE_SUFFIXES))}),
+            **options,
+        )
+
+    def clean(self, data: Any, initial: Any = None) -> tuple[str, bytes] | None:
+        if not (file := super().clean(data, initial)):
+            return None
+        try:
+            read_sheet(content := tables.read_stream(file), file.name)
+        except UserError as error:
+            raise forms.ValidationError(str(error)) from error
+        return file.name, content
+
+
+class TableForm(PlainLabels, forms.Form):
+    metadata = TableField()
+
+
+class NewCollectionForm(PlainLabels, forms.ModelForm):
+    """Its files come with it from a browser without JavaScript, and otherwise follow in chunks."""
+
+    metadata = TableField(required=False)
+    server_folder = forms.CharField(required=False, label="Or index a folder on the server, in place")
+    first_file = forms.CharField(required=False, widget=forms.HiddenInput)  # names a collection left unnamed
 
     class Meta:
         model = Collection
         fields = ["name", "public", "labels_from_folders", "features"]
-        labels = {
-            "features": "Describe pictures by",
-            "public": "Public: anyone who can reach this site may search it",
-            "labels_from_folders": "Label each picture with the name of its folder",
-        }
+        labels = LABELS
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.label_suffix = ""
-        self.fields["features"].required = False
+        self.fields["name"].required = self.fields["features"].required = False
+        self.fields["name"].widget.attrs["placeholder"] = "That of the folder or archive"
+        self.fields["server_folder"].help_text = f"Inside {' or '.join(map(str, settings.ROOTS))}."
+        if not settings.ROOTS:
+            del self.fields["server_folder"]
 
-    def clean_metadata(self) -> bytes | None:
+    def clean_server_folder(self) -> Path | None:
         try:
-            return self.cleaned_data["metadata"] and checked_metadata(self.cleaned_data["metadata"])
+            return allowed_folder(text) if (text := self.cleaned_data["server_folder"]) else None
         except UserError as error:
             raise forms.ValidationError(str(error)) from error
 
+    def clean(self) -> None:
+        folder, file = self.cleaned_data.get("server_folder"), self.files.get("files")
+        first = self.cleaned_data.get("first_file") or str(file or "")
+        if not self.errors and bool(folder) == bool(first):
+            raise forms.ValidationError(
+                "Choose files or a server folder, not both." if folder else "Choose some files."
+            )
+        wish = folder.name if folder else first.partition("/")[0].partition(".")[0]
+        self.cleaned_data["name"] = self.cleaned_data.get("name") or free_name(wish)
+        super().clean()
+
     def save(self, commit: bool = True) -> Collection:
+        if folder := self.cleaned_data.get("server_folder"):
+            point_at(self.instance, folder)
         collection = super().save()
-        if self.cleaned_data["metadata"]:
-            write_whole(collection.metadata_file, self.cleaned_data["metadata"])
+        if table := self.cleaned_data["metadata"]:
+            tables.add_table(collection, table[0], table[1], tables.State.OFFERED)
         return collection
 
 
-class UploadForm(CollectionForm):
-    upload = forms.FileField(
-        label="A zip or tar of pictures",
-        widget=forms.FileInput({"accept": ".zip,.tar,.tgz,.gz", "data-drop": ""}),
+class DetailsForm(PlainLabels, forms.ModelForm):
+    model = forms.ChoiceField(
+        required=False, help_text="Search goes on with the old one until the new index is whole."
     )
+
+    class Meta:
+        model = Collection
+        fields = ["name", "public", "members", "labels_from_folders", "features", "model"]
+        labels = LABELS
+        widgets = {"members": forms.CheckboxSelectMultiple}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["name"].required = False
-        self.fields["name"].widget.attrs["placeholder"] = "The archive's name"
-
-    def clean_upload(self) -> UploadedFile:
-        try:
-            check_archive(Path(uploaded_path(self.cleaned_data["upload"])))
-        except UserError as error:
-            raise forms.ValidationError("That is not a complete zip or tar archive.") from error
-        return self.cleaned_data["upload"]
-
-    def save(self, commit: bool = True) -> Collection:
-        upload = self.cleaned_data["upload"]
-        self.instance.name = self.instance.name or free_name(Path(upload.name).stem.removesuffix(".tar"))
-        collection = super().save()
-        keep_upload(collection, upload)
-        return collection
+        fields: dict[str, Any] = self.fields
+        fields["members"].queryset = User.objects.filter(is_staff=False).order_by("username")
+        fields["model"].choices = [
+            ("", f"The site's: {MODELS.get(settings.MODEL, settings.MODEL)}"),
+            *MODELS.items(),
+        ]
 
 
-class LabellerForm(forms.ModelForm):
+class LabellerForm(PlainLabels, forms.ModelForm):
     class Meta:
         model = Collection
         fields = ["labeller"]
         labels = {"labeller": "Search uses"}
 
 
-class VocabularyForm(forms.Form):
+class RenameForm(PlainLabels, forms.Form):
+    old = forms.CharField()
+    new = forms.CharField(required=False, max_length=MAX_CONCEPT_LENGTH)
+
+
+class DescriptionForm(PlainLabels, forms.Form):
+    labels = forms.CharField(
+        required=False, max_length=5000, help_text="One on each line.", widget=forms.Textarea({"rows": 3})
+    )
+    caption = forms.CharField(required=False, max_length=20_000, widget=forms.Textarea({"rows": 4}))
+
+    def clean_labels(self) -> list[str]:
+        return list(filter(None, map(str.strip, self.cleaned_data["labels"].splitlines())))
+
+    def clean_caption(self) -> str:
+        return self.cleaned_data["caption"].replace("\r\n", "\n")
+
+
+class VocabularyForm(PlainLabels, forms.Form):
     concepts = forms.CharField(
         required=False,
         label="Concepts, one on each line",

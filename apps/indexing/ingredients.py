@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.conf import settings
-
 from apps.indexing.describing import kinds_for
 from apps.indexing.drafts import Draft
 from apps.indexing.encoders import encoder_for
@@ -41,7 +39,7 @@ class Ingredients:
         )
 
     def fingerprint(self, *more: object) -> str:
-        model = self.encoder and (settings.MODEL, self.encoder.identity)
+        model = self.encoder and (self.collection.model_name, self.encoder.identity)
         trained = self.trained and (self.trained.lexicon.name, self.trained.lesson)
         return self.members.fingerprint(FORMAT, model, trained, self.concepts, self.collection.labeller, more)
 

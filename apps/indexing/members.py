@@ -67,7 +67,7 @@ def _checksum(value: object) -> str:
 
 
 def members_of(collection: Collection, kinds: list[Kind]) -> Members:
-    described = collection.images.filter(*(kind.stored() for kind in kinds)).order_by("pk")
+    described = collection.images.readable().filter(*(kind.stored() for kind in kinds)).order_by("pk")
     rows = list(described.values_list("pk", "digest", "caption", "labels", "split"))
     members = Members(
         ids=[row[0] for row in rows],

@@ -19,10 +19,12 @@ from apps.indexing.visual_words import extract_words, forget_words, shelved_lexi
 from apps.jobs import queue
 from apps.jobs.models import Job, Run, State
 from apps.jobs.queue import Step
-from apps.library import folders, metadata, sources
+from apps.library import scanning
 from apps.library.batches import batches
 from apps.library.models import Collection
+from apps.library.receiving import receive
 from lookalike import encoder
+from lookalike.sample import write_sample
 from lookalike.semantics.vocabulary import everyday_concepts
 
 TRIES_BEFORE_BLAME = 2
@@ -32,16 +34,18 @@ def start_import(collection: Collection) -> Run:
     """Bring the collection up to date with its files."""
     at = {"pk": collection.pk}
     steps = [Step(scan, Stage.SCAN, "Looking for pictures", at), *_index_steps(collection)]
-    if collection.archive:
-        steps.append(Step(unpack, Stage.FETCH, "Unpacking", at, "files"))
-    elif collection.is_sample and not collection.archived_metadata_file.exists():
+    if collection.is_sample and not collection.images.exists():
         steps.append(Step(draw_sample, Stage.FETCH, "Drawing the sample", at))
-    return queue.start(collection.subject, steps)
+    elif not collection.folder:
+        steps.append(Step(unpack, Stage.FETCH, "Unpacking", at, "files"))
+    return queue.start(collection.subject, steps, f"Import {collection}")
 
 
-def start_reindex(collection: Collection) -> Run:
-    """Apply changed concepts without looking at the folder, which may be unplugged."""
-    return queue.start(collection.subject, _index_steps(collection))
+def start_reindex(collection: Collection) -> None:
+    """Apply edits without looking at the folder, which may be unplugged. A burst of them shares one run."""
+    last = Run.objects.filter(subject=collection.subject, state=State.RUNNING).order_by("pk").last()
+    if not (last and last.jobs.filter(stage=Stage.PLAN, state=State.WAITING).exists()):
+        queue.start(collection.subject, _index_steps(collection), f"Update {collection}")
 
 
 def delete_collection(collection: Collection) -> None:
@@ -64,31 +68,28 @@ def _index_steps(collection: Collection) -> list[Step]:
         Step(publish, Stage.PUBLISH, "Comparing the pictures", at, "pictures"),
     ]
     if collection.features == Collection.Features.AUTO:
-        steps.append(Step(prepare_model, Stage.MODEL, "Preparing the model"))
+        steps.append(Step(prepare_model, Stage.MODEL, "Preparing the model", at))
     return steps
 
 
 def unpack(job: Job, pk: int) -> None:
-    if (collection := Collection.objects.get(pk=pk)).archive:
-        sources.unpack_archive(collection, job.report)
+    receive(Collection.objects.get(pk=pk), job.report)
 
 
 def draw_sample(job: Job, pk: int) -> None:
-    sources.draw_sample(Collection.objects.get(pk=pk))
+    write_sample(Collection.objects.get(pk=pk).root)
 
 
 def scan(job: Job, pk: int) -> None:
-    collection = Collection.objects.get(pk=pk)
-    folders.scan(collection)
-    metadata.apply_metadata(collection)
+    scanning.scan(Collection.objects.get(pk=pk))
 
 
-def prepare_model(job: Job) -> None:
+def prepare_model(job: Job, pk: int) -> None:
     def report(activity: str, done: int, total: int) -> None:
         job.activity, job.unit = activity, "bytes" if activity.startswith("Downloading") else ""
         job.report(done, total)
 
-    encoder.prepare(settings.MODEL, settings.MODEL_CACHE, progress=report)
+    encoder.prepare(Collection.objects.get(pk=pk).model_name, settings.MODEL_CACHE, progress=report)
 
 
 def plan(job: Job, pk: int) -> list[Step]:

@@ -59,6 +59,9 @@ def _publish(collection: Collection, tables_progress: Report | None) -> None:
     if (live := live_generation(collection)) and live.manifest.fingerprint == fingerprint:
         return
 
+    if live and not tables_progress and live.manifest.encoder != (encoder.identity if encoder else ""):
+        return  # the old model's index serves until the new one is whole
+
     draft = Draft(index_folder(collection.pk))
     try:
         _write_colours(draft, members)
@@ -72,7 +75,7 @@ def _publish(collection: Collection, tables_progress: Report | None) -> None:
             _write_tables(draft, has_tables, tables_progress)
         Manifest(
             fingerprint=fingerprint,
-            model=settings.MODEL if encoder else "",
+            model=collection.model_name if encoder else "",
             encoder=encoder.identity if encoder else "",
             **vars(labelling),
             concepts=ingredients.concepts,

@@ -1,16 +1,26 @@
-from django.urls import path
+from django.urls import include, path
 
-from apps.indexing import views
+from apps.indexing.views import bringing, collections, concepts, metadata
+
+of_a_collection = [
+    path("status", collections.status, name="status"),
+    path("manage/", collections.manage, name="manage"),
+    path("rescan", collections.rescan, name="rescan"),
+    path("delete", collections.delete, name="delete"),
+    path("add/", bringing.add_pictures, name="add_pictures"),
+    path("files/", bringing.files, name="files"),
+    path("metadata/", metadata.metadata, name="metadata"),
+    path("metadata/<int:pk>/", metadata.table, name="table"),
+    path("images/<int:pk>/edit", metadata.edit_image, name="edit_image"),
+    path("remove", metadata.remove, name="remove_images"),
+    path("concepts/", concepts.concepts, name="concepts"),
+    path("clusters/", concepts.clusters, name="clusters"),
+    path("clusters/<slug:key>/<int:pk>", concepts.cluster_sheet, name="cluster_sheet"),
+]
 
 urlpatterns = [
-    path("", views.home, name="home"),
-    path("upload/", views.upload, name="upload"),
-    path("sample/", views.sample, name="sample"),
-    path("c/<str:name>/status", views.status, name="status"),
-    path("c/<str:name>/manage/", views.manage, name="manage"),
-    path("c/<str:name>/labeller", views.choose_labeller, name="choose_labeller"),
-    path("c/<str:name>/clusters/", views.clusters, name="clusters"),
-    path("c/<str:name>/clusters/<slug:key>/<int:pk>", views.cluster_sheet, name="cluster_sheet"),
-    path("c/<str:name>/rescan", views.rescan, name="rescan"),
-    path("c/<str:name>/delete", views.delete, name="delete"),
+    path("", collections.home, name="home"),
+    path("upload/", bringing.upload, name="upload"),
+    path("sample/", bringing.sample, name="sample"),
+    path("c/<str:name>/", include(of_a_collection)),
 ]

@@ -17,18 +17,25 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from apps.jobs.models import Report
-from apps.library.folders import READABLE, is_litter, is_picture
-from apps.library.notices import Problem, printable
-from apps.library.writing import replacing
+from apps.library import sidecars
+from apps.library.listing import NOT_A_PICTURE, is_litter, is_picture, suffix_of
+from apps.library.notices import Outcome, Remark, printable
+from apps.library.tables import is_table
+from apps.library.writing import check_space, replacing
 from lookalike.errors import UserError
 
 MAX_ENTRIES = 2_000_000
 MAX_MEMBER_BYTES = 4 * 10**9
-SPARE_DISK_BYTES = 500 * 10**6
-METADATA_NAMES = ("metadata.csv", "metadata.tsv")
+MAX_EXPANSION = 200  # photos hardly compress, and even plain bitmaps seldom do by this much...
+FREE_BYTES = 2 * 10**9  # ...so it applies only above this size
+SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 
 DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
 UTF8_NAME_FLAG = 0x800
+
+
+class BadArchiveError(UserError):
+    """Trying again would not help."""
 
 
 @dataclass(frozen=True)
@@ -38,33 +45,40 @@ class Member:
     open: Callable[[], Any]
 
 
-@dataclass(frozen=True)
-class Unpacked:
-    problems: list[Problem]
-    metadata: Path | None  # the topmost metadata file among the members
-
-
 def check_archive(archive: Path) -> None:
     if not (tarfile.is_tarfile(archive) or zipfile.is_zipfile(archive)):
-        raise UserError("That is not a folder, or a complete zip or tar archive.")
+        raise BadArchiveError("That is not a folder, or a complete zip or tar archive.")
 
 
-def unpack(archive: Path, root: Path, progress: Report) -> Unpacked:
-    """Write the pictures and metadata files of `archive` below `root`."""
-    root.mkdir(parents=True, exist_ok=True)
-    problems, tables = [], []
+def unpack(archive: Path, root: Path, progress: Report) -> list[Remark]:
+    """Write the pictures and metadata files of `archive` below `root`, and say what became of the rest."""
+    remarks, wanted = [], []
     taken: Counter[str] = Counter()
     with _members(archive) as members:
-        wanted = [member for member in members if _is_wanted(member.name)]
-        _check_size(wanted, root)
+        if len(members) > MAX_ENTRIES:
+            raise BadArchiveError(f"The archive has more than {MAX_ENTRIES:,} files. Split it.")
+        for member in members:
+            if not (parts := safe_parts(member.name)) or any(map(is_litter, parts)):
+                continue
+            if is_useful(parts[-1]):
+                wanted.append(member)
+            else:
+                remarks.append(Remark(Outcome.SKIPPED, member.name, NOT_A_PICTURE))
+        needed = sum(member.size for member in wanted if member.size <= MAX_MEMBER_BYTES)
+        if needed > max(FREE_BYTES, MAX_EXPANSION * archive.stat().st_size):
+            raise BadArchiveError(
+                f"The archive would unpack to over {MAX_EXPANSION} times its size. Add it as a folder."
+            )
+        check_space(needed)
         for done, member in enumerate(wanted):
             progress(done, len(wanted))
-            path = _free_path(member.name, taken)
-            if reason := _write(member, root / path):
-                problems.append((member.name, reason))
-            elif path.name.lower() in METADATA_NAMES:
-                tables.append(root / path)
-    return Unpacked(problems, min(tables, key=lambda table: len(table.parts), default=None))
+            if reason := _write(member, root / free_path(member.name, taken)):
+                remarks.append(Remark(Outcome.FAILED, member.name, reason))
+    return remarks
+
+
+def is_useful(name: str) -> bool:
+    return is_picture(name) or is_table(name) or suffix_of(name) in sidecars.SUFFIXES
 
 
 @contextmanager
@@ -74,9 +88,7 @@ def _members(archive: Path) -> Iterator[list[Member]]:
         if tarfile.is_tarfile(archive):
             with tarfile.open(archive) as tar:
                 files = [info for info in islice(tar, MAX_ENTRIES + 1) if info.isfile()]
-                yield [
-                    Member(printable(info.name), info.size, partial(tar.extractfile, info)) for info in files
-                ]
+                yield [Member(info.name, info.size, partial(tar.extractfile, info)) for info in files]
         else:
             with zipfile.ZipFile(archive) as zipped:
                 entries = [info for info in zipped.infolist() if not info.is_dir()]
@@ -84,7 +96,7 @@ def _members(archive: Path) -> Iterator[list[Member]]:
                     Member(_zip_name(info), info.file_size, partial(zipped.open, info)) for info in entries
                 ]
     except DAMAGE as error:
-        raise UserError(f"The archive is damaged or incomplete ({error}).") from error
+        raise BadArchiveError(f"The archive is damaged or incomplete ({error}).") from error
 
 
 def _zip_name(info: zipfile.ZipInfo) -> str:
@@ -95,32 +107,15 @@ def _zip_name(info: zipfile.ZipInfo) -> str:
     return info.filename
 
 
-def _parts(name: str) -> list[str]:
-    """The steps of a member's path, without any that lead out of the folder."""
-    steps = unicodedata.normalize("NFC", name).replace("\\", "/").split("/")
+def safe_parts(name: str) -> list[str]:
+    """The steps of a sender's path, without any that lead out of the folder."""
+    steps = unicodedata.normalize("NFC", printable(name)).replace("\\", "/").split("/")
     return [step for step in steps if step not in ("", ".", "..") and not step.endswith(":")]
 
 
-def _is_wanted(name: str) -> bool:
-    parts = _parts(name)
-    if not parts or any(map(is_litter, parts)):
-        return False
-    return is_picture(parts[-1]) or parts[-1].lower() in METADATA_NAMES
-
-
-def _check_size(members: list[Member], root: Path) -> None:
-    if not any(is_picture(member.name) for member in members):
-        raise UserError(f"The archive holds no pictures. Lookalike reads {READABLE}.")
-    if len(members) > MAX_ENTRIES:
-        raise UserError(f"The archive has more than {MAX_ENTRIES:,} files. Split it.")
-    needed = sum(member.size for member in members if member.size <= MAX_MEMBER_BYTES) + SPARE_DISK_BYTES
-    if needed > (free := shutil.disk_usage(root).free):
-        raise UserError(f"Unpacking needs {needed / 1e9:.1f} GB, and the disk has {free / 1e9:.1f} GB free.")
-
-
-def _free_path(name: str, taken: Counter[str]) -> PurePosixPath:
+def free_path(name: str, taken: Counter[str]) -> PurePosixPath:
     """A path that no earlier member has, even on a disk that ignores letter case."""
-    path = PurePosixPath(*_parts(name))
+    path = PurePosixPath(*safe_parts(name))
     while (key := str(path).casefold()) in taken:
         taken[key] += 1
         path = path.with_stem(f"{path.stem} ({taken[key]})")

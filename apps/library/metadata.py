@@ -1,75 +1,122 @@
-"""Giving a collection's images their labels, captions and fields."""
+"""Giving a collection's images what its sidecars, tables and folder names say."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from pathlib import PurePosixPath
-from typing import IO
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 
-from django.db import transaction
-
-from apps.library.batches import batches
-from apps.library.matching import match_paths
-from apps.library.models import HELD_OUT, Collection, Notice
-from apps.library.notices import Problem, replace_notices
-from apps.library.tables import MAX_BYTES, Row, read_table
+from apps.library import tables
+from apps.library.descriptions import Layer, overlaid, set_layers
+from apps.library.listing import NOT_A_PICTURE
+from apps.library.models import Collection, MetadataTable
+from apps.library.notices import Outcome, Remark, replace_notices
+from apps.library.sidecars import read_sidecars
+from apps.library.tables import Fit, State
+from apps.library.writing import write_whole
 from lookalike.errors import UserError
 
-COLUMNS = ("labels", "caption", "split", "fields")
+FOUND_TABLE = "It may be a table of metadata. An admin can put it to use on the collection's Metadata page."
 
 
-def checked_metadata(stream: IO[bytes]) -> bytes:
-    """The bytes of a metadata file, if they can be read as one."""
-    if stream.seek(0, 2) > MAX_BYTES:
-        raise UserError(f"The metadata file is larger than {MAX_BYTES // 10**6:,} MB.")
-    stream.seek(0)
-    data = stream.read()
-    read_table(data)
-    return data
-
-
-def apply_metadata(collection: Collection) -> None:
+def apply_metadata(collection: Collection, others: list[str]) -> None:
+    """`others` are the paths of the folder's files that are not pictures."""
     current = {
-        path: (pk, values) for path, pk, *values in collection.images.values_list("path", "pk", *COLUMNS)
+        path: (pk, given)
+        for path, pk, given in collection.images.present().values_list("path", "pk", "given")
     }
-    rows, problems = _rows_by_file(collection, list(current))
-    labels = {path: [label for row in rows[path] for label in row.labels] for path in current}
+    layers, sidecars = read_sidecars(collection.root, current, others)
+    if not collection.folder:
+        _offer_bundled_tables(collection, others)
+    remarks: list[Remark] = []
+    for fit in _fits(collection, remarks):
+        layers |= {path: overlaid(layers.get(path, {}), said) for path, said in fit.layers.items()}
     if collection.labels_from_folders:
-        for path, given in labels.items():
-            given += PurePosixPath(path).parent.parts[-1:]
-    spellings = _usual_spellings(label for given in labels.values() for label in given)
+        for path in current:
+            if folder := PurePosixPath(path).parent.name:
+                layers[path] = (said := layers.get(path, {})) | {"labels": [*said.get("labels", []), folder]}
+    _unify_spellings(layers)
+    set_layers(
+        collection,
+        "given",
+        {pk: layers.get(path, {}) for path, (pk, given) in current.items() if layers.get(path, {}) != given},
+    )
 
-    changes = []
-    for path, (pk, values) in current.items():
-        splits = [row.split for row in rows[path] if row.split]
-        wanted = [
-            sorted({spellings[label.casefold()] for label in labels[path]}),
-            " ".join(dict.fromkeys(row.caption for row in rows[path] if row.caption)),
-            HELD_OUT if HELD_OUT in splits else "".join(splits[:1]),
-            {name: value for row in rows[path] for name, value in row.fields.items()},
-        ]
-        if wanted != values:
-            changes.append((pk, dict(zip(COLUMNS, wanted, strict=True))))
-    for batch in batches(changes):
-        with transaction.atomic():
-            for pk, columns in batch:
-                collection.images.filter(pk=pk).update(**columns)
-    replace_notices(collection, Notice.Origin.METADATA, problems)
-
-
-def _rows_by_file(collection: Collection, files: list[str]) -> tuple[dict[str, list[Row]], list[Problem]]:
-    stored = [file for file in (collection.metadata_file, collection.archived_metadata_file) if file.exists()]
-    table = read_table(stored[0].read_bytes()) if stored else []
-    matches = match_paths((row.path for row in table), files, collection.root.name) if table else {}
-    rows, problems = defaultdict(list), []
-    for row in table:
-        if len(found := matches[row.path]) == 1:
-            rows[found[0]].append(row)
-        else:
-            fault = f"fits {len(found)} files; give its folder too" if found else "matches no file"
-            problems.append((row.path or "(no path)", f"Line {row.line} of the metadata {fault}."))
-    return rows, problems
+    sources = set(collection.tables.filter(state=State.ACTIVE).values_list("source", flat=True))
+    for path in others:
+        is_table = tables.is_table(path)
+        used = path in sidecars or (is_table and str(collection.root / path) in sources)
+        remarks.append(
+            Remark(
+                Outcome.SKIPPED,
+                path,
+                "Read as metadata." if used else FOUND_TABLE if is_table else NOT_A_PICTURE,
+            )
+        )
+    replace_notices(collection, "metadata", remarks)
 
 
-def _usual_spellings(labels: Iterable[str]) -> dict[str, str]:
-    """Labels that differ only in letter case are one label, spelled as most rows spell it."""
-    return {label.casefold(): label for label, _ in reversed(Counter(labels).most_common())}
+def offer_found_table(collection: Collection, path: str, state: State) -> MetadataTable:
+    """Take up a table that lies among the collection's files."""
+    source = collection.root / path
+    # A table called "metadata" describes its own folder. Others often sit apart, as COCO's do.
+    base = path[: path.rfind("/") + 1] if _is_bundled(path) else ""
+    return tables.add_table(
+        collection, path, tables.read_source(source), state, source=str(source), base=base
+    )
+
+
+def _is_bundled(path: str) -> bool:
+    return tables.is_table(path) and PurePosixPath(path).stem.lower() == "metadata"
+
+
+def _offer_bundled_tables(collection: Collection, others: list[str]) -> None:
+    known = set(collection.tables.values_list("name", flat=True))
+    for path in others:
+        if _is_bundled(path) and path not in known:
+            offer_found_table(collection, path, State.OFFERED)
+
+
+def _fits(collection: Collection, remarks: list[Remark]) -> Iterator[Fit]:
+    """The tables in use, those that came with the pictures first so that the admin's own override them."""
+    wanted = list(collection.tables.exclude(state=State.UNUSED).order_by("pk"))
+    names = tables.names_of(collection) if wanted else {}
+    fits = {table: fit for table in wanted if (fit := _checked(table, names, remarks))}
+    if replacement := max((table.pk for table in fits if table.replaces_others), default=None):
+        for table in [table for table in fits if table.replaces_others and table.pk < replacement]:
+            del fits[table]
+            tables.delete_table(table)
+    for table in sorted(fits, key=lambda table: not table.source.startswith(str(collection.storage))):
+        remarks += [Remark(Outcome.NOTE, table.name, note) for note in fits[table].sheet.notes]
+        remarks += [Remark(Outcome.NOTE, *row) for row in fits[table].unmatched]
+        yield fits[table]
+
+
+def _checked(table: MetadataTable, names: Mapping[str, str], remarks: list[Remark]) -> Fit | None:
+    kept = table.file.read_bytes()
+    if table.source and table.state == State.ACTIVE:
+        try:
+            with suppress(OSError):  # the source has gone, and the copy serves
+                if (latest := tables.read_source(Path(table.source))) != kept:
+                    fit = tables.fit(table, latest, names)
+                    write_whole(table.file, latest)
+                    return fit
+        except UserError as error:
+            remarks.append(Remark(Outcome.NOTE, table.name, f"Its earlier version stays in use. {error}"))
+    row = MetadataTable.objects.filter(pk=table.pk)
+    try:
+        fit = tables.fit(table, kept, names)
+    except UserError as error:
+        remarks.append(Remark(Outcome.NOTE, table.name, f"It is not in use. {error}"))
+        row.update(state=State.UNUSED, problem=str(error))
+        return None
+    row.update(state=State.ACTIVE, problem="")
+    return fit
+
+
+def _unify_spellings(layers: dict[str, Layer]) -> None:
+    """Labels that differ only in letter case are one label, spelled as most images spell it."""
+    counts = Counter(label for said in layers.values() for label in said.get("labels", []))
+    usual = {label.casefold(): label for label, _ in reversed(counts.most_common())}
+    for said in layers.values():
+        if "labels" in said:
+            said["labels"] = sorted({usual[label.casefold()] for label in said["labels"]})

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.validators import RegexValidator
 from django.db import models
+from django.db.models import Q
 from django.urls import reverse
 
 HELD_OUT = "test"  # the split whose labels neither training nor ranking may read
@@ -16,7 +17,11 @@ valid_name = RegexValidator(
 class CollectionQuerySet(models.QuerySet["Collection"]):
     def visible_to(self, user: User | AnonymousUser) -> "CollectionQuerySet":
         """The one rule of who may see what."""
-        return self if user.is_staff else self.filter(public=True)
+        if user.is_staff:
+            return self
+        if not isinstance(user, User):
+            return self.filter(public=True)
+        return self.filter(Q(public=True) | Q(pk__in=Collection.objects.filter(members=user).values("pk")))
 
 
 class Collection(models.Model):
@@ -31,14 +36,17 @@ class Collection(models.Model):
 
     name = models.CharField(max_length=100, unique=True, validators=[valid_name])
     public = models.BooleanField(default=False)
+    members = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="collections")
     folder = models.TextField(blank=True)  # indexed in place; blank when the data folder holds the originals
-    archive = models.TextField(blank=True)  # waiting to be unpacked
     is_sample = models.BooleanField(default=False)
-    labels_from_folders = models.BooleanField(default=False)
-    features = models.CharField(max_length=20, choices=Features, default=Features.AUTO)
-    labeller = models.CharField(max_length=20, choices=Labeller, blank=True)
-    vocabulary = models.JSONField(default=list, blank=True)  # empty for the built-in concepts
     created = models.DateTimeField(auto_now_add=True)
+
+    labels_from_folders = models.BooleanField(default=False)
+    renames = models.JSONField(default=dict, blank=True)  # a case-folded label's new name; blank drops it
+    vocabulary = models.JSONField(default=list, blank=True)  # empty for the built-in concepts
+    features = models.CharField(max_length=20, choices=Features, default=Features.AUTO)
+    model = models.TextField(blank=True)  # blank for the site's
+    labeller = models.CharField(max_length=20, choices=Labeller, blank=True)
 
     objects = CollectionQuerySet.as_manager()
 
@@ -63,23 +71,30 @@ class Collection(models.Model):
         return Path(self.folder) if self.folder else self.storage / "images"
 
     @property
-    def metadata_file(self) -> Path:
-        """The copy of the metadata that the admin gave."""
-        return self.storage / "metadata.csv"
+    def model_name(self) -> str:
+        return self.model or settings.MODEL
 
     @property
-    def archived_metadata_file(self) -> Path:
-        """Metadata that came with the pictures, used unless the admin gives other."""
-        return self.storage / "archived-metadata.csv"
+    def access(self) -> str:
+        return "Public" if self.public else "Shared" if self.members.exists() else "Private"
+
+
+class Presence(models.TextChoices):
+    PRESENT = "present"
+    MISSING = "missing"  # its file has gone, perhaps for a while; what people said of it is kept
+    REMOVED = "removed"  # by an admin, from a folder that still holds the file
 
 
 class ImageQuerySet(models.QuerySet["Image"]):
+    def present(self) -> "ImageQuerySet":
+        return self.filter(presence=Presence.PRESENT)
+
     def readable(self) -> "ImageQuerySet":
         """Those that have been decoded."""
-        return self.exclude(digest="")
+        return self.present().exclude(digest="")
 
     def unreadable(self) -> "ImageQuerySet":
-        return self.exclude(error="")
+        return self.present().exclude(error="")
 
 
 class Image(models.Model):
@@ -87,6 +102,8 @@ class Image(models.Model):
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="images")
     path = models.TextField()  # below the collection's root, with forward slashes
+    former_paths = models.JSONField(default=list)  # by which metadata may still name it
+    presence = models.CharField(max_length=10, choices=Presence, default=Presence.PRESENT)
     size = models.BigIntegerField()
     modified = models.BigIntegerField()  # nanoseconds
 
@@ -96,8 +113,15 @@ class Image(models.Model):
     height = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)
 
+    # Three layers of metadata, each overriding the one before: see `descriptions.combine`.
+    embedded = models.JSONField(default=dict)
+    given = models.JSONField(default=dict)
+    edits = models.JSONField(default=dict)
+
     labels = models.JSONField(default=list)
     caption = models.TextField(blank=True)
+    keywords = models.JSONField(default=list)
+    date = models.DateField(null=True)
     split = models.TextField(blank=True)
     fields = models.JSONField(default=dict)
 
@@ -142,17 +166,67 @@ class Image(models.Model):
 
 
 class Notice(models.Model):
-    """Something that the last import could not use and that has no image row to say so."""
+    """Something that an import met and that has no image row to speak for it."""
 
-    class Origin(models.TextChoices):
-        ARCHIVE = "archive"
-        FOLDER = "folder"
-        METADATA = "metadata"
+    class Outcome(models.TextChoices):
+        SKIPPED = "skipped"
+        FAILED = "failed"
+        DUPLICATE = "duplicate"
+        NOTE = "note"  # not a file: a row that matches none, or a remark on a table
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="notices")
-    origin = models.CharField(max_length=10, choices=Origin)
+    origin = models.TextField()  # what a later import replaces as a whole
+    outcome = models.CharField(max_length=10, choices=Outcome)
     path = models.TextField()
     reason = models.TextField()
 
     def __str__(self) -> str:
         return f"{self.path}: {self.reason}"
+
+
+class MetadataTable(models.Model):
+    """A metadata file. Lookalike reads its own copy, which it renews only from a version that works."""
+
+    class State(models.TextChoices):
+        OFFERED = "offered"  # to be checked against the files by the next scan
+        ACTIVE = "active"
+        UNUSED = "unused"  # awaiting the admin's word, refused for `problem`, or set aside
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="tables")
+    name = models.TextField()
+    source = models.TextField(blank=True)  # the file that a rescan looks at again
+    base = models.TextField(blank=True)  # the folder that it describes, with a final slash; blank for all
+    mapping = models.JSONField(default=dict)  # the admin's role for each column; others are guessed
+    state = models.CharField(max_length=10, choices=State)
+    problem = models.TextField(blank=True)
+    replaces_others = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def file(self) -> Path:
+        return self.collection.storage / "metadata" / str(self.pk)
+
+
+class Upload(models.Model):
+    """A file on its way in: arriving in chunks, or an archive on the server that `add` named."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="uploads")
+    path = models.TextField()
+    size = models.BigIntegerField(default=0)
+    stamp = models.CharField(max_length=100, blank=True)  # the sender's time of last change
+    source = models.TextField(blank=True)  # the archive on the server
+    destination = models.TextField(null=True)  # noqa: DJ001 (where that archive went; blank is the root)
+    waiting = models.BooleanField(default=True)
+
+    def __str__(self) -> str:
+        return self.path
+
+    @property
+    def file(self) -> Path:
+        return Path(self.source) if self.source else self.collection.storage / "incoming" / str(self.pk)
+
+    @property
+    def received(self) -> int:
+        return self.file.stat().st_size if self.file.exists() else 0

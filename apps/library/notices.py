@@ -1,30 +1,35 @@
-"""What an import left out, and why."""
+"""Keeping a collection's notices."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import QuerySet
 
+from apps.library.batches import batches
 from apps.library.models import Collection, Notice
 
-Problem = tuple[str, str]  # a path and a reason
+Outcome = Notice.Outcome
 
 
-@transaction.atomic
-def replace_notices(collection: Collection, origin: Notice.Origin, problems: Iterable[Problem]) -> None:
-    collection.notices.filter(origin=origin).delete()
-    Notice.objects.bulk_create(
-        Notice(collection=collection, origin=origin, path=printable(path), reason=reason)
-        for path, reason in problems
-    )
+class Remark(NamedTuple):
+    outcome: str
+    path: str
+    reason: str
 
 
-def left_out(collection: Collection) -> QuerySet:
-    """Every `Problem` of the collection, by path."""
-    files = collection.images.unreadable().values_list("path", "error")
-    return files.union(collection.notices.values_list("path", "reason"), all=True).order_by("path")
+def replace_notices(collection: Collection, origin: str, remarks: Iterable[Remark]) -> None:
+    rows = [Remark(outcome, printable(path), reason) for outcome, path, reason in remarks]
+    stored = collection.notices.filter(origin=origin)
+    if sorted(stored.values_list("outcome", "path", "reason")) == sorted(rows):
+        return
+    with transaction.atomic():
+        stored.delete()
+        for batch in batches(rows):
+            Notice.objects.bulk_create(
+                Notice(collection=collection, origin=origin, **row._asdict()) for row in batch
+            )
 
 
-def printable(path: str) -> str:
-    """`path` with any bytes that are not UTF-8, which no database stores, as question marks."""
-    return path.encode(errors="replace").decode()
+def printable(text: str) -> str:
+    """`text` with what no database stores, NUL and bytes that are not UTF-8, as question marks."""
+    return text.encode(errors="replace").decode().replace("\0", "?")

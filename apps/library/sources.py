@@ -1,26 +1,20 @@
-"""Making a collection from a folder, an archive or an upload."""
+"""Making a collection from a folder or an archive on the server."""
 
 from itertools import count
 from pathlib import Path
-from typing import cast
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.core.files.move import file_move_safe
-from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 
-from apps.jobs.models import Report
-from apps.library.archives import check_archive, unpack
-from apps.library.metadata import checked_metadata
-from apps.library.models import Collection, Notice
-from apps.library.notices import printable, replace_notices
-from apps.library.writing import write_whole
+from apps.library.archives import check_archive
+from apps.library.models import Collection
+from apps.library.notices import printable
 from lookalike.errors import UserError
-from lookalike.sample import write_sample
 
 
 def named_collection(name: str) -> Collection:
     """The collection called `name`, unsaved if it is new."""
+    name = printable(name)
     collection = Collection.objects.filter(name=name).first() or Collection(name=name)
     try:
         collection.clean_fields()
@@ -41,12 +35,11 @@ def collection_for_folder(folder: Path) -> Collection:
     collection = Collection.objects.filter(folder=printable(str(folder))).first()
     collection = collection or named_collection(free_name(folder.name))
     point_at(collection, folder)
-    collection.save()
     return collection
 
 
 def point_at(collection: Collection, source: Path) -> None:
-    """Make `source`, a folder or an archive, where the collection's pictures come from."""
+    """Make `source`, a folder or an archive, where the collection's pictures come from, and save it."""
     source = source.expanduser().resolve()
     if not source.exists():
         raise UserError(f"{source} does not exist.")
@@ -65,36 +58,19 @@ def point_at(collection: Collection, source: Path) -> None:
     if collection.pk and collection.images.exists() and not (same_kind and moved):
         origin = collection.folder or "an archive"
         raise UserError(f"“{collection}” already holds the pictures of {origin}. Choose another name.")
-    collection.folder, collection.archive = (str(source), "") if source.is_dir() else ("", str(source))
+    collection.folder = str(source) if source.is_dir() else ""
+    collection.save()
+    if not source.is_dir():
+        collection.uploads.update_or_create(
+            source=str(source), defaults={"path": source.name, "waiting": True}
+        )
 
 
-def keep_upload(collection: Collection, upload: UploadedFile) -> None:
-    """Take over an uploaded archive, to be unpacked by a worker."""
-    collection.storage.mkdir(parents=True, exist_ok=True)
-    collection.archive = str(collection.storage / "upload")
-    file_move_safe(uploaded_path(upload), collection.archive, allow_overwrite=True)
-    collection.save(update_fields=["archive"])
-
-
-def uploaded_path(upload: UploadedFile) -> str:
-    return cast(TemporaryUploadedFile, upload).temporary_file_path()
-
-
-def unpack_archive(collection: Collection, progress: Report) -> None:
-    archive = Path(collection.archive)
-    unpacked = unpack(archive, collection.root, progress)
-    problems = unpacked.problems
-    if unpacked.metadata:
-        try:
-            with unpacked.metadata.open("rb") as stream:
-                write_whole(collection.archived_metadata_file, checked_metadata(stream))
-        except UserError as error:
-            problems.append((unpacked.metadata.name, str(error)))
-    replace_notices(collection, Notice.Origin.ARCHIVE, problems)
-    Collection.objects.filter(pk=collection.pk, archive=collection.archive).update(archive="")
-    if archive.is_relative_to(collection.storage) and not problems:
-        archive.unlink()
-
-
-def draw_sample(collection: Collection) -> None:
-    write_sample(collection.root).replace(collection.archived_metadata_file)
+def allowed_folder(text: str) -> Path:
+    """A server folder that an admin has named in the browser, which must lie under one of the roots."""
+    folder = Path(printable(text)).resolve()
+    if not any(folder.is_relative_to(root) for root in settings.ROOTS):
+        raise UserError(f"The folder must be inside {' or '.join(map(str, settings.ROOTS))}.")
+    if not folder.is_dir():
+        raise UserError("There is no such folder on the server.")
+    return folder

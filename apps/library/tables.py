@@ -1,116 +1,107 @@
-"""Reading a metadata table as people and spreadsheets save one."""
+"""A collection's metadata tables. One takes effect only once it is known to name some of the files."""
 
-import csv
-import io
-import re
-import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import islice
+from pathlib import Path
+from typing import IO
 
-from charset_normalizer import from_bytes
-
+from apps.library.descriptions import Layer, layer
+from apps.library.listing import suffix_of
+from apps.library.matching import match_paths
+from apps.library.models import HELD_OUT, Collection, MetadataTable
+from apps.library.notices import printable
+from apps.library.writing import write_whole
 from lookalike.errors import UserError
+from lookalike.metadata import (
+    MAX_BYTES,
+    TABLE_SUFFIXES,
+    Role,
+    Row,
+    Sheet,
+    guess_mapping,
+    read_sheet,
+    rows_of,
+    voc_folder_as_json_lines,
+)
 
-MAX_BYTES = 10**9
-TITLE_LINES = 50
-SEPARATORS = ",;\t|"
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-
-# Each role's headers, best first. A column that loses to a better header is kept as a field.
-HEADERS = {
-    "path": ("path", "filepath", "filename", "file", "image"),
-    "label": ("label", "labels"),
-    "caption": ("caption", "captions"),
-    "split": ("split",),
-}
+State = MetadataTable.State
 
 
 @dataclass(frozen=True)
-class Row:
-    line: int
-    path: str
-    labels: tuple[str, ...]
-    caption: str
-    split: str
-    fields: dict[str, str]
+class Fit:
+    """How a table fits a collection's files."""
+
+    sheet: Sheet
+    layers: dict[str, Layer]  # by path
+    unmatched: list[tuple[str, str]]  # a path as written, and what is wrong
 
 
-def read_table(data: bytes) -> list[Row]:
-    decoded = from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()
-    text = unicodedata.normalize("NFC", str(decoded)).lstrip("\ufeff")
-    if decoded is None or "\0" in text:
-        raise UserError("The metadata file is not a text table. Save it as “CSV UTF-8”.")
-    lines = io.StringIO(text, newline=None)
-    header_line, separator, header = _find_header(lines)
-    roles = _roles(header)
-    others = {column: name for column, name in enumerate(header) if column not in roles.values()}
+def is_table(path: str) -> bool:
+    return suffix_of(path) in TABLE_SUFFIXES - {".txt", ".xml"}
 
-    records = _records(lines, separator, header_line, len(header))
-    cells = {role: [record[column] for _, record in records] for role, column in roles.items()}
-    labels, captions, splits = (
-        cells.get(role, [""] * len(records)) for role in ("label", "caption", "split")
+
+def read_source(source: Path) -> bytes:
+    if source.is_dir():
+        return voc_folder_as_json_lines(source)
+    with source.open("rb") as stream:
+        return read_stream(stream)
+
+
+def read_stream(stream: IO[bytes]) -> bytes:
+    return stream.read(MAX_BYTES + 1)  # enough for the reader to refuse it
+
+
+def add_table(
+    collection: Collection, name: str, data: bytes, state: State, **fields: object
+) -> MetadataTable:
+    table = collection.tables.create(name=printable(name), state=state, **fields)
+    write_whole(table.file, data)
+    return table
+
+
+def delete_table(table: MetadataTable) -> None:
+    file = table.file
+    table.delete()
+    file.unlink(missing_ok=True)
+
+
+def mapping_of(table: MetadataTable, sheet: Sheet) -> dict[str, Role]:
+    return {column: Role(table.mapping.get(column, role)) for column, role in guess_mapping(sheet).items()}
+
+
+def names_of(collection: Collection) -> dict[str, str]:
+    """Each path by which a table may name a file, with the file's path of today."""
+    rows = list(collection.images.values_list("path", "former_paths"))
+    return {former: path for path, formers in rows for former in formers} | {path: path for path, _ in rows}
+
+
+def fit(table: MetadataTable, data: bytes, names: Mapping[str, str]) -> Fit:
+    sheet = read_sheet(data, table.name)
+    rows = rows_of(sheet, mapping_of(table, sheet))
+    below = [name.removeprefix(table.base) for name in names if name.startswith(table.base)]
+    matches = match_paths((row.path for row in rows), below, (table.collection.root / table.base).name)
+    by_file, unmatched = defaultdict(list), []
+    for row in rows:
+        if len(found := {names[table.base + name] for name in matches[row.path]}) == 1:
+            by_file[found.pop()].append(row)
+        else:
+            fault = f"fits {len(found)} files; give its folder too" if found else "matches no file"
+            unmatched.append((row.path or "(no path)", f"Line {row.line} of {table} {fault}."))
+    if not by_file:
+        first = f" Its first path is “{rows[0].path}”." if rows else ""
+        raise UserError(f"No row of {table} names a file of the collection.{first}")
+    return Fit(sheet, {path: _joined(rows) for path, rows in by_file.items()}, unmatched)
+
+
+def _joined(rows: list[Row]) -> Layer:
+    """Several rows for one file add up, as in a table with one label or caption to a row."""
+    splits = [row.split for row in rows if row.split]
+    return layer(
+        labels=tuple(dict.fromkeys(label for row in rows for label in row.labels)),
+        caption=" ".join(dict.fromkeys(row.caption for row in rows if row.caption)),
+        keywords=tuple(dict.fromkeys(keyword for row in rows for keyword in row.keywords)),
+        date=next((row.date for row in rows if row.date), None),
+        split=HELD_OUT if HELD_OUT in splits else "".join(splits[:1]),
+        fields={name: value for row in rows for name, value in row.fields.items()},
     )
-    # A comma belongs to a label ("Portrait, male") in a file that parts its labels with something else.
-    between_labels = r"[;|\n]" if any(re.search("[;|]", cell) for cell in labels) else r"[,\n]"
-    return [
-        Row(
-            line=line,
-            path=path,
-            labels=tuple(filter(None, map(str.strip, re.split(between_labels, label)))),
-            caption=caption,
-            split=split.casefold(),
-            fields={name or f"column {at + 1}": record[at] for at, name in others.items() if record[at]},
-        )
-        for (line, record), path, label, caption, split in zip(
-            records, cells["path"], labels, captions, splits, strict=True
-        )
-    ]
-
-
-def _key(header: str) -> str:
-    return re.sub(r"[\W_]", "", header.casefold())
-
-
-def _find_header(lines: io.StringIO) -> tuple[int, str, list[str]]:
-    """The header's line number, separator and cells. Leaves `lines` just below it."""
-    for number, line in enumerate(islice(lines, TITLE_LINES), 1):
-        for separator in SEPARATORS:
-            cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator), [])
-            cells = [cell.strip().strip('"') for cell in cells]
-            if sum(map(bool, cells)) > 1 and any(_key(cell) in HEADERS["path"] for cell in cells):
-                return number, separator, cells
-    raise UserError("The metadata file needs a header row with “path” and at least one more column.")
-
-
-def _roles(header: list[str]) -> dict[str, int]:
-    keys = [_key(name) for name in header]
-    names = [name.casefold() for name in header if name]
-    if repeated := next((name for name in names if names.count(name) > 1), None):
-        raise UserError(f"The metadata file has two columns called “{repeated}”.")
-    return {
-        role: keys.index(found[0])
-        for role, spellings in HEADERS.items()
-        if (found := [spelling for spelling in spellings if spelling in keys])
-    }
-
-
-def _records(lines: io.StringIO, separator: str, above: int, width: int) -> list[tuple[int, list[str]]]:
-    """The rows that are not empty, with their line numbers, each `width` cells wide."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    records, line = [], above + 1
-    try:
-        for cells in reader:
-            cells = [cell.strip() for cell in cells]
-            if any(cells[width:]):
-                raise UserError(
-                    f"Line {line} of the metadata file has more cells than the header. "
-                    f"Put quotes around text that contains {separator!r}."
-                )
-            if any(cells):
-                records.append((line, (cells + [""] * width)[:width]))
-            line = above + reader.line_num + 1
-    except csv.Error as error:
-        raise UserError(
-            f"Line {line} of the metadata file has a stray or unclosed quote ({error})."
-        ) from error
-    return records

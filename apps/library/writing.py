@@ -1,10 +1,24 @@
 """Writing a file so that readers see all of it or none."""
 
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+
+from django.conf import settings
+
+from lookalike.errors import UserError
+
+SPARE_BYTES = 500 * 10**6  # for the database and the index
+
+
+def check_space(needed: int) -> None:
+    if needed + SPARE_BYTES > (free := shutil.disk_usage(settings.SCRATCH_FOLDER).free):
+        raise UserError(
+            f"That needs {(needed + SPARE_BYTES) / 1e9:.1f} GB of disk, and {free / 1e9:.1f} GB is free."
+        )
 
 
 @contextmanager

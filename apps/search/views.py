@@ -10,8 +10,8 @@ from django.views.decorators.vary import vary_on_headers
 from apps.indexing.generations import live_generation
 from apps.indexing.status import status_of
 from apps.library.access import visible_collection, visible_image
+from apps.library.ledger import entries
 from apps.library.models import Collection
-from apps.library.notices import left_out
 from apps.library.renditions import rendition
 from apps.library.views import FOR_GOOD
 from apps.search.examples import example_file, keep_example
@@ -86,7 +86,7 @@ def _search_page(request: HttpRequest, collection: Collection, state: State, err
     wants_more = request.headers.get("HX-Target") == "more"
     context: dict[str, Any] = {"collection": collection, "status": status, "state": state, "error": error}
     if request.user.is_staff and not state.asks:
-        context["left_out"] = left_out(collection).count()
+        context["left_out"] = entries(collection, "failed").count()
     if status.generation:
         context["page"] = page = SearchPage(collection, status.generation, state)
         try:

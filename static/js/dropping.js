@@ -1,11 +1,10 @@
 // A file dropped or pasted anywhere goes to the page's file field.
 
 const field = () => document.querySelector("input[data-drop]");
-const carriesFile = (transfer) => field() && transfer.types.includes("Files");
 
 function take(event, transfer) {
   document.body.classList.remove("dragging");
-  if (!carriesFile(transfer) || !transfer.files.length) return;
+  if (!field() || !transfer.files.length) return;
   event.preventDefault();
   const first = new DataTransfer();
   first.items.add(transfer.files[0]);
@@ -14,7 +13,7 @@ function take(event, transfer) {
 }
 
 document.addEventListener("dragover", (event) => {
-  if (!carriesFile(event.dataTransfer)) return;
+  if (!event.dataTransfer.types.includes("Files") || !document.querySelector(".drop")) return;
   event.preventDefault();
   document.body.classList.add("dragging");
 });

@@ -1,4 +1,4 @@
-// What every page does with htmx: report failures, show uploads, keep the place, and follow indexing.
+// What every page does with htmx: report failures, keep the place, and follow indexing.
 
 const places = new Map();
 
@@ -11,11 +11,6 @@ document.addEventListener("htmx:afterOnLoad", ({ detail: { xhr } }) => {
   const reasons = { 403: "Reload the page and try again.", 413: "That file is too large." };
   const failed = xhr.status > 400 && xhr.status !== 404;
   complain(failed ? (reasons[xhr.status] ?? "Something went wrong. The server's output says what.") : "");
-});
-
-document.addEventListener("htmx:xhr:progress", ({ target, detail }) => {
-  const bar = target.querySelector("progress.sending");
-  if (bar && detail.total) Object.assign(bar, { hidden: false, value: detail.loaded / detail.total });
 });
 
 document.addEventListener("change", ({ target }) => {

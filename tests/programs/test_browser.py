@@ -45,8 +45,8 @@ def test_a_newcomer_signs_in_and_tries_the_sample(lookalike, page):
 def test_a_zip_uploaded_in_the_browser_becomes_searchable(lookalike, page, scenes, tmp_path):
     with lookalike.serve() as site:
         page.goto(site.link)
-        page.set_input_files("[name=upload]", shutil.make_archive(tmp_path / "Trip", "zip", scenes))
-        page.get_by_role("button", name="Upload and index").click()
+        page.set_input_files("#files", shutil.make_archive(tmp_path / "Trip", "zip", scenes))
+        page.get_by_role("button", name="Add and index").click()
         expect(page.get_by_text("40 pictures", exact=True)).to_be_visible()
         expect(page).to_have_url(f"{site.url}/c/Trip/")
 

@@ -16,8 +16,8 @@ def test_add_then_search_agrees_with_the_api(lookalike, scenes):
         "add", scenes, "--name", "scenes", "--metadata", scenes / "metadata.csv", "--public"
     )
     assert added.returncode == 0
-    assert "Left out broken.jpg: Not a picture" in added.stdout
-    assert "40 indexed, 1 left out" in added.stdout
+    assert "Failed: broken.jpg: Not a picture" in added.stdout
+    assert "40 added, 0 duplicate, 1 skipped, 1 failed" in added.stdout
     assert "%" in added.stderr
 
     marks = ["--like", "scene-001.jpg", "--unlike", scenes / "scene-002.jpg"]
@@ -63,4 +63,4 @@ def test_add_finishes_an_interrupted_run(lookalike, tmp_path, how):
             time.sleep(0.01)
         os.killpg(process.pid, how)
     assert process.returncode != 0
-    assert "200 indexed, 0 left out" in lookalike.run(*command)
+    assert "200 added, 0 duplicate, 1 skipped, 0 failed" in lookalike.run(*command)

@@ -7,7 +7,7 @@ from apps.accounts.credentials import first_admin
 from apps.indexing.pipeline import start_import
 from apps.jobs.runner import work
 from apps.library.sources import named_collection, point_at
-from apps.library.writing import write_whole
+from apps.library.tables import State, add_table
 
 
 @pytest.fixture(autouse=True)
@@ -34,11 +34,10 @@ def sync():
 def add(sync):
     def add_collection(source, name="scenes", metadata=None, public=True, **fields):
         collection = named_collection(name)
-        point_at(collection, source)
         vars(collection).update(fields, public=public)
-        collection.save()
+        point_at(collection, source)
         if metadata:
-            write_whole(collection.metadata_file, metadata.read_bytes())
+            add_table(collection, metadata.name, metadata.read_bytes(), State.OFFERED, source=str(metadata))
         assert sync(collection).error == ""
         return collection
 

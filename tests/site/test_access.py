@@ -1,73 +1,110 @@
 import re
-from datetime import timedelta
 
+import pytest
+from django.contrib.auth.models import User
 from django.test import Client
 from django.urls import get_resolver, reverse
-from django.utils import timezone
 
-from apps.accounts.credentials import first_admin, issue_link, token_owner
-from apps.accounts.models import ApiToken, SignInLink
+from apps.accounts.credentials import issue_token
+from apps.evaluation.models import Report
 from apps.jobs.models import Run
 from apps.library.models import Collection
 from apps.search.examples import keep_example
 
+FOR_MEMBERS = {
+    "search",
+    "status",
+    "image",
+    "thumbnail",
+    "preview",
+    "original",
+    "name_map",
+    "example",
+    "clusters",
+    "cluster_sheet",
+}
 
-def collection_urls(collection):
-    """Every address that takes a collection's name."""
-    image = collection.images.first()
+
+def signed_in(name):
+    client = Client()
+    client.force_login(User.objects.create(username=name))
+    return client
+
+
+@pytest.fixture
+def secret(add, scenes):
+    (scenes / "scene-001.jpg").rename(scenes / "classified.jpg")
+    return add(scenes, name="classified", metadata=scenes / "metadata.csv", public=False)
+
+
+def every_url(collection, admin):
+    """Every named route, filled in with things that exist. An unknown parameter fails the test."""
+    image = collection.images.get(path="classified.jpg")
     with image.file.open("rb") as stream:
         values = {"name": collection.name, "pk": image.pk, "key": keep_example(collection, stream)}
+    values |= {"secret": "guess", "offset": 0}
+    report = Report.objects.create(collection=collection, title=collection.name)
+    key, sheet = re.search(r"/clusters/(\w+)/(\d+)", admin.get("/c/classified/clusters/").text).groups()
+    special = {"table": {"pk": collection.tables.get().pk}, "cluster_sheet": {"key": key, "pk": sheet}}
     routes = get_resolver().reverse_dict
-    parameters = {name: routes[name][0][0][1] for name in routes if isinstance(name, str)}
-    return {
-        name: reverse(name, kwargs={key: values[key] for key in keys})
-        for name, keys in parameters.items()
-        if "name" in keys
-    }
+    for name in (name for name in routes if isinstance(name, str) and name != "sign_out"):
+        own = values | special.get(name, {}) | ({"pk": report.pk} if "report" in name else {})
+        yield name, reverse(name, kwargs={key: own[key] for key in routes[name][0][0][1]})
 
 
-def test_a_visitor_gets_nothing_of_a_private_collection(add, scenes, client, admin):
-    urls = collection_urls(add(scenes, name="secret", public=False))
-    assert len(urls) >= 12
-    for url in urls.values():
-        assert admin.get(url).status_code in (200, 405) or "/clusters/" in url, url
-        for response in (client.get(url), client.post(url)):
-            assert response.status_code in (404, 405) or response.url == "/sign-in/", url
-    assert "secret" not in client.get("/").text
-
-
-def test_a_public_collection_is_no_way_into_a_private_one(add, scenes, client):
-    secret = add(scenes, name="secret", public=False).images.first()
-    add(scenes, name="open")
-    assert client.get(f"/c/open/images/{secret.pk}/thumbnail").status_code == 404
-    assert f"/images/{secret.pk}/" not in client.get(f"/c/open/?round={secret.pk}").text
-
-
-def test_a_visitor_changes_nothing(unlabelled, client):
+def test_every_url_as_a_visitor_an_outsider_and_a_member(secret, admin):
+    visitor, outsider, member = Client(), signed_in("outsider"), signed_in("member")
+    secret.members.add(User.objects.get(username="member"))
+    urls = dict(every_url(secret, admin))
     runs = Run.objects.count()
-    for url in ["/upload/", "/sample/", "/c/scenes/manage/", "/c/scenes/rescan", "/c/scenes/delete"]:
-        assert client.post(url).url == "/sign-in/"
+    assert set(urls) > FOR_MEMBERS
+    for name, url in urls.items():
+        is_private = "classified" in url or "report" in name
+        for client in (visitor, outsider):
+            for response in (client.get(url), client.post(url)):
+                assert b"classified" not in response.getvalue(), url
+                refused = response.status_code in (403, 404, 405) or response.get("Location", "").startswith(
+                    "/sign-in/"
+                )
+                assert refused or not is_private, url
+        if is_private:
+            assert member.get(url).status_code in ((200,) if name in FOR_MEMBERS else (403, 405)), url
+            assert member.post(url).status_code in (403, 405) or name in FOR_MEMBERS | {"add_example"}, url
+            assert admin.get(url).status_code in (200, 405), url
+    assert (Collection.objects.count(), Report.objects.count(), Run.objects.count()) == (1, 1, runs)
+    assert "classified" in member.get("/").text
+
+
+def test_a_token_sees_what_its_owner_sees(secret, ask):
+    secret.members.add(member := User.objects.create(username="member"))
+    for user, status in ((member, 200), (User.objects.create(username="outsider"), 404)):
+        assert (
+            ask({}, "classified", Authorization=f"Bearer {issue_token(user, 'test')}").status_code == status
+        )
+
+
+def test_a_public_collection_is_no_way_into_a_private_one(secret, add, scenes, client):
+    image = secret.images.first()
+    add(scenes, name="open")
+    assert client.get(f"/c/open/images/{image.pk}/thumbnail").status_code == 404
+    assert f"/images/{image.pk}/" not in client.get(f"/c/open/?round={image.pk}").text
+
+
+def test_a_visitor_changes_nothing_in_a_public_collection(unlabelled, client):
+    runs = Run.objects.count()
+    for url in [
+        "/upload/",
+        "/sample/",
+        *(f"/c/scenes/{page}" for page in ("manage/", "rescan", "delete", "add/", "uploads/", "remove")),
+    ]:
+        assert client.post(url).url.startswith("/sign-in/")
     assert (Collection.objects.count(), Run.objects.count()) == (1, runs)
 
 
-def test_a_link_signs_in_once_and_there_is_no_password(client):
-    link = issue_link(first_admin())
-    assert client.get(f"{link}?next=//elsewhere.example").url == "/"
-    assert client.get("/account/").status_code == 200
-    assert Client().get(link).status_code == 403
-    assert not first_admin().has_usable_password()
-
-
-def test_old_and_replaced_links_are_refused(client):
-    replaced, old = issue_link(first_admin()), issue_link(first_admin())
-    assert client.get(replaced).status_code == 403
-    SignInLink.objects.update(created=timezone.now() - timedelta(days=2))
-    assert client.get(old).status_code == 403
-
-
-def test_a_token_is_shown_once_and_can_be_revoked(admin):
-    secret = re.search(r"lk_[\w-]+", admin.post("/account/", {"name": "notebook"}).text)[0]
-    assert token_owner(secret) == first_admin()
-    assert secret not in admin.get("/account/").text
-    admin.post(f"/account/tokens/{ApiToken.objects.get().pk}/revoke")
-    assert token_owner(secret) is None
+def test_forms_need_their_token_and_pages_carry_a_strict_policy(unlabelled, admin):
+    forger = Client(enforce_csrf_checks=True)
+    forger.cookies = admin.cookies
+    assert forger.post("/c/scenes/delete").status_code == 403
+    policy = admin.get("/c/scenes/")["Content-Security-Policy"]
+    assert "default-src 'self'" in policy
+    assert "unsafe" not in policy

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from apps.library.archives import unpack
-from apps.library.notices import left_out
+from apps.library.ledger import entries, tally
 from lookalike.errors import UserError
 
 
@@ -18,22 +18,26 @@ def zipped(folder, members):
 
 def unpacked(archive):
     root = archive.parent / "out" / "root"
-    problems = unpack(archive, root, lambda done, total: None).problems
+    problems = unpack(archive, root, lambda done, total: None)
     files = (file for file in root.parent.rglob("*") if file.is_file())
     return {file.relative_to(root).as_posix(): file.read_bytes() for file in files}, problems
 
 
 def test_members_stay_inside_and_never_overwrite_each_other(tmp_path):
     members = {"a.jpg": b"1", "../a.jpg": b"2", "/A.JPG": b"3", "C:\\x\\b.png": b"4"}
-    litter = {"__MACOSX/._a.jpg": b"", ".hidden/c.jpg": b"", "notes.txt": b""}
-    files, _ = unpacked(zipped(tmp_path, members | litter))
+    litter = {"__MACOSX/._a.jpg": b"", ".hidden/c.jpg": b"", "Thumbs.db": b"", "film.mp4": b""}
+    files, remarks = unpacked(zipped(tmp_path, members | litter))
     assert files == {"a.jpg": b"1", "a (2).jpg": b"2", "A (3).JPG": b"3", "x/b.png": b"4"}
+    assert [remark[:2] for remark in remarks] == [("skipped", "film.mp4")]
 
 
 def test_a_damaged_member_is_listed_and_stops_nothing(tmp_path):
     archive = zipped(tmp_path, {"a.jpg": b"first", "b.jpg": b"second"})
     archive.write_bytes(archive.read_bytes().replace(b"first", b"fyrst"))
-    assert unpacked(archive) == ({"b.jpg": b"second"}, [("a.jpg", "It is damaged inside the archive.")])
+    assert unpacked(archive) == (
+        {"b.jpg": b"second"},
+        [("failed", "a.jpg", "It is damaged inside the archive.")],
+    )
 
 
 def test_names_that_macos_writes_without_the_utf8_flag(tmp_path):
@@ -51,14 +55,33 @@ def test_links_in_a_tar_are_left_out(tmp_path):
     assert unpacked(tmp_path / "pictures.tgz")[0] == {"a.jpg": b"1"}
 
 
-def test_an_archive_without_pictures_says_so(tmp_path):
-    with pytest.raises(UserError, match="no pictures"):
-        unpacked(zipped(tmp_path, {"notes.txt": b""}))
+def test_an_archive_that_would_swell_is_refused_before_unpacking(tmp_path):
+    with zipfile.ZipFile(tmp_path / "pictures.zip", "w") as archive:
+        archive.writestr("a.bmp", b"")
+        archive.getinfo("a.bmp").file_size = 3 * 10**9
+    with pytest.raises(UserError, match="times its size"):
+        unpacked(tmp_path / "pictures.zip")
+
+
+def test_another_archive_never_overwrites_but_a_new_version_replaces(add, scenes, tmp_path):
+    first, second, third = ((scenes / f"scene-00{number}.jpg").read_bytes() for number in (1, 2, 3))
+    (tmp_path / "more").mkdir()
+    add(zipped(tmp_path, {"1.jpg": first, "metadata.csv": "path,label\n1.jpg,old"}))
+    collection = add(zipped(tmp_path / "more", {"1.jpg": second, "metadata.csv": "path,label\n1.jpg,new"}))
+    assert dict(collection.images.values_list("path", "labels")) == {
+        "1.jpg": ["old"],
+        "pictures/1.jpg": ["new"],
+    }
+
+    add(zipped(tmp_path, {"1.jpg": third}))
+    assert [image.file.read_bytes() for image in collection.images.order_by("pk")] == [third, second]
+    assert [file.read_bytes() for file in (collection.storage / "replaced").iterdir()] == [first]
 
 
 def test_an_archive_brings_its_own_metadata(add, scenes, tmp_path):
     shutil.make_archive(tmp_path / "scenes", "zip", tmp_path, "scenes")
     collection = add(tmp_path / "scenes.zip")
     assert collection.images.readable().exclude(labels=[]).count() == 40
-    assert not left_out(collection)
+    assert list(entries(collection, "skipped")) == [("scenes/metadata.csv", "Read as metadata.")]
+    assert tally(collection)["note"] == 0
     assert (tmp_path / "scenes.zip").exists()

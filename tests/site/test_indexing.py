@@ -13,7 +13,8 @@ from apps.indexing.stages import Stage
 from apps.jobs import queue
 from apps.jobs.models import Job
 from apps.jobs.runner import run_job, work
-from apps.library.notices import left_out
+from apps.library.ledger import entries
+from apps.library.removal import forget_missing
 from apps.library.renditions import rendition_path
 from apps.library.sources import collection_for_folder, point_at
 from lookalike import colour, imaging
@@ -23,7 +24,7 @@ from lookalike.semantics.vocabulary import everyday_concepts
 
 
 def ids_by_path(collection):
-    return dict(collection.images.values_list("path", "pk"))
+    return dict(collection.images.present().values_list("path", "pk"))
 
 
 def run_until(stage):
@@ -58,7 +59,7 @@ def test_unreadable_files_are_listed_with_reasons(add, scenes):
     (scenes / "link.jpg").symlink_to(scenes / "nowhere")
     (scenes / "._scene-001.jpg").write_bytes(b"litter")
     collection = add(scenes)
-    reasons = dict(left_out(collection))
+    reasons = dict(entries(collection, "failed"))
     assert list(reasons) == ["empty.png", "half.jpg", "link.jpg"]
     assert "empty" in reasons["empty.png"]
     assert "cut short" in reasons["half.jpg"]
@@ -86,6 +87,8 @@ def test_a_rescan_follows_changes_and_keeps_ids(unlabelled, sync, scenes):
     assert generation.index.ids.tolist() == sorted(after.values())
     third, fourth = generation.index.rows([after["scene-003.jpg"], after["scene-004.jpg"]])
     assert generation.index.colour.table[third, fourth] == 0
+    forget_missing(unlabelled)
+    sync(unlabelled)
     assert not Descriptor.objects.filter(digest=deleted)
     assert not rendition_path("thumbnail", deleted).exists()
     assert len(list(index_folder(unlabelled.pk).iterdir())) == 1
@@ -127,7 +130,7 @@ def test_labels_become_the_concepts_and_test_labels_are_never_read(labelled, add
     (scenes / "other.csv").write_text(table + "absent.jpg,car,,train")
     other = add(scenes, name="other", metadata=scenes / "other.csv")
     assert np.array_equal(live_generation(other).arrays["content"], generation.arrays["content"])
-    assert list(left_out(other)) == [("absent.jpg", "Line 42 of the metadata matches no file.")]
+    assert list(entries(other, "note")) == [("absent.jpg", "Line 42 of other.csv matches no file.")]
 
 
 def test_labels_from_folders_ignore_letter_case(add, scenes):
@@ -174,11 +177,11 @@ def test_a_file_that_keeps_killing_workers_is_singled_out(scenes, sync):
     culprit = ids_by_path(collection)["scene-005.jpg"]
     while job:
         if culprit in job.arguments.get("ids", []) and job.attempts <= 2:
-            queue.release("test", crashed=True)
+            queue.release(job, crashed=True)
         else:
             run_job(job)
         job = queue.claim("test")
-    assert list(left_out(collection)) == [("scene-005.jpg", describing.CRASHED)]
+    assert list(entries(collection, "failed")) == [("scene-005.jpg", describing.CRASHED)]
     assert len(live_generation(collection)) == 39
     assert not Job.objects.exists()
 

@@ -90,7 +90,7 @@ def test_peoples_text_stays_text(add, scenes, admin):
     for url in [
         "/",
         f"{here}?q={markup}",
-        f"{here}manage/",
+        f"{here}files/?outcome=note",
         collection.images.earliest("pk").get_absolute_url(),
     ]:
         page = admin.get(url).text
@@ -100,25 +100,25 @@ def test_peoples_text_stays_text(add, scenes, admin):
 
 def test_uploading_a_zip(admin, scenes, tmp_path):
     with open(shutil.make_archive(tmp_path / "Our scenes", "zip", scenes), "rb") as archive:  # noqa: PTH123
-        assert admin.post("/upload/", {"upload": archive}).url == "/c/Our%20scenes/"
+        assert admin.post("/upload/", {"files": archive}).url == "/c/Our%20scenes/"
     work(until_idle=True)
     collection = Collection.objects.get()
     assert (len(live_generation(collection)), collection.public) == (40, False)
-    assert not (collection.storage / "upload").exists()
+    assert not list((collection.storage / "incoming").iterdir())
 
 
-def test_an_upload_that_is_no_archive_makes_no_collection(admin):
-    response = admin.post("/upload/", {"upload": SimpleUploadedFile("a.zip", b"words")})
-    assert "not a complete zip" in response.text
-    assert not Collection.objects.exists()
+def test_an_upload_that_is_no_archive_says_so(admin):
+    address = admin.post("/upload/", {"files": SimpleUploadedFile("a.zip", b"words")}).url
+    work(until_idle=True)
+    assert "a.zip: The archive is damaged" in admin.get(address).text
 
 
 def test_the_admin_edits_the_vocabulary(unlabelled, admin):
     admin.post(
-        "/c/scenes/manage/", {"form": "vocabulary", "concepts": "Segelboot\r\n\r\n red  tent \nsegelboot"}
+        "/c/scenes/concepts/", {"form": "vocabulary", "concepts": "Segelboot\r\n\r\n red  tent \nsegelboot"}
     )
     work(until_idle=True)
     assert live_generation(unlabelled).manifest.concepts == ["segelboot", "red tent"]
-    admin.post("/c/scenes/manage/", {"form": "vocabulary", "concepts": ""})
+    admin.post("/c/scenes/concepts/", {"form": "vocabulary", "concepts": ""})
     work(until_idle=True)
     assert len(live_generation(unlabelled).manifest.concepts) > 200

@@ -65,8 +65,8 @@ def test_new_images_are_labelled_by_the_current_model(modelless, sync, scenes):
     assert (shelf_folder(modelless) / "portmanteau.npz").stat().st_mtime_ns == trained
 
 
-def test_search_goes_on_while_workers_share_the_retraining(modelless, ask):
-    table = modelless.metadata_file
+def test_search_goes_on_while_workers_share_the_retraining(modelless, ask, scenes):
+    table = scenes / "metadata.csv"
     table.write_text(table.read_text().replace(",tent,", ",wigwam,"))
     start_import(modelless)
     while (job := queue.claim("one")).stage < Stage.TRIALS:
@@ -87,9 +87,9 @@ def test_auto_trains_both_and_uses_the_better_unless_the_admin_chooses(labelled,
     worse, better = sorted(manifest.marksheets, key=lambda name: manifest.marksheets[name].accuracy)
     assert {worse, better} == {"linear", "portmanteau"}
     assert manifest.labeller == better
-    page = admin.get("/c/scenes/manage/").text
+    page = admin.get("/c/scenes/concepts/").text
     assert all(f"{sheet.accuracy:.0%}" in page for sheet in manifest.marksheets.values())
-    admin.post("/c/scenes/labeller", {"labeller": worse})
+    admin.post("/c/scenes/concepts/", {"form": "labeller", "labeller": worse})
     work(until_idle=True)
     assert live_generation(labelled).manifest.labeller == worse
 
@@ -118,4 +118,4 @@ def test_odd_collections_give_sensible_results(add, tmp_path, ask, admin, draw, 
     collection = add(root, labels_from_folders=True, features=features)
     assert np.isfinite(live_generation(collection).arrays["content"]).all()
     assert all(path.startswith("a/") for path in paths(ask({"text": "a", "limit": folders.count("a")})))
-    assert [admin.get(f"/c/scenes/{page}/").status_code for page in ("manage", "clusters")] == [200, 200]
+    assert [admin.get(f"/c/scenes/{page}/").status_code for page in ("concepts", "clusters")] == [200, 200]

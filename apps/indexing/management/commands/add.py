@@ -1,20 +1,22 @@
-import signal
 from argparse import ArgumentParser
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from apps.command import LookalikeCommand
 from apps.indexing.generations import live_generation
 from apps.indexing.labellers import NEEDS_LABELS
-from apps.indexing.pipeline import start_import
+from apps.indexing.pipeline import delete_collection, start_import
 from apps.jobs.supervisor import embedded_worker
 from apps.jobs.terminal import follow
-from apps.library.metadata import checked_metadata
-from apps.library.models import Collection
-from apps.library.notices import left_out
+from apps.library import ledger, tables
+from apps.library.models import Collection, MetadataTable
+from apps.library.notices import printable
 from apps.library.sources import named_collection, point_at
-from apps.library.writing import write_whole
 from lookalike.errors import UserError
+from lookalike.metadata import guess_mapping, read_sheet, rows_of
+
+LISTED_NOTES = 20
 
 
 class Command(LookalikeCommand):
@@ -23,47 +25,72 @@ class Command(LookalikeCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("path", type=Path, metavar="PATH", help="a folder, or a zip or tar archive")
         parser.add_argument("--name", required=True)
-        parser.add_argument("--metadata", type=Path, metavar="FILE", help="a table of path, label, caption")
+        parser.add_argument(
+            "--metadata", type=Path, metavar="FILE", help="CSV, Excel, JSON Lines, COCO or VOC"
+        )
         parser.add_argument(
             "--labels-from-folders", action="store_true", help="label pictures by their folder"
         )
         parser.add_argument(
-            "--features",
-            choices=Collection.Features.values,
-            help="portmanteau downloads no model (default: auto)",
+            "--features", choices=Collection.Features.values, help="portmanteau downloads no model"
         )
         parser.add_argument("--public", action="store_true", help="let anyone who reaches the site search it")
 
     def handle(self, *, path: Path, name: str, metadata: Path | None, **options: Any) -> None:
+        data = self.checked(metadata) if metadata else b""
         collection = named_collection(name)
-        point_at(collection, path)
-        table = None
-        if metadata:
-            with metadata.open("rb") as stream:
-                table = checked_metadata(stream)
+        is_new = collection.pk is None
         collection.features = options["features"] or collection.features
         collection.public |= options["public"]
         collection.labels_from_folders |= options["labels_from_folders"]
-        collection.save()
-        if table:
-            write_whole(collection.metadata_file, table)
+        point_at(collection, path)
+        table = metadata and tables.add_table(
+            collection,
+            metadata.name,
+            data,
+            MetadataTable.State.OFFERED,
+            source=printable(str(metadata.resolve())) if metadata.is_file() or metadata.is_dir() else "",
+            replaces_others=True,
+        )
 
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
         with embedded_worker(collection.subject):
             run = follow(start_import(collection))
-        if run is None or run.error:
-            raise UserError(run.error if run else f"“{collection}” was deleted while it was being indexed.")
-        self.summarise(collection)
+        if run is None:
+            raise UserError(f"“{collection}” was deleted while it was being indexed.")
+        if run.error:
+            if is_new and not collection.images.exists():
+                delete_collection(collection)
+            raise UserError(run.error)
+        if table and (refused := collection.tables.filter(pk=table.pk).exclude(problem="").first()):
+            tables.delete_table(refused)
+            raise UserError(f"The pictures are indexed, but the metadata was not used. {refused.problem}")
+        self.stdout.write("\n".join(summary(collection)))
 
-    def summarise(self, collection: Collection) -> None:
-        problems = list(left_out(collection))
-        for path, reason in problems:
-            self.stdout.write(f"Left out {path}: {reason}")
-        generation = live_generation(collection)
-        if generation and not generation.manifest.concepts:
-            self.stdout.write(NEEDS_LABELS)
-        for name, marksheet in generation.manifest.marksheets.items() if generation else ():
-            used = " (used by search)" if generation and name == generation.manifest.labeller else ""
+    def checked(self, metadata: Path) -> bytes:
+        data = tables.read_source(metadata)
+        sheet = read_sheet(data, metadata.name)
+        rows_of(sheet, mapping := guess_mapping(sheet))
+        roles = ", ".join(
+            column if column == role else f"{column} ({role})" for column, role in mapping.items()
+        )
+        self.stderr.write(f"Columns: {roles}", style_func=str)
+        return data
+
+
+def summary(collection: Collection) -> Iterator[str]:
+    counts = ledger.tally(collection)
+    yield from (f"Failed: {path}: {reason}" for path, reason in ledger.entries(collection, "failed"))
+    yield from (
+        f"Note: {path}: {reason}" for path, reason in ledger.entries(collection, "note")[:LISTED_NOTES]
+    )
+    if counts["note"] > LISTED_NOTES:
+        yield f"{counts['note'] - LISTED_NOTES:,} more notes are on the collection's Files page."
+    if generation := live_generation(collection):
+        if not generation.manifest.concepts:
+            yield NEEDS_LABELS
+        for name, marksheet in generation.manifest.marksheets.items():
+            used = " (used by search)" if name == generation.manifest.labeller else ""
             title = Collection.Labeller(name).label
-            self.stdout.write(f"{title}: cross-validated accuracy {marksheet.accuracy:.3f}{used}")
-        self.stdout.write(f"{collection}: {len(generation or ()):,} indexed, {len(problems):,} left out.")
+            yield f"{title}: cross-validated accuracy {marksheet.accuracy:.3f}{used}"
+    shown = [*ledger.OUTCOMES[:4], *["missing"] * bool(counts["missing"])]
+    yield f"{collection}: {', '.join(f'{counts[outcome]:,} {outcome}' for outcome in shown)}."

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from apps.command import LookalikeCommand
-from apps.library.folders import file_digest
+from apps.library.listing import file_digest
 from apps.library.models import Collection
 from apps.search.finding import DEFAULT_METHOD
 from apps.search.schema import Question, answer

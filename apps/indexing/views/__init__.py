@@ -1,0 +1,1 @@
+"""Pages for making and looking after collections."""

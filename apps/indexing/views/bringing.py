@@ -1,0 +1,87 @@
+"""Bringing pictures in, and what became of them."""
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from apps.accounts.roles import admin_required
+from apps.indexing import pipeline
+from apps.indexing.forms import NewCollectionForm
+from apps.indexing.views.collections import admin_page
+from apps.library import ledger, removal, uploads
+from apps.library.access import visible_collection
+from apps.library.models import Collection, Presence
+from apps.library.sources import free_name
+from lookalike.errors import UserError
+
+
+@admin_required
+def upload(request: HttpRequest) -> HttpResponse:
+    form = NewCollectionForm(request.POST if request.method == "POST" else None, request.FILES or None)
+    try:
+        if form.is_valid():
+            collection = form.save()
+            if form.cleaned_data["first_file"]:
+                return JsonResponse({"address": reverse("add_pictures", args=[collection.name])})
+            return _import(request, collection)
+    except UserError as error:
+        form.add_error(None, str(error))
+    if request.POST.get("first_file"):
+        return JsonResponse(
+            {"detail": " ".join(str(error) for each in form.errors.values() for error in each)}, status=400
+        )
+    return render(request, "indexing/upload.html", {"form": form}, status=400 if form.errors else 200)
+
+
+@admin_required
+def add_pictures(request: HttpRequest, name: str) -> HttpResponse:
+    collection, error = visible_collection(request, name), ""
+    if "discard" in request.POST:
+        uploads.discard(uploads.unfinished(collection))
+    elif request.method == "POST":
+        try:
+            return _import(request, collection)
+        except UserError as refusal:
+            error = str(refusal)
+    context = {"unfinished": uploads.unfinished(collection), "error": error}
+    return admin_page(request, name, "add", context, failed=bool(error))
+
+
+@admin_required
+@require_POST
+def sample(request: HttpRequest) -> HttpResponse:
+    collection, is_new = Collection.objects.get_or_create(
+        is_sample=True, defaults={"name": free_name("Sample")}
+    )
+    if is_new:
+        pipeline.start_import(collection)
+    return redirect(collection)
+
+
+@admin_required
+def files(request: HttpRequest, name: str) -> HttpResponse:
+    collection = visible_collection(request, name)
+    if request.method == "POST":
+        (removal.restore_removed if "restore" in request.POST else removal.forget_missing)(collection)
+        pipeline.start_import(collection)
+        return redirect("files", name)
+    counts = ledger.tally(collection)
+    outcome = request.GET.get("outcome", "")
+    outcome = outcome if outcome in counts else "failed" if counts["failed"] else "added"
+    context = {
+        "counts": {key: count for key, count in counts.items() if count or key in ledger.OUTCOMES[:4]},
+        "total": sum(counts[key] for key in ledger.OUTCOMES),
+        "outcome": outcome,
+        "entries": Paginator(ledger.entries(collection, outcome), 100).get_page(request.GET.get("page")),
+        "removed": collection.images.filter(presence=Presence.REMOVED).count(),
+    }
+    return admin_page(request, name, "files", context)
+
+
+def _import(request: HttpRequest, collection: Collection) -> HttpResponse:
+    for file in request.FILES.getlist("files"):
+        uploads.keep_whole(collection, file)
+    pipeline.start_import(collection)
+    return redirect(collection)

@@ -1,0 +1,58 @@
+"""A collection's concepts, its labellers and what they learned."""
+
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from apps.accounts.roles import admin_required
+from apps.indexing import pipeline
+from apps.indexing.cluster_sheets import sheets_folder
+from apps.indexing.forms import LabellerForm, RenameForm, VocabularyForm
+from apps.indexing.generations import live_generation
+from apps.indexing.labellers import NEEDS_LABELS
+from apps.indexing.learned import compare_labellers, gallery_of
+from apps.indexing.views.collections import admin_page
+from apps.library.access import visible_collection
+from apps.library.descriptions import rename_label
+from apps.library.views import FOR_GOOD
+from lookalike.semantics.vocabulary import everyday_concepts
+
+
+@admin_required
+def concepts(request: HttpRequest, name: str) -> HttpResponse:
+    collection = visible_collection(request, name)
+    sent = {request.POST.get("form"): request.POST}
+    words = {"concepts": "\n".join(collection.vocabulary or everyday_concepts())}
+    vocabulary, rename = VocabularyForm(sent.get("vocabulary"), initial=words), RenameForm(sent.get("rename"))
+    choice = LabellerForm(sent.get("labeller"), instance=collection)
+    if vocabulary.is_valid():
+        collection.vocabulary = vocabulary.cleaned_data["concepts"]
+        collection.save(update_fields=["vocabulary"])
+    elif rename.is_valid():
+        rename_label(collection, **rename.cleaned_data)
+    elif choice.is_valid():
+        choice.save()
+    else:
+        comparison = compare_labellers(live_generation(collection))
+        context = {
+            "vocabulary": vocabulary,
+            "choice": choice,
+            "comparison": comparison,
+            "needs_labels": NEEDS_LABELS,
+        }
+        return admin_page(request, name, "concepts", context, failed=bool(request.POST))
+    pipeline.start_reindex(collection)
+    return redirect("concepts", name)
+
+
+def clusters(request: HttpRequest, name: str) -> HttpResponse:
+    collection = visible_collection(request, name)
+    context = {"collection": collection, "gallery": gallery_of(collection, request.GET.get("concept", ""))}
+    return render(request, "indexing/clusters.html", context)
+
+
+def cluster_sheet(request: HttpRequest, name: str, key: str, pk: int) -> FileResponse:
+    try:
+        sheet = sheets_folder(visible_collection(request, name), key) / f"{pk}.jpg"
+        return FileResponse(sheet.open("rb"), headers=FOR_GOOD)
+    except OSError as error:
+        raise Http404 from error

@@ -1,0 +1,42 @@
+"""What became of each file that a collection was given. Every file has exactly one outcome."""
+
+from typing import Any
+
+from django.db.models import F, OuterRef, QuerySet, Subquery, TextField, Value
+from django.db.models.functions import Concat
+
+from apps.library.models import Collection, Presence
+
+OUTCOMES = ("added", "duplicate", "skipped", "failed", "waiting")
+OTHER_LISTS = ("missing", "note")
+
+
+def entries(collection: Collection, outcome: str) -> QuerySet:
+    """Pairs of a path and a reason, by path."""
+    images = collection.images.order_by()
+    earlier = images.readable().filter(digest=OuterRef("digest"), pk__lt=OuterRef("pk")).order_by("pk")
+    readable = images.readable().annotate(original=Subquery(earlier.values("path")[:1]))
+    lists: dict[str, tuple[QuerySet, Any]] = {
+        "added": (readable.filter(original=None), Value("")),
+        "duplicate": (
+            readable.exclude(original=None),
+            Concat(Value("The same file as "), "original", output_field=TextField()),
+        ),
+        "skipped": (
+            images.filter(presence=Presence.REMOVED),
+            Value("An admin removed it from the collection."),
+        ),
+        "failed": (images.unreadable(), F("error")),
+        "waiting": (images.present().filter(digest="", error=""), Value("")),
+        "missing": (images.filter(presence=Presence.MISSING), Value("The file has gone.")),
+        "note": (images.none(), Value("")),
+    }
+    rows, reason = lists[outcome]
+    notices = collection.notices.filter(outcome=outcome).values_list("path", "reason")
+    return notices.union(rows.annotate(reason=reason).values_list("path", "reason"), all=True).order_by(
+        "path"
+    )
+
+
+def tally(collection: Collection) -> dict[str, int]:
+    return {outcome: entries(collection, outcome).count() for outcome in (*OUTCOMES, *OTHER_LISTS)}

@@ -1,0 +1,83 @@
+"""What a folder holds."""
+
+import hashlib
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from django.conf import settings
+
+from apps.library.notices import Outcome, Remark, printable
+from lookalike.imaging import SUFFIXES
+
+LITTER = {
+    *("__macosx", "@eadir", "$recycle.bin", "#recycle", "system volume information"),
+    *("thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r"),
+}
+READABLE = "JPEG, PNG, WebP, TIFF, GIF, BMP, AVIF and HEIC"
+NOT_A_PICTURE = f"Not a picture by its name. Lookalike reads {READABLE}."
+
+Stamp = tuple[int, int]  # size and time of last change
+
+
+@dataclass
+class Listing:
+    pictures: dict[str, Stamp] = field(default_factory=dict)
+    others: list[str] = field(default_factory=list)
+    failures: list[Remark] = field(default_factory=list)
+
+    def fail(self, path: str, reason: str) -> None:
+        self.failures.append(Remark(Outcome.FAILED, path, reason))
+
+
+def is_litter(name: str) -> bool:
+    """Whether a file or folder is hidden, or the bookkeeping of an operating system."""
+    return name.startswith((".", "~$")) or name.lower() in LITTER or name.endswith(":Zone.Identifier")
+
+
+def suffix_of(name: str) -> str:
+    return name[name.rfind(".") :].lower()
+
+
+def is_picture(name: str) -> bool:
+    return suffix_of(name) in SUFFIXES
+
+
+def file_digest(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def list_folder(root: Path) -> Listing:
+    """The files below `root`. Links are followed, and each folder is visited once."""
+    listing = Listing()
+    visited = {settings.DATA_FOLDER}
+    # Linked folders wait until last, so that a folder reached both ways goes by its real name.
+    pending, linked = [""], list[str]()
+    while pending or linked:
+        prefix = (pending or linked).pop()
+        folder = (root / prefix).resolve()
+        if folder in visited:
+            continue
+        visited.add(folder)
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            listing.fail(prefix, f"The folder cannot be opened: {error.strerror}.")
+            continue
+        for entry in entries:
+            if is_litter(entry.name):
+                continue
+            path = prefix + entry.name
+            try:
+                if printable(path) != path:
+                    listing.fail(path, "The name is not valid UTF-8. Rename it.")
+                elif entry.is_dir():
+                    (linked if entry.is_symlink() else pending).append(f"{path}/")
+                elif is_picture(entry.name) and (status := entry.stat()) and entry.is_file():
+                    listing.pictures[path] = (status.st_size, status.st_mtime_ns)
+                elif entry.is_file():
+                    listing.others.append(path)
+            except OSError as error:
+                listing.fail(path, f"It cannot be opened: {error.strerror}.")
+    return listing

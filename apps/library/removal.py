@@ -1,0 +1,24 @@
+"""Taking images out of a collection."""
+
+from apps.library.batches import batches
+from apps.library.models import Collection, Presence
+
+
+def remove_images(collection: Collection, ids: list[int]) -> None:
+    """Uploaded files are deleted. A folder is never written to, so its files are just left out."""
+    for pks in batches(ids):
+        images = collection.images.filter(pk__in=pks)
+        if collection.folder:
+            images.update(presence=Presence.REMOVED, digest="", changed=True)
+        else:
+            for image in images:
+                image.file.unlink(missing_ok=True)
+            images.delete()
+
+
+def restore_removed(collection: Collection) -> None:
+    collection.images.filter(presence=Presence.REMOVED).update(presence=Presence.MISSING)
+
+
+def forget_missing(collection: Collection) -> None:
+    collection.images.filter(presence=Presence.MISSING).delete()

@@ -1,0 +1,88 @@
+"""Uploads that carry on after a dropped connection: announce the files, then append chunks to each."""
+
+import shutil
+from collections.abc import Sequence
+from typing import IO
+
+from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
+from filelock import FileLock
+from pydantic import BaseModel, Field
+
+from apps.library import archives
+from apps.library.listing import is_litter
+from apps.library.models import Collection, Upload
+from apps.library.writing import check_space, replacing
+from lookalike.errors import UserError
+
+MAX_ANNOUNCED = 500  # files in one request
+
+
+class Announced(BaseModel):
+    path: str = Field(max_length=1000)
+    size: int = Field(ge=0)
+    stamp: str = Field(default="", max_length=100, pattern=r"^[\w.:+-]*$")
+
+
+def is_archive(path: str) -> bool:
+    return path.lower().endswith(archives.SUFFIXES)
+
+
+def announce(collection: Collection, files: Sequence[Announced]) -> list[Upload | None]:
+    """Each file's upload, as far as it came before if it has been announced already. None for litter."""
+    if collection.folder:
+        raise UserError("This collection is a folder on the server. Put new pictures there, and rescan.")
+    if large := next((file for file in files if file.size > settings.MAX_UPLOAD), None):
+        raise UserError(f"{large.path} is larger than {settings.MAX_UPLOAD // 10**9:,} GB.")
+    keys = [_key(file) for file in files]
+    earlier = collection.uploads.filter(source="", path__in=[key[0] for key in keys if key])
+    uploads = {(upload.path, upload.size, upload.stamp): upload for upload in earlier}
+    fresh = {
+        key: Upload(collection=collection, path=key[0], size=key[1], stamp=key[2])
+        for key in keys
+        if key and key not in uploads
+    }
+    check_space(sum(upload.size for upload in fresh.values()))
+    Upload.objects.bulk_create(fresh.values())
+    uploads |= fresh
+    return [uploads[key] if key else None for key in keys]
+
+
+def append(upload: Upload, offset: int, chunk: IO[bytes], length: int) -> None:
+    """Add a chunk if it starts where the file now ends. The sender learns the new end from `received`."""
+    if offset + length > upload.size:
+        raise UserError(f"That is more than the {upload.size:,} bytes announced for {upload.path}.")
+    upload.file.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(upload.file.parent / "appending.lock"), upload.file.open("ab") as stream:
+        if stream.tell() == offset:
+            shutil.copyfileobj(chunk, stream)
+
+
+def keep_whole(collection: Collection, file: UploadedFile) -> None:
+    """Take a file that came in one piece, from a browser without JavaScript."""
+    for upload in filter(None, announce(collection, [Announced(path=str(file.name), size=file.size or 0)])):
+        with replacing(upload.file) as stream:
+            stream.writelines(file.chunks())
+
+
+def unfinished(collection: Collection) -> list[Upload]:
+    return [upload for upload in collection.uploads.filter(source="") if upload.received < upload.size]
+
+
+def discard(uploads: Sequence[Upload]) -> None:
+    for upload in uploads:
+        if upload.source:
+            Upload.objects.filter(pk=upload.pk).update(waiting=False)
+        else:
+            file = upload.file
+            upload.delete()
+            file.unlink(missing_ok=True)
+
+
+def _key(file: Announced) -> tuple[str, int, str] | None:
+    parts = archives.safe_parts(file.path)
+    if not parts or any(map(is_litter, parts)):
+        return None
+    path = "/".join(parts)
+    # Of a video or a raw file, only the name is needed: to list it as skipped.
+    return path, file.size if archives.is_useful(path) or is_archive(path) else 0, file.stamp
