@@ -1,6 +1,6 @@
 from collections.abc import Callable
 
-from django.db import models
+from django.db import models, transaction
 
 Report = Callable[[int, int], None]  # takes how much is done, and of how much
 
@@ -17,6 +17,14 @@ class State(models.TextChoices):
     CANCELLED = "cancelled"
 
 
+class RunQuerySet(models.QuerySet["Run"]):
+    @transaction.atomic
+    def delete(self) -> tuple[int, dict[str, int]]:
+        """Lock the runs before their jobs, as workers do. The other order can deadlock with one."""
+        list(self.select_for_update().order_by("pk").values_list("pk"))
+        return super().delete()
+
+
 class Run(models.Model):
     """A piece of work made of jobs, such as one import. Runs with one subject go one after another."""
 
@@ -29,6 +37,8 @@ class Run(models.Model):
     created = models.DateTimeField(auto_now_add=True)
     ended = models.DateTimeField(null=True)
     served = models.DateTimeField(auto_now_add=True)  # when a worker last took one of its jobs
+
+    objects = RunQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"Run {self.pk} on {self.subject}"

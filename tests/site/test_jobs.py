@@ -124,6 +124,16 @@ def test_workers_that_finish_the_last_jobs_at_once_close_the_run():
         assert (run.state, run.workers) == (State.DONE, {"1@here": 2, "2@there": 1})
 
 
+def test_a_run_can_be_deleted_while_its_job_finishes():
+    def delete_or_finish(job):
+        return queue.finish(job, [step("more")]) if job else Run.objects.filter(subject="a").delete()
+
+    for _ in range(20):
+        queue.start("a", [step(1)])
+        side_by_side(delete_or_finish, [None, queue.claim("w")])
+        assert not Job.objects.exists()
+
+
 def test_a_repeated_message_claims_nothing():
     queue.start("a", [step(1), step(2)])
     first = queue.claim("w")
