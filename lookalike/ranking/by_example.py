@@ -3,22 +3,23 @@
 import numpy as np
 
 from lookalike.arrays import Floats
-from lookalike.ranking.classic import text_distance
 from lookalike.ranking.index import Index
-from lookalike.ranking.query import Mark, Method, Query
+from lookalike.ranking.query import FOR_CONTENT, Method, Query
+from lookalike.ranking.text import not_excluded, text_match
 
 
-def example_distance(index: Index, query: Query) -> Floats:
-    """(n,) in [0, 1]: one less the mean correlation with the examples, halved. Colour plays no part.
+def example_scores(index: Index, query: Query) -> Floats:
+    """(n,) in [0, 1]: one plus the mean correlation with the examples, halved. Colour plays no part.
 
     Queries are never regularised, so RIS costs what QBSE does. Text, if there is any, counts as much again.
     """
     database = index.regularised if query.method == Method.RIS else index.posteriors
     if database is None or index.posteriors is None:
         raise ValueError(f"The index lacks the database of {query.method}.")
-    picks = index.posteriors[index.rows(query.marked(Mark.LIKE, Mark.CONTENT))]
-    examples = [*picks, *(example.posterior for example in query.examples if example.posterior is not None)]
-    terms = [] if (text := text_distance(index, query)) is None else [text]
+    picks = index.posteriors[index.rows(query.marked(*FOR_CONTENT))]
+    outside = (example.posterior for example in query.examples_marked(*FOR_CONTENT))
+    examples = [*picks, *(posterior for posterior in outside if posterior is not None)]
+    terms = [] if (text := text_match(index, query)) is None else [text]
     if examples:
-        terms.append((1 - (database @ np.mean(examples, axis=0)).astype(np.float64)) / 2)
-    return np.array(terms).mean(axis=0) if terms else np.zeros(len(index.ids))
+        terms.append((1 + (database @ np.mean(examples, axis=0)).astype(np.float64)) / 2)
+    return (np.array(terms).mean(axis=0) if terms else np.ones(len(index.ids))) * not_excluded(query)

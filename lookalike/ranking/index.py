@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
+from lookalike.ranking.calibration import Calibration
 from lookalike.ranking.distances import STEPS, Steps, shortfall
 
 
@@ -44,6 +45,9 @@ class Index:
     # The QBSE and RIS databases (n, classes), as `qbse.directions`.
     posteriors: Floats | None = None
     regularised: Floats | None = None
+    vectors: Floats | None = None  # (n, d) unit rows: embeddings, or square roots of Portmanteau histograms
+    layouts: Floats | None = None  # (99, n): `colour.layout`, flattened
+    calibration: Calibration | None = None  # `measure(vectors, layouts)`, which method `adaptive` needs
 
     def rows(self, ids: Iterable[int]) -> Integers:
         """Rows of those of `ids` that are in the index, in the order given."""

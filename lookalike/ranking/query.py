@@ -4,10 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from lookalike.arrays import Floats
+from lookalike.arrays import Flags, Floats
+
+Rgb = tuple[int, int, int]
+Canvas = Sequence[Rgb | None]  # the 3 x 3 cells, row by row; None leaves a cell free
 
 
 class Method(StrEnum):
+    ADAPTIVE = "adaptive"
     CLASSIC = "classic"
     QBSE = "qbse"
     RIS = "ris"
@@ -20,6 +24,11 @@ class Mark(StrEnum):
     UNLIKE = "unlike"
 
 
+# The marks that ask for more of a picture's content, and of its colours.
+FOR_CONTENT = (Mark.LIKE, Mark.CONTENT)
+FOR_COLOUR = (Mark.LIKE, Mark.COLOUR)
+
+
 @dataclass(frozen=True)
 class Round:
     """One page of results, by image id, and the searcher's marks."""
@@ -30,11 +39,14 @@ class Round:
 
 @dataclass(frozen=True)
 class Example:
-    """A picture from outside the collection. It counts as a liked image."""
+    """A picture from outside the collection. It counts as an image with this `mark`."""
 
     content: Floats
     colour: Floats
     posterior: Floats | None = None  # as in `Index.posteriors`
+    vector: Floats | None = None  # (d,), as in `Index.vectors`
+    layout: Floats | None = None  # (99,), as in `Index.layouts`
+    mark: Mark = Mark.LIKE
 
 
 @dataclass(frozen=True)
@@ -45,11 +57,23 @@ class Query:
     rounds: Sequence[Round] = ()
     weight: float = 0.5  # λ: 1 is content alone, 0 is colour and layout alone
     method: Method = Method.CLASSIC
+    text_vector: Floats | None = None  # (d,): the words' mean embedding, in the space of `Index.vectors`
+    excluded: Sequence[Floats] = ()  # (n,) each: the probabilities of a word that is not wanted
+    palette: Sequence[tuple[Rgb, float]] = ()  # colours, and weights in any unit
+    canvas: Canvas | None = None
+    allowed: Flags | None = None  # (n,): the images that pass the filters
 
     def marked(self, *marks: Mark) -> list[int]:
         """Ids of the images whose latest mark is one of `marks`."""
         latest = {image: mark for turn in self.rounds for image, mark in turn.marks.items()}
         return [image for image, mark in latest.items() if mark in marks]
 
+    def examples_marked(self, *marks: Mark) -> list[Example]:
+        return [example for example in self.examples if example.mark in marks]
+
     def seen(self) -> set[int]:
         return {image for turn in self.rounds for image in (*turn.shown, *turn.marks)}
+
+    def balance(self, *, content: bool, colour: bool) -> float:
+        """λ, given which sides of the slider have terms. A side that stands alone gets all the weight."""
+        return self.weight if content and colour else float(content)

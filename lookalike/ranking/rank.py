@@ -5,13 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
-from lookalike.ranking.by_example import example_distance
-from lookalike.ranking.classic import classic_distance
+from lookalike.ranking.adaptive import adaptive_scores
+from lookalike.ranking.by_example import example_scores
+from lookalike.ranking.classic import classic_scores
 from lookalike.ranking.index import Index
 from lookalike.ranking.order import nearest
 from lookalike.ranking.query import Method, Query
 
-DISTANCES = {Method.CLASSIC: classic_distance, Method.QBSE: example_distance, Method.RIS: example_distance}
+SCORES = {
+    Method.ADAPTIVE: adaptive_scores,
+    Method.CLASSIC: classic_scores,
+    Method.QBSE: example_scores,
+    Method.RIS: example_scores,
+}
 
 
 @dataclass(frozen=True)
@@ -22,10 +28,14 @@ class Ranking:
 
 
 def rank(index: Index, query: Query, *, offset: int = 0, limit: int = 30) -> Ranking:
-    """One page of the images not yet shown or marked, best first, ties by id."""
-    scores = 1 - DISTANCES[query.method](index, query)
-    seen = index.rows(query.seen())
-    scores[seen] = -np.inf
-    total = len(scores) - len(seen)
-    rows = nearest(-scores, min(offset + limit, total))[offset:]
+    """One page of the allowed images not yet shown or marked, best first, ties by id."""
+    return page_by(SCORES[query.method](index, query), index, query, offset=offset, limit=limit)
+
+
+def page_by(scores: Floats, index: Index, query: Query, *, offset: int = 0, limit: int = 30) -> Ranking:
+    """The page that `rank` gives when the images have these `scores` (n,)."""
+    remaining = np.ones(len(scores), bool) if query.allowed is None else query.allowed.copy()
+    remaining[index.rows(query.seen())] = False
+    total = int(np.count_nonzero(remaining))
+    rows = nearest(np.where(remaining, -scores, np.inf), min(offset + limit, total))[offset:]
     return Ranking(index.ids[rows], scores[rows], total)

@@ -1,0 +1,22 @@
+"""How well each image fits the searcher's words."""
+
+import math
+
+import numpy as np
+
+from lookalike.arrays import Floats
+from lookalike.ranking.index import Index
+from lookalike.ranking.query import Query
+
+
+def text_match(index: Index, query: Query) -> Floats | None:
+    """One less Eq. 2 (n,), or None without text. As q is 0 or 1, it is the mean of the wanted concepts."""
+    wanted = [index.content.descriptors[concept] for concept in query.concepts]
+    if query.phrase is not None:
+        wanted.append(query.phrase)
+    return np.array(wanted, np.float64).mean(axis=0) if wanted else None
+
+
+def not_excluded(query: Query) -> Floats | float:
+    """The probability (n,) that an image shows none of the excluded words: 1 when there are none."""
+    return math.prod((1 - np.asarray(word, np.float64) for word in query.excluded), start=1.0)
