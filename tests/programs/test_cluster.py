@@ -109,7 +109,7 @@ def test_jobs_outlive_workers_redis_and_connections(cluster, tmp_path):
 
 def test_add_needs_neither_a_worker_nor_redis(cluster, scenes):
     cluster.redis_server.kill()
-    assert "40 indexed" in cluster.lookalike.run("add", scenes, "--name", "scenes")
+    assert "40 added" in cluster.lookalike.run("add", scenes, "--name", "scenes")
 
 
 @pytest.mark.parametrize(
