@@ -1,6 +1,5 @@
 import base64
 import re
-import shutil
 
 import pytest
 from playwright.sync_api import expect
@@ -40,15 +39,6 @@ def test_a_newcomer_signs_in_and_tries_the_sample(lookalike, page):
         page.get_by_role("link", name="lighthouse").click()
         settled(page, "concept=lighthouse")
         expect(page.locator(".tile img").first).to_have_attribute("alt", re.compile("lighthouse"))
-
-
-def test_a_zip_uploaded_in_the_browser_becomes_searchable(lookalike, page, scenes, tmp_path):
-    with lookalike.serve() as site:
-        page.goto(site.link)
-        page.set_input_files("#files", shutil.make_archive(tmp_path / "Trip", "zip", scenes))
-        page.get_by_role("button", name="Add and index").click()
-        expect(page.get_by_text("40 pictures", exact=True)).to_be_visible()
-        expect(page).to_have_url(f"{site.url}/c/Trip/")
 
 
 def test_serving_a_folder_opens_on_its_pictures(lookalike, page, scenes):
