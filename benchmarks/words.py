@@ -2,9 +2,9 @@
 
     LOOKALIKE_DATASETS=FOLDER python -m benchmarks.words
 
-Both describe the same patches of Flowers-17 on one thread, with vocabularies of the same sizes learned from the
-same pictures, and share the code for resizing and colour names. Accuracy is that of a Portmanteau labeller
-trained on each one's words, on the `test` rows. Times leave out decoding.
+Both describe the same patches of Flowers-17 on one thread, with vocabularies of the same sizes learned from
+the same pictures, and share the code for resizing and colour names. Accuracy is that of a Portmanteau
+labeller trained on each one's words, on the `test` rows. Times leave out decoding.
 """
 
 import time

@@ -137,7 +137,7 @@ def _best_kernel(
 def _portmanteau(
     words: Sequence[Words], sizes: Sizes, labels: Flags, train: Flags, seed: int
 ) -> tuple[str, Floats]:
-    known, tested = ([words[row] for row in np.flatnonzero(rows)] for rows in (train, ~train))
+    known, tested = ([words[row] for row in np.flatnonzero(rows).tolist()] for rows in (train, ~train))
     labeller = train_portmanteau(known, labels[train], sizes, seed=seed)
     return f"α {labeller.alpha}, C {COST:g}", labeller.probabilities(tested)
 

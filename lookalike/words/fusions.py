@@ -25,7 +25,7 @@ def cue_kernel(terms: Sequence[Integers], words: Sequence[Words], size: int) -> 
 
 
 def late_fusion_kernel(shape: Floats, colour: Floats, weight: float) -> Floats:
-    """The kernel of the two cues' histograms joined end to end, with `weight` on shape, from their kernels."""
+    """From each cue's kernel, that of their histograms joined end to end with `weight` on shape."""
     return weight * shape + (1 - weight) * colour
 
 

@@ -1,6 +1,6 @@
 """Concept probabilities from Portmanteau vocabularies (Khan, van de Weijer, Bagdanov and Vanrell 2011).
 
-An image is the spatial pyramid of its patches' clusters, and one intersection-kernel SVM per concept reads it.
+An image is the spatial pyramid of its patches' clusters, read by one intersection-kernel SVM per concept.
 Each alpha is validated on its own, so that workers can share the training.
 """
 
@@ -120,7 +120,7 @@ def fit_portmanteau(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> PortmanteauLabeller:
-    """Fit every row at the alpha whose `validate_alpha` scores in `trials` are best, and calibrate on them."""
+    """Fit every row at the alpha with the best `validate_alpha` scores in `trials`, and calibrate on them."""
     _check(words, labels)
     alpha = max(sorted(trials), key=lambda tried: merit(trials[tried], labels))
     clusters = learn_clusters(
@@ -144,7 +144,7 @@ def fit_portmanteau(
 
 
 def merit(scores: Floats, labels: Flags) -> float:
-    """What validation maximises: mean average precision of `scores` (n, c), which varies less than accuracy."""
+    """What validation maximises: mean average precision of `scores` (n, c), steadier than accuracy."""
     return mean_average_precision(scores.T, labels.T)
 
 

@@ -72,7 +72,7 @@ def class_statistics(words: Sequence[Words], labels: Flags, sizes: Sizes, rows: 
 
 
 def bound_pairs(pairs: Integers, shape: Floats, colour: Floats) -> tuple[Integers, Floats]:
-    """The words (b,) whose counts in `pairs` (M * N, c) refute independence, and their p(class | word) (b, c).
+    """The words (b,) whose counts in `pairs` (M * N, c) refute independence, and p(class | word) (b, c).
 
     A G-test against p(s | class) * p(k | class), with Wilson and Hilferty's (1931) chi-squared quantile.
     Counts that chance explains are left out because clusters built on them memorise the training images.

@@ -20,16 +20,16 @@ RED, BLUE = (200, 40, 40), (40, 87, 219)
 
 
 def triangles(up, down, random):
-    """Four triangles that point up in one colour and four that point down in another, placed at random."""
+    """A triangle that points up in one colour and one that points down in another, among random discs."""
     picture = Image.new("RGB", (240, 240), (225, 225, 225))
     pen = ImageDraw.Draw(picture)
-    for place, (colour, tip) in zip(random.permutation(16), [(up, -1), (down, 1)] * 4, strict=False):
+    for _ in range(30):
+        pen.circle(random.uniform(0, 240, 2), random.uniform(5, 30), tuple(random.integers(256, size=3)))
+    for place, colour, tip in zip(random.choice(16, 2, replace=False), (up, down), (-1, 1), strict=True):
         x, y = 60 * np.array(divmod(place, 4)) + 30 + random.uniform(-6, 6, 2)
-        reach = random.uniform(16, 23)
-        pen.polygon(
-            [(x - reach, y - tip * reach), (x + reach, y - tip * reach), (x, y + tip * reach)], colour
-        )
-    return (np.asarray(picture) + random.normal(0, 4, (240, 240, 3))).clip(0, 255).astype(np.uint8)
+        reach = tip * random.uniform(20, 26)
+        pen.polygon([(x - reach, y - reach), (x + reach, y - reach), (x, y + reach)], colour)
+    return np.asarray(picture)
 
 
 def random_words(count, random):
@@ -46,13 +46,13 @@ def intersections(histograms):
 
 def test_portmanteau_sees_which_colour_goes_with_which_shape_and_late_fusion_does_not():
     random = np.random.default_rng(0)
-    labels = np.eye(2, dtype=bool)[np.arange(120) % 2]
+    labels = np.eye(2, dtype=bool)[np.arange(240) % 2]
     pictures = [triangles(*((RED, BLUE) if first else (BLUE, RED)), random) for first in labels[:, 0]]
-    results = compare_fusions(pictures, labels, np.arange(120) < 50)
+    results = compare_fusions(pictures, labels, np.arange(240) < 140)
     accuracy = {result.method: result.accuracy for result in results}
     assert accuracy["Portmanteau"] >= 0.95
     assert accuracy["Early fusion"] >= 0.95
-    assert max(accuracy["Late fusion"], accuracy["Shape alone"], accuracy["Colour alone"]) <= 0.68
+    assert max(accuracy["Late fusion"], accuracy["Shape alone"], accuracy["Colour alone"]) <= 0.65
 
 
 def test_late_fusion_is_the_kernel_of_the_joined_histograms():

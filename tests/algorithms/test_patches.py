@@ -59,7 +59,7 @@ def test_colour_is_the_mean_of_the_names_in_the_middle_of_the_patch():
 
 
 def test_boxes_say_where_the_patches_are():
-    pixels = np.full((300, 500, 3), (20, 40, 220), dtype=np.uint8)
+    pixels = np.full((300, 500, 3), (40, 110, 220), dtype=np.uint8)
     pixels[:150, :200] = (220, 20, 20)
     left, top, right, bottom = patch_boxes(300, 500).T
     names = np.take(NAMES, extract_patches(pixels).colours.argmax(axis=1))
