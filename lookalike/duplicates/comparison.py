@@ -1,40 +1,70 @@
-"""Whether two aligned pictures differ by no more than compression and a change of brightness explain."""
+"""Whether two pictures, once aligned, differ by no more than compression and brightness explain."""
 
 import cv2
 import numpy as np
 
 from lookalike.arrays import Floats, Pixels
-from lookalike.duplicates.alignment import overlap, refine
+from lookalike.duplicates.alignment import blurred, edges, overlap, refine
+from lookalike.duplicates.screening import miniature, outline, place
 
 _WORKING_SIDE = 256
 _COMPARED_SIDE = 160
+# With less to go on, unrelated pictures agree by chance, so only identical pixels count.
+_LEAST_SIDE = 16
+_LEAST_ENERGY = 0.5
+# Squared difference of edges over their energy: 0 for identical pictures, and 1 for unrelated ones.
+_MOST_OVERALL = 0.15
+_MOST_IN_PATCH = 0.75
+_PATCH = (13, 13)
+# The energy of edges that heavy compression adds to a flat patch, in squared grey levels.
+_PATCH_NOISE = 20
+_MOST_GAIN = 1.6
+# In levels of 0 to 255.
+_MOST_TONE_SHIFT = 60
+_MOST_COLOUR_SHIFT = 28
+_GREY = 2
 
 
-def measures(part: Pixels, whole: Pixels, box: Floats) -> tuple[float, ...]:
-    first, second = _working(part), _working(whole)
-    box = refine(first[..., 0].copy(), second[..., 0].copy(), box)
-    first, second = overlap(first, second, box, _COMPARED_SIDE)
-    a, b = (_blur(p[..., 0], 1) - _blur(p[..., 0], 3) for p in (first, second))
-    ea, eb = float(np.mean(a * a)), float(np.mean(b * b))
-    gain = np.sqrt((ea + 0.1) / (eb + 0.1))
-    b = b * gain
-    overall = np.mean((a - b) ** 2) / (2 * ea + 0.1)
-    local = (cv2.blur((a - b) ** 2, (13, 13)) / (cv2.blur(a * a + b * b, (13, 13)) + 20)).max()
-    ca, cb = (_blur(p[..., 1:], 3) - 128 for p in (first, second))
-    colour = np.linalg.norm(ca - cb * gain, axis=2).max()
-    return overall, local, colour, min(np.abs(ca).max(), np.abs(cb).max()), gain, ea, min(a.shape)
+def same_picture(first: Pixels, second: Pixels) -> bool:
+    """Whether `first` (h, w, 3) and `second` (h', w', 3) are copies. Their order makes no difference."""
+    if np.array_equal(first, second):
+        return True
+    if min(*first.shape[:2], *second.shape[:2]) < _LEAST_SIDE:
+        return False
+    pictures = sorted((first, second), key=lambda pixels: (pixels.shape, pixels.tobytes()))
+    one, other = (outline(miniature(pixels)) for pixels in pictures)
+    forward, backward = place(one, other), place(other, one)
+    if backward.correlation > forward.correlation:
+        forward, pictures = backward, pictures[::-1]
+    part, whole = map(_working_copy, pictures)
+    box = refine(part[..., 0], whole[..., 0], forward.box)
+    return box is not None and _agree(*overlap(part, whole, box, _COMPARED_SIDE))
 
 
-def same_picture(part: Pixels, whole: Pixels, box: Floats) -> bool:
-    overall, local, *_ = measures(part, whole, box)
-    return bool(overall < 0.1 and local < 0.4)
-
-
-def _working(pixels: Pixels) -> Floats:
+def _working_copy(pixels: Pixels) -> Floats:
+    """(h, w, 3): brightness, then two colour differences that are 0 for grey."""
     size = [min(side, _WORKING_SIDE) for side in pixels.shape[1::-1]]
-    small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-    return np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2YCrCb), np.float32)
+    small = cv2.cvtColor(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2YCrCb)
+    values = small.astype(np.float32)
+    values[..., 1] -= 128
+    values[..., 2] -= 128
+    return values
 
 
-def _blur(values: Floats, sigma: float) -> Floats:
-    return np.asarray(cv2.GaussianBlur(values, (0, 0), sigma))
+def _agree(first: Floats, second: Floats) -> bool:
+    one, other = edges(first[..., 0]), edges(second[..., 0])
+    energies = float(np.mean(one * one)), float(np.mean(other * other))
+    if min(energies) < _LEAST_ENERGY or max(energies) > min(energies) * _MOST_GAIN**2:
+        return False
+    gain = (energies[0] / energies[1]) ** 0.5
+    other *= gain
+    errors, energy = (one - other) ** 2, one * one + other * other
+    # Two scenes on one backdrop agree overall, and part only where the subject stands.
+    in_patches = cv2.blur(errors, _PATCH) / (cv2.blur(energy, _PATCH) + _PATCH_NOISE)
+    if errors.sum() > _MOST_OVERALL * energy.sum() or in_patches.max() > _MOST_IN_PATCH:
+        return False
+    first, second = blurred(first, 3), blurred(second, 3)
+    if np.abs(first[..., 0] - second[..., 0]).max() > _MOST_TONE_SHIFT:
+        return False
+    grey = min(np.abs(first[..., 1:]).max(), np.abs(second[..., 1:]).max()) <= _GREY
+    return bool(grey or np.abs(first[..., 1:] - gain * second[..., 1:]).max() <= _MOST_COLOUR_SHIFT)

@@ -4,6 +4,7 @@ A crop is an interval across and an interval down, and sampling an interval is a
 correlations at all combinations of the two come from one matrix product.
 """
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -11,11 +12,11 @@ import numpy as np
 
 from lookalike.arrays import Floats, Pixels
 
-SIDE = 32
+SIDE = 28
 # Only a picture's middle is looked for in the other, as each may have lost a different edge.
 _MARGIN = 0.1
-_SAMPLES = 16
-_INSETS = np.linspace(0, 0.3, 10)
+_SAMPLES = 12
+_INSETS = np.linspace(0.02, 0.3, 8)
 _INTERVALS = np.array([(low, 1 - high) for low in _INSETS for high in _INSETS])
 # A variance, in squared grey levels, that keeps a flat region from correlating with anything.
 _NOISE = 0.05
@@ -29,6 +30,7 @@ def _sampler(low: float, high: float) -> Floats:
 
 _MIDDLE = _sampler(_MARGIN, 1 - _MARGIN)
 _SAMPLERS = np.stack([_sampler(low, high) for low, high in _INTERVALS])
+_EXTENTS = _INTERVALS + np.diff(_INTERVALS) * [-_MARGIN, _MARGIN] / (1 - 2 * _MARGIN)
 _AVERAGES = _SAMPLERS.mean(axis=1)
 
 
@@ -49,20 +51,18 @@ def miniature(pixels: Pixels) -> Pixels:
 def outline(small: Pixels) -> Floats:
     """The shapes (SIDE, SIDE) in a miniature, less the gradual shading that unrelated pictures share."""
     grey = small.astype(np.float32)
-    return np.asarray(cv2.GaussianBlur(grey, (5, 5), 0.9) - cv2.GaussianBlur(grey, (11, 11), 2.2))
+    return np.asarray(cv2.GaussianBlur(grey, (5, 5), 0.8) - cv2.GaussianBlur(grey, (11, 11), 2.0))
 
 
 def place(part: Floats, whole: Floats) -> Placement:
     """The box in the outline `whole` that correlates best with the outline `part`."""
     middle = _MIDDLE @ part @ _MIDDLE.T
-    middle -= middle.mean()
-    middle /= np.sqrt(np.mean(middle * middle) + _NOISE) * middle.size
+    middle -= middle.sum() / middle.size
+    middle /= math.sqrt(np.vdot(middle, middle) / middle.size + _NOISE) * middle.size
     crops = len(_INTERVALS)
     down = (_SAMPLERS.reshape(-1, SIDE) @ whole).reshape(crops, -1)
     covariances = down @ (middle @ _SAMPLERS).reshape(crops, -1).T
     means, squares = (_AVERAGES @ values @ _AVERAGES.T for values in (whole, whole * whole))
     correlations = covariances / np.sqrt(squares - means * means + _NOISE)
     row, column = divmod(int(correlations.argmax()), crops)
-    found = _INTERVALS[[column, row]]
-    margins = np.diff(found) * _MARGIN / (1 - 2 * _MARGIN)
-    return Placement(float(correlations[row, column]), found + margins * [-1, 1])
+    return Placement(float(correlations[row, column]), _EXTENTS[[column, row]])
