@@ -49,7 +49,7 @@ def neighbourhoods(
     Every row is in exactly one `rows`. The `candidates` include them, and number `at_least` or all n.
     Up to EXACT_ROWS there is one neighbourhood. Beyond it, the work grows as n^1.5 at most.
     """
-    total = len(vectors)
+    total, dimensions = vectors.shape
     if total <= EXACT_ROWS:
         yield np.arange(total), np.arange(total)
         return
@@ -57,14 +57,12 @@ def neighbourhoods(
     cells = _nearest_cells(vectors, random)
     # Each cell lists its own rows first, then those for which it is second nearest, and so on.
     listed = np.argsort(cells.T.ravel(), kind="stable")
-    direction = random.standard_normal(vectors.shape[1], np.float32)
+    direction = random.standard_normal(dimensions, np.float32)
     for entries in np.split(listed, np.cumsum(np.bincount(cells.ravel()))[:-1]):
         members, visitors = entries[entries < total], entries[entries >= total][:_MOST_VISITORS] % total
         if len(members) > _MOST_ROWS:
             # k-means cannot divide a crowd of near copies, so it is cut into overlapping slices.
-            places = np.concatenate(
-                [vectors[block] @ direction for block in _blocks(members, len(direction))]
-            )
+            places = np.concatenate([vectors[block] @ direction for block in _blocks(members, dimensions)])
             members = members[np.argsort(places, kind="stable")]
         for start in range(0, len(members), _MOST_ROWS):
             around = members[max(start - _MOST_ROWS, 0) : start + 2 * _MOST_ROWS]
