@@ -8,15 +8,21 @@ from lookalike.ranking.query import FOR_CONTENT, Method, Query
 from lookalike.ranking.text import not_excluded, text_match
 
 
+def databases(index: Index, method: Method) -> tuple[Floats, Floats]:
+    """Each image (n, classes) as `method` finds it, and as a query."""
+    database = index.regularised if method == Method.RIS else index.posteriors
+    if database is None or index.posteriors is None:
+        raise ValueError(f"The index lacks the database of {method}.")
+    return database, index.posteriors
+
+
 def example_scores(index: Index, query: Query) -> Floats:
     """(n,) in [0, 1]: one plus the mean correlation with the examples, halved. Colour plays no part.
 
     Queries are never regularised, so RIS costs what QBSE does. Text, if there is any, counts as much again.
     """
-    database = index.regularised if query.method == Method.RIS else index.posteriors
-    if database is None or index.posteriors is None:
-        raise ValueError(f"The index lacks the database of {query.method}.")
-    picks = index.posteriors[index.rows(query.marked(*FOR_CONTENT))]
+    database, posteriors = databases(index, query.method)
+    picks = posteriors[index.rows(query.marked(*FOR_CONTENT))]
     outside = (example.posterior for example in query.examples_marked(*FOR_CONTENT))
     examples = [*picks, *(posterior for posterior in outside if posterior is not None)]
     terms = [] if (text := text_match(index, query)) is None else [text]

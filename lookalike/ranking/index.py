@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lookalike.arrays import Floats, Integers
+from lookalike.arrays import Flags, Floats, Integers
 from lookalike.ranking.calibration import Calibration
 from lookalike.ranking.distances import STEPS, Steps, shortfall
+from lookalike.ranking.query import Query
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,12 @@ class Index:
         wanted = np.fromiter(ids, np.int64)
         rows = np.searchsorted(self.ids, wanted).clip(max=len(self.ids) - 1)
         return rows[self.ids[rows] == wanted]
+
+    def remaining(self, query: Query) -> Flags:
+        """(n,): the images that pass the filters of `query` and have been neither shown nor marked."""
+        remaining = np.ones(len(self.ids), bool) if query.allowed is None else np.array(query.allowed, bool)
+        remaining[self.rows(query.seen())] = False
+        return remaining
 
     def __contains__(self, image: int) -> bool:
         return len(self.rows([image])) == 1

@@ -17,6 +17,14 @@ class Method(StrEnum):
     RIS = "ris"
 
 
+class Goal(StrEnum):
+    """Whether the searcher wants one picture or many of a kind. AUTO infers it from the marks."""
+
+    AUTO = "auto"
+    ONE = "one"
+    MANY = "many"
+
+
 class Mark(StrEnum):
     LIKE = "like"
     CONTENT = "content"
@@ -62,11 +70,14 @@ class Query:
     palette: Sequence[tuple[Rgb, float]] = ()  # colours, and weights in any unit
     canvas: Canvas | None = None
     allowed: Flags | None = None  # (n,): the images that pass the filters
+    goal: Goal = Goal.AUTO  # for method `adaptive`
+
+    def latest_marks(self) -> dict[int, Mark]:
+        return {image: mark for turn in self.rounds for image, mark in turn.marks.items()}
 
     def marked(self, *marks: Mark) -> list[int]:
         """Ids of the images whose latest mark is one of `marks`."""
-        latest = {image: mark for turn in self.rounds for image, mark in turn.marks.items()}
-        return [image for image, mark in latest.items() if mark in marks]
+        return [image for image, mark in self.latest_marks().items() if mark in marks]
 
     def examples_marked(self, *marks: Mark) -> list[Example]:
         return [example for example in self.examples if example.mark in marks]

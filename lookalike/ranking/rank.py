@@ -34,8 +34,7 @@ def rank(index: Index, query: Query, *, offset: int = 0, limit: int = 30) -> Ran
 
 def page_by(scores: Floats, index: Index, query: Query, *, offset: int = 0, limit: int = 30) -> Ranking:
     """The page that `rank` gives when the images have these `scores` (n,)."""
-    remaining = np.ones(len(scores), bool) if query.allowed is None else query.allowed.copy()
-    remaining[index.rows(query.seen())] = False
+    remaining = index.remaining(query)
     total = int(np.count_nonzero(remaining))
     rows = nearest(np.where(remaining, -scores, np.inf), min(offset + limit, total))[offset:]
     return Ranking(index.ids[rows], scores[rows], total)

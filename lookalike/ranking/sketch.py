@@ -10,14 +10,15 @@ from lookalike.colour.descriptor import GRID
 from lookalike.ranking.distances import STEPS, shortfall
 from lookalike.ranking.index import Index
 from lookalike.ranking.query import Query, Rgb
+from lookalike.ranking.rows import EVERY, Rows
 
 CELLS = GRID * GRID
 # A colour that is wholly missing costs a lot, but leaves the other colours a say.
 FLOOR = 0.01
 
 
-def sketch_match(index: Index, query: Query) -> Floats | None:
-    """(n,) in (0, 1], or None when no colour is asked for.
+def sketch_match(index: Index, query: Query, rows: Rows = EVERY) -> Floats | None:
+    """In (0, 1] for each of `rows`, or None when no colour is asked for.
 
     Each colour is met as far as its region holds its names: one less Eq. 3. A cell of the canvas asks for the
     whole cell, and a colour of the palette for its share of the picture. The geometric mean joins them, so
@@ -29,14 +30,14 @@ def sketch_match(index: Index, query: Query) -> Floats | None:
         return None
     if index.layouts is None:
         raise ValueError("The index lacks the layouts that a palette or a canvas needs.")
-    cells = index.layouts.reshape(CELLS, len(NAMES), -1)
+    cells = index.layouts.reshape(CELLS, len(NAMES), -1)[..., rows]
     logs = []
     if painted:
         logs.append(sum(_log_met(rgb, 1 / CELLS, cells[cell]) for cell, rgb in painted) / len(painted))
     if palette:
         whole, shares = cells.sum(axis=0), _shares([weight for _, weight in palette])
         logs.append(sum(s * _log_met(rgb, s, whole) for (rgb, _), s in zip(palette, shares, strict=True)))
-    return np.exp(np.mean(logs, axis=0))
+    return np.exp(np.array(logs).mean(axis=0))
 
 
 def _shares(weights: Sequence[float]) -> Floats:

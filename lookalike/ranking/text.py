@@ -7,13 +7,14 @@ import numpy as np
 from lookalike.arrays import Floats
 from lookalike.ranking.index import Index
 from lookalike.ranking.query import Query
+from lookalike.ranking.rows import EVERY, Rows
 
 
-def text_match(index: Index, query: Query) -> Floats | None:
-    """One less Eq. 2 (n,), or None without text. As q is 0 or 1, it is the mean of the wanted concepts."""
-    wanted = [index.content.descriptors[concept] for concept in query.concepts]
+def text_match(index: Index, query: Query, rows: Rows = EVERY) -> Floats | None:
+    """One less Eq. 2 at `rows`, or None without text. As q is 0 or 1, it is the wanted concepts' mean."""
+    wanted = [index.content.descriptors[concept, rows] for concept in query.concepts]
     if query.phrase is not None:
-        wanted.append(query.phrase)
+        wanted.append(query.phrase[rows])
     return np.array(wanted, np.float64).mean(axis=0) if wanted else None
 
 

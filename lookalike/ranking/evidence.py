@@ -1,0 +1,95 @@
+"""What the marks say about each image, in nats, if the searcher wants one picture or many of a kind.
+
+Each term is prepared once from the marks, and then scores any rows of the index.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from lookalike.arrays import Floats, Integers
+from lookalike.ranking.choices import Choice
+from lookalike.ranking.index import Index
+from lookalike.ranking.query import Mark, Query
+from lookalike.ranking.rows import Rows
+from lookalike.ranking.spaces import Space
+
+Term = Callable[[Rows], Floats]
+
+RESEMBLANCE = 10.0  # nats for each unit of cosine to the liked pictures
+KINSHIP = 50.0  # nats for each unit along the discriminant
+AVERSION = 0.6  # the weight of the unwanted pictures' mean against the liked ones'
+# The discriminant's two means start from this many average pictures, so that few marks move it little.
+PRIOR_LIKED, PRIOR_UNWANTED = 1, 3
+PASSED_OVER = 0.5  # the weight of an image that was shown and not marked, against a rejection's
+MOST_PASSED_OVER = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One end of the slider: its `weight` under λ, and how loud its space is in each kind of term."""
+
+    space: Space
+    weight: float
+    in_choices: float
+    in_directions: float
+
+    def heeds(self, mark: Mark) -> bool:
+        return mark == Mark.UNLIKE or mark in self.space.likes
+
+
+def choice_term(sides: Sequence[Side], choice: Choice) -> list[Term]:
+    """The likelihood of `choice`, under the blend of the cosines that its mark speaks of."""
+    heeding = [side for side in sides if side.heeds(choice.mark)]
+    if not heeding:
+        return []
+    shares = np.array([side.weight * side.in_choices for side in heeding])
+    parts = [
+        (side.space, share * side.space.directions(choice.rows))
+        for side, share in zip(heeding, (shares / shares.sum()).tolist(), strict=True)
+    ]
+    weight = max(side.weight for side in heeding)
+    return [
+        lambda rows: weight * choice.log_likelihood(np.sum([s.cosines(d, rows) for s, d in parts], axis=0))
+    ]
+
+
+def resemblance_term(side: Side, index: Index, query: Query, choices: Sequence[Choice]) -> Term:
+    """Mean cosine to the examples and to the marks that are in no choice, less that to such rejections."""
+    compared = {row for choice in choices for row in choice.rows.tolist()}
+
+    def mean_direction(*marks: Mark) -> Floats:
+        rows = index.rows(query.marked(*marks))
+        loose = rows[[row not in compared for row in rows.tolist()]]
+        directions = side.space.directions(loose, query.examples_marked(*marks))
+        return directions.sum(axis=0) / max(len(directions), 1)
+
+    direction = mean_direction(*side.space.likes) - AVERSION * mean_direction(Mark.UNLIKE)
+    weight = RESEMBLANCE * side.weight * side.in_directions
+    return lambda rows: weight * side.space.cosines(direction[None], rows)[0]
+
+
+def kinship_term(side: Side, index: Index, query: Query) -> Term:
+    """Fisher's discriminant between the liked and the unwanted, with the whole collection's covariance.
+
+    The covariance turns down the directions in which pictures differ anyway, whatever their kind.
+    """
+    space = side.space
+    liked, rejected = (
+        space.centred(index.rows(query.marked(*marks)), query.examples_marked(*marks))
+        for marks in (space.likes, (Mark.UNLIKE,))
+    )
+    passed = space.centred(_passed_over(index, query))
+    unwanted = rejected.sum(axis=0) + PASSED_OVER * passed.sum(axis=0)
+    unwanted /= len(rejected) + PASSED_OVER * len(passed) + PRIOR_UNWANTED
+    direction = space.precision @ (liked.sum(axis=0) / (len(liked) + PRIOR_LIKED) - AVERSION * unwanted)
+    weight = KINSHIP * side.weight * side.in_directions
+    return lambda rows: weight * space.products(direction[None], rows)[0]
+
+
+def _passed_over(index: Index, query: Query) -> Integers:
+    marks = query.latest_marks()
+    unmarked = (image for turn in reversed(query.rounds) for image in turn.shown if image not in marks)
+    return np.unique(index.rows(islice(unmarked, MOST_PASSED_OVER)))

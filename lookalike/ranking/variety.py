@@ -1,0 +1,28 @@
+"""Spreading the best results over the possibilities, so that the next marks say more."""
+
+import numpy as np
+
+from lookalike.arrays import Flags, Floats
+from lookalike.ranking.order import nearest
+from lookalike.ranking.spaces import Space
+
+POOL = 200
+
+
+def varied(scores: Floats, space: Space, remaining: Flags, penalty: float) -> Floats:
+    """`scores` (n,), each less `penalty` times the image's greatest cosine to one that ranks above it.
+
+    This is maximal marginal relevance (Carbonell and Goldstein 1998) over the POOL best of the `remaining`.
+    Penalties only grow, so the new scores fall in the order of choosing, and images outside the pool bear
+    the whole penalty. The pool is the same for every page of the results.
+    """
+    rows = np.flatnonzero(remaining)
+    pool = np.sort(rows[nearest(-scores[rows], POOL)])
+    directions = space.directions(pool)
+    beside = scores[pool] - penalty * np.clip(directions @ directions.T, 0, 1).astype(np.float64)
+    result, offered = scores - penalty, scores[pool]
+    for _ in pool:
+        best = offered.argmax()
+        result[pool[best]], offered[best] = offered[best], -np.inf
+        np.minimum(offered, beside[best], out=offered)
+    return result
