@@ -33,8 +33,8 @@ class Side:
 
     space: Space
     weight: float
-    in_choices: float
-    in_directions: float
+    in_contrasts: float
+    in_resemblance: float
 
     def heeds(self, mark: Mark) -> bool:
         return mark == Mark.UNLIKE or mark in self.space.likes
@@ -45,7 +45,7 @@ def choice_term(sides: Sequence[Side], choice: Choice) -> list[Term]:
     heeding = [side for side in sides if side.heeds(choice.mark)]
     if not heeding:
         return []
-    shares = np.array([side.weight * side.in_choices for side in heeding])
+    shares = np.array([side.weight * side.in_contrasts for side in heeding])
     parts = [
         (side.space, share * side.space.directions(choice.rows))
         for side, share in zip(heeding, (shares / shares.sum()).tolist(), strict=True)
@@ -67,7 +67,7 @@ def resemblance_term(side: Side, index: Index, query: Query, choices: Sequence[C
         return directions.sum(axis=0) / max(len(directions), 1)
 
     direction = mean_direction(*side.space.likes) - AVERSION * mean_direction(Mark.UNLIKE)
-    weight = RESEMBLANCE * side.weight * side.in_directions
+    weight = RESEMBLANCE * side.weight * side.in_resemblance
     return lambda rows: weight * side.space.cosines(direction[None], rows)[0]
 
 
@@ -85,7 +85,7 @@ def kinship_term(side: Side, index: Index, query: Query) -> Term:
     unwanted = rejected.sum(axis=0) + PASSED_OVER * passed.sum(axis=0)
     unwanted /= len(rejected) + PASSED_OVER * len(passed) + PRIOR_UNWANTED
     direction = space.precision @ (liked.sum(axis=0) / (len(liked) + PRIOR_LIKED) - AVERSION * unwanted)
-    weight = KINSHIP * side.weight * side.in_directions
+    weight = KINSHIP * side.weight * side.in_contrasts
     return lambda rows: weight * space.products(direction[None], rows)[0]
 
 

@@ -1,6 +1,7 @@
 """How well each image fits a palette and a painted canvas."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -20,24 +21,30 @@ FLOOR = 0.01
 def sketch_match(index: Index, query: Query, rows: Rows = EVERY) -> Floats | None:
     """In (0, 1] for each of `rows`, or None when no colour is asked for.
 
-    Each colour is met as far as its region holds its names: one less Eq. 3. A cell of the canvas asks for the
-    whole cell, and a colour of the palette for its share of the picture. The geometric mean joins them, so
-    that plenty of one colour cannot make up for the lack of another.
+    Each colour is met as far as its region holds its names: one less Eq. 3. A colour of the canvas asks for
+    all of its cells, and one of the palette for its share of the picture. The harmonic mean joins them, so
+    that plenty of one colour cannot make up for the lack of another. Its square root lets a red car, which
+    fills a small part of its picture, count against the text.
     """
-    painted = [(cell, rgb) for cell, rgb in enumerate(query.canvas or ()) if rgb is not None]
+    painted: dict[Rgb, list[int]] = {}
+    for cell, rgb in enumerate(query.canvas or ()):
+        if rgb is not None:
+            painted.setdefault((rgb[0], rgb[1], rgb[2]), []).append(cell)
     palette = [(rgb, weight) for rgb, weight in query.palette if weight > 0]
     if not (painted or palette):
         return None
     if index.layouts is None:
         raise ValueError("The index lacks the layouts that a palette or a canvas needs.")
     cells = index.layouts.reshape(CELLS, len(NAMES), -1)[..., rows]
-    logs = []
+    means = []
     if painted:
-        logs.append(sum(_log_met(rgb, 1 / CELLS, cells[cell]) for cell, rgb in painted) / len(painted))
+        held = ((rgb, _pooled([cells[cell] for cell in region])) for rgb, region in painted.items())
+        means.append(sum(1 / _met(rgb, 1, names) for rgb, names in held) / len(painted))
     if palette:
-        whole, shares = cells.sum(axis=0), _shares([weight for _, weight in palette])
-        logs.append(sum(s * _log_met(rgb, s, whole) for (rgb, _), s in zip(palette, shares, strict=True)))
-    return np.exp(np.array(logs).mean(axis=0))
+        whole = _pooled(list(cells))
+        shares = _shares([weight for _, weight in palette])
+        means.append(sum(s / _met(rgb, s, whole) for (rgb, _), s in zip(palette, shares, strict=True)))
+    return np.array(means).mean(axis=0) ** -0.5
 
 
 def _shares(weights: Sequence[float]) -> Floats:
@@ -45,12 +52,22 @@ def _shares(weights: Sequence[float]) -> Floats:
     return relative / relative.sum()
 
 
-def _log_met(rgb: Rgb, share: float, held: Floats) -> Floats:
-    """How far regions that hold names `held` (11, n) have `share` of the picture in `rgb`, as a log (n,).
+def _leading(names: Floats) -> Floats:
+    """`names` (11, ...) squared and scaled to sum to 1, or left at 0 for a transparent cell.
 
-    Names are soft: pure black is only 0.30 "black". Squaring them keeps a colour's leading names, and drops
-    the tail that any dull picture would satisfy.
+    Names are soft: pure black is only 0.30 "black". Squaring keeps the leading ones, and shrinks the tail by
+    which any dark or dull region would pass for blue or red.
     """
-    names = name_probabilities(np.array(rgb, np.uint8)) ** 2
-    lacking = shortfall((share * names / names.sum())[None], held)[0] / STEPS
-    return np.log(1 - (1 - FLOOR) * lacking)
+    squares = np.square(names)
+    return squares / np.maximum(squares.sum(axis=0), 1e-12)
+
+
+def _pooled(cells: Sequence[Floats]) -> Floats:
+    """The leading names (11, n) of a region made of `cells` (11, n)."""
+    return reduce(np.add, map(_leading, cells)) / len(cells)
+
+
+def _met(rgb: Rgb, share: float, held: Floats) -> Floats:
+    """From FLOOR to 1 (n,): how far regions with names `held` (11, n) are `rgb` in `share` of their area."""
+    wanted = share * _leading(name_probabilities(np.array(rgb, np.uint8)))
+    return 1 - (1 - FLOOR) * shortfall(wanted[None], held)[0] / STEPS

@@ -7,6 +7,8 @@ from lookalike.ranking.order import nearest
 from lookalike.ranking.spaces import Space
 
 POOL = 200
+# The penalty reaches its full size over this many results, so that a page opens with the likeliest.
+RAMP = 7
 
 
 def varied(scores: Floats, space: Space, remaining: Flags, penalty: float) -> Floats:
@@ -19,10 +21,11 @@ def varied(scores: Floats, space: Space, remaining: Flags, penalty: float) -> Fl
     rows = np.flatnonzero(remaining)
     pool = np.sort(rows[nearest(-scores[rows], POOL)])
     directions = space.directions(pool)
-    beside = scores[pool] - penalty * np.clip(directions @ directions.T, 0, 1).astype(np.float64)
-    result, offered = scores - penalty, scores[pool]
-    for _ in pool:
+    cosines = np.clip(directions @ directions.T, 0, 1)
+    result, waiting, closest = scores - penalty, scores[pool], np.zeros(len(pool))
+    for place in range(len(pool)):
+        offered = waiting - penalty * min(place / RAMP, 1) * closest
         best = offered.argmax()
-        result[pool[best]], offered[best] = offered[best], -np.inf
-        np.minimum(offered, beside[best], out=offered)
+        result[pool[best]], waiting[best] = offered[best], -np.inf
+        np.maximum(closest, cosines[best], out=closest)
     return result
