@@ -7,12 +7,14 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 Handler = Callable[[HttpRequest], HttpResponse]
 
 CONTENT_POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+SWAGGER_ALLOWANCE = "; img-src 'self' data: blob:"
 
 
 def page_policy(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        response.setdefault("Content-Security-Policy", CONTENT_POLICY)
+        is_api_docs = request.path == "/api/v1/docs"
+        response.setdefault("Content-Security-Policy", CONTENT_POLICY + SWAGGER_ALLOWANCE * is_api_docs)
         response.setdefault("Cache-Control", "private, no-cache")
         return response
 

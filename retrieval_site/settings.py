@@ -57,6 +57,7 @@ INSTALLED_APPS = [
     "django.contrib.humanize",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "ninja",  # for the API's docs page
     "apps.accounts",
     "apps.jobs",
     "apps.library",

@@ -1,8 +1,6 @@
 """A collection's labelled images, split for an experiment."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -15,25 +13,12 @@ from apps.indexing.training import trained_portmanteau
 from apps.indexing.visual_words import StoredWords
 from apps.jobs.models import Report as Progress
 from apps.library.models import HELD_OUT, Collection, Image
-from apps.library.renditions import preview_pixels
-from lookalike.arrays import Flags, Floats, Pixels
+from apps.library.renditions import Pictures
+from lookalike.arrays import Flags, Floats
 from lookalike.errors import UserError
 from lookalike.evaluation.sift import sift_histograms
 from lookalike.semantics.calibration import assign_folds
 from lookalike.words.portmanteau import train_portmanteau
-
-
-class Previews(Sequence[Pixels]):
-    """Pictures that are decoded as they are asked for."""
-
-    def __init__(self, images: Sequence[Image]) -> None:
-        self.images = images
-
-    def __len__(self) -> int:
-        return len(self.images)
-
-    def __getitem__(self, row: Any) -> Any:
-        return preview_pixels(self.images[row])
 
 
 @dataclass(frozen=True)
@@ -46,8 +31,8 @@ class Material:
     has_own_split: bool
 
     @property
-    def pictures(self) -> Previews:
-        return Previews(self.images)
+    def pictures(self) -> Pictures:
+        return Pictures(self.images)
 
     @property
     def protocol(self) -> str:

@@ -6,7 +6,7 @@ from apps.indexing.members import Members
 from apps.indexing.shelf import shelf_folder
 from apps.indexing.visual_words import Lexicon, StoredWords
 from apps.library.models import Collection
-from apps.library.renditions import preview_pixels
+from apps.library.renditions import pixels_of
 from apps.library.writing import write_whole
 from lookalike import imaging
 from lookalike.words.portmanteau import PortmanteauLabeller
@@ -25,7 +25,7 @@ def draw_sheets(
     rows = sorted(members.labelled, key=lambda row: members.digests[row])[:SAMPLED_IMAGES]
     images = collection.images.in_bulk([members.ids[row] for row in rows])
     words = StoredWords(lexicon.kind, [members.digests[row] for row in rows])
-    pictures = (preview_pixels(images[members.ids[row]]) for row in rows)
+    pictures = (pixels_of(images[members.ids[row]]) for row in rows)
     for cluster, sheet in patch_sheets([labeller.clusters_of(each) for each in words], pictures).items():
         picture = imaging.Picture(sheet, None, sheet.shape[1], sheet.shape[0])
         write_whole(sheets_folder(collection, lesson) / f"{cluster}.jpg", imaging.preview(picture))

@@ -28,6 +28,7 @@ class Reading:
     digest: str = ""
     width: int = 0
     height: int = 0
+    monochrome: bool = False
     error: str = ""
     descriptors: Sequence[Descriptor] = ()
 
@@ -81,6 +82,7 @@ def save_readings(images: Sequence[Image], readings: Sequence[Reading]) -> None:
             digest=reading.digest,
             width=reading.width,
             height=reading.height,
+            monochrome=reading.monochrome,
             error=reading.error,
         )
 
@@ -95,8 +97,8 @@ def _identify(image: Image) -> Reading:
 def _known(digests: list[str], encoder: Encoder | None) -> dict[str, Reading]:
     """Readings of content that has been described before, under any name."""
     held = set.intersection(*(kind.held(digests) for kind in kinds_for(encoder)))
-    twins = Image.objects.filter(digest__in=held).values_list("digest", "width", "height").distinct()
-    return {digest: Reading(digest, width, height) for digest, width, height in twins}
+    twins = Image.objects.filter(digest__in=held).values_list("digest", "width", "height", "monochrome")
+    return {twin[0]: Reading(*twin) for twin in twins.distinct()}
 
 
 def _read(image: Image, digest: str, encoder: Encoder | None) -> Reading:
@@ -108,4 +110,6 @@ def _read(image: Image, digest: str, encoder: Encoder | None) -> Reading:
     descriptors = [COLOURS.row(digest, colour.layout(picture.pixels, picture.opacity))]
     if encoder:
         descriptors.append(embeddings_by(encoder.identity).row(digest, encoder.embed_image(picture.pixels)))
-    return Reading(digest, picture.width, picture.height, descriptors=descriptors)
+    return Reading(
+        digest, picture.width, picture.height, colour.is_monochrome(picture.pixels), descriptors=descriptors
+    )

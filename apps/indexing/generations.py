@@ -1,6 +1,7 @@
 """Reading index generations: immutable folders of memory-mapped arrays and a manifest."""
 
 import json
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -25,18 +26,22 @@ from apps.indexing.shelf import restored
 from apps.indexing.visual_words import example_words
 from apps.library.models import Collection
 from lookalike import colour
-from lookalike.arrays import Floats, Integers
+from lookalike.arrays import Flags, Floats, Integers
 from lookalike.encoder import Encoder
 from lookalike.errors import UserError
 from lookalike.evaluation.labelling import Marksheet
 from lookalike.imaging import Picture, decode
+from lookalike.imaging.cropping import cropped
+from lookalike.ranking.calibration import Calibration
 from lookalike.ranking.distances import shortfall
 from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.query import Example
 from lookalike.ranking.tables import neighbours_of
 from lookalike.semantics.learning import Validation
+from lookalike.semantics.linear import LinearLabeller
 from lookalike.semantics.posteriors import Classifier
 from lookalike.semantics.qbse import directions
+from lookalike.semantics.zero_shot import TextMatch
 from lookalike.words.vocabularies import Vocabularies
 
 FORMAT = 1
@@ -54,6 +59,7 @@ class Manifest:
     validation: Validation | None  # of QBSE and RIS, where the collection supports them
     uses_captions: bool  # in d_s
     concepts: list[str]
+    taught: list[str]  # the last of the concepts, which people made from their marks
     examples: list[int]  # how many training images people gave each concept
     counts: list[int]  # how many images probably show each concept
     arrays: list[str]
@@ -82,10 +88,13 @@ class Generation:
             colours,
             self.arrays.get("posteriors"),
             self.arrays.get("regularised"),
+            vectors=vectors_in(self.arrays),
+            layouts=self.arrays["layouts"],
+            calibration=restored(Calibration, "calibration", self.arrays),
         )
         # The text and the example stay the same through a search's rounds and slider moves.
-        self.phrase_probabilities = lru_cache(32)(self._phrase_probabilities)
-        self.example_in = lru_cache(32)(lambda file: self.example(decode(file)))
+        self.match = lru_cache(32)(self._match)
+        self.example_in = lru_cache(32)(lambda file, box: self.example(cropped(decode(file), box)))
 
     def __len__(self) -> int:
         return len(self.index.ids)
@@ -103,12 +112,12 @@ class Generation:
             raise UserError("The model has changed since this collection was indexed. Rescan the collection.")
         return encoder
 
-    def _phrase_probabilities(self, text: str) -> Floats | None:
+    def _match(self, text: str) -> TextMatch | None:
         """How likely each image (n,) is to show what free `text` says. None without an image-text model."""
         if (encoder := self.encoder) is None:
             return None
         zero_shot = zero_shot_for(encoder, self.arrays["background"])
-        return zero_shot.query_probabilities(text, self.arrays["embeddings"], self.arrays["baselines"])
+        return zero_shot.match(text, self.arrays["embeddings"], self.arrays["baselines"])
 
     def example(self, picture: Picture) -> Example:
         """The descriptors that `picture` would get as a member of the collection."""
@@ -122,15 +131,59 @@ class Generation:
         posterior = None
         if vectors is not None and self.manifest.validation:
             posterior = directions(restored(Classifier, "classifier", self.arrays).posteriors(vectors))[0]
-        return Example(content[:, 0], colour.bands(colour.layout(picture.pixels, picture.opacity)), posterior)
+        own = vectors if embeddings is None else embeddings
+        if "taught.weights" in self.arrays and own is not None:
+            content = np.vstack([content, restored(LinearLabeller, "taught", self.arrays).probabilities(own)])
+        layout = colour.layout(picture.pixels, picture.opacity)
+        return Example(
+            content[:, 0], colour.bands(layout), posterior, None if own is None else own[0], layout.ravel()
+        )
 
     def neighbours(self, cue: CueName, row: int) -> Integers:
-        """Ids of the images nearest to the one at `row`. A collection that is filling stores none yet."""
+        """Ids of the images nearest to the one at `row`. A collection that is filling stores none yet.
+
+        By content that means by embedding, which tells apart much that the concepts do not.
+        """
         if (stored := self.arrays.get(f"{cue}-neighbours")) is not None:
             return self.index.ids[stored[row]]
-        if not len(descriptors := self.arrays[cue]):
+        if cue == "colour":
+            distances = shortfall(self.arrays[cue][:, [row]].T, self.arrays[cue])[0]
+        elif (vectors := self.index.vectors) is not None:
+            distances = -(vectors @ vectors[row])
+        else:
             return self.index.ids[:0]
-        return self.index.ids[neighbours_of(row, shortfall(descriptors[:, [row]].T, descriptors)[0])]
+        return self.index.ids[neighbours_of(row, distances)]
+
+    @cached_property
+    def colour_shares(self) -> Floats:
+        """Each colour name's share (11, n) of each whole picture."""
+        return self.arrays["colour"].reshape(-1, len(colour.NAMES), len(self)).sum(axis=0)
+
+    def flagged(self, ids: Iterable[int]) -> Flags:
+        """True (n,) at the rows of those of `ids` that are here."""
+        flags = np.zeros(len(self), bool)
+        flags[self.index.rows(ids)] = True
+        return flags
+
+    @cached_property
+    def copy_counts(self) -> Integers:
+        """How many other files (n,) each picture is."""
+        counts = np.zeros(len(self), np.int32)
+        for rows in self.copies:
+            counts[rows] = len(rows) - 1
+        return counts
+
+    @cached_property
+    def copies(self) -> list[Integers]:
+        """The rows of each group of duplicates, largest picture first."""
+        if (table := self.arrays.get("copies")) is None or not len(table):
+            return []
+        return np.split(table[:, 1], np.flatnonzero(np.diff(table[:, 0])) + 1)
+
+
+def vectors_in(arrays: Mapping[str, NDArray]) -> Floats | None:
+    """What says best what each image shows: its embedding, or failing that its Portmanteau histogram."""
+    return arrays.get("embeddings", arrays.get("histograms"))
 
 
 def concept_key(name: str) -> str:

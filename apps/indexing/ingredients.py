@@ -9,6 +9,7 @@ from apps.indexing.encoders import encoder_for
 from apps.indexing.generations import FORMAT, concept_key
 from apps.indexing.labellers import Features
 from apps.indexing.members import Members, members_of
+from apps.indexing.models import Likeness, TaughtConcept
 from apps.indexing.training import Trained, trained_portmanteau
 from apps.indexing.visual_words import StoredWords
 from apps.library.models import Collection
@@ -28,8 +29,19 @@ class Ingredients:
         if self.members.concepts or self.encoder is None:
             return self.members.concepts
         vocabulary = self.collection.vocabulary or everyday_concepts()
-        known = set(map(concept_key, vocabulary))
-        return [*vocabulary, *(name for name in self.members.classes[0] if concept_key(name) not in known)]
+        names = {concept_key(name): name for name in (*vocabulary, *self.members.classes[0])}
+        taught = {concept_key(each.name) for each in self.taught}
+        return [name for key, name in names.items() if key not in taught]
+
+    @cached_property
+    def taught(self) -> list[TaughtConcept]:
+        """Those that can be learned: there are vectors to learn from, and the name is not a label's."""
+        if not (self.encoder or self.trained):
+            return []
+        labels = set(map(concept_key, self.members.concepts))
+        return [
+            each for each in self.collection.taught.order_by("pk") if concept_key(each.name) not in labels
+        ]
 
     def features(self, draft: Draft, block: slice) -> Features:
         digests = self.members.digests[block]
@@ -41,6 +53,8 @@ class Ingredients:
     def fingerprint(self, *more: object) -> str:
         model = self.encoder and (self.collection.model_name, self.encoder.identity)
         trained = self.trained and (self.trained.lexicon.name, self.trained.lesson)
+        taught = [(each.name, each.positives, each.negatives) for each in self.taught]
+        more = (*more, taught, Likeness.objects.filter(by_person=True).count())
         return self.members.fingerprint(FORMAT, model, trained, self.concepts, self.collection.labeller, more)
 
 

@@ -53,7 +53,7 @@ def guess(
         rows = arrays["portmanteau-rows"]  # -1 for a concept that is newer than the model
         return known[rows] * (rows >= 0)[:, None]
     if encoder is None or (embeddings := features.embeddings) is None:
-        return np.zeros((len(arrays["content"]), features.count), np.float32)
+        return np.zeros((int(arrays["concept-count"][0]), features.count), np.float32)
     if labeller == Labeller.LINEAR:
         return restored(LinearLabeller, "linear", arrays).probabilities(embeddings)
     zero_shot = zero_shot_for(encoder, arrays["background"])

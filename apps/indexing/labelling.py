@@ -10,6 +10,7 @@ from apps.indexing.ingredients import Ingredients
 from apps.indexing.labellers import Labeller, guess
 from apps.indexing.regularising import blend_captions, write_histograms, write_semantics
 from apps.indexing.shelf import flattened
+from apps.indexing.teaching import write_taught
 from lookalike.arrays import Floats
 from lookalike.evaluation.labelling import Marksheet, mark_labeller
 from lookalike.semantics.given import with_given_labels
@@ -50,7 +51,10 @@ def write_content(
 
     marksheets = {str(name): mark_labeller(scores, members.truth) for name, scores in held_out.items()}
     labeller = _choose(ingredients, marksheets, in_use)
-    content = draft.blank("content", (len(ingredients.concepts), len(members.ids)))
+    count = len(ingredients.concepts)
+    draft.put({"concept-count": np.array([count])})
+    everything = draft.blank("content", (count + len(ingredients.taught), len(members.ids)))
+    content = everything[:count]
     for block in blocks(len(members.ids)):
         content[:, block] = guess(labeller, draft.arrays, encoder, ingredients.features(draft, block))
     if labeller in held_out:  # a training image's own guess is flattered by having been trained on
@@ -58,9 +62,10 @@ def write_content(
     if labeller == Labeller.PORTMANTEAU:
         write_histograms(draft, ingredients)
     semantics = write_semantics(draft, ingredients, labeller) if by_example else None
-    uses_captions = blend_captions(draft, ingredients, semantics)
+    uses_captions = blend_captions(content, ingredients, semantics)
     for concept in range(len(members.concepts)):
         content[concept] = with_given_labels(content[concept], members.classes[1][:, concept])
+    write_taught(draft, ingredients.taught, everything[count:])
     return Labelling(labeller, marksheets, semantics.validation if semantics else None, uses_captions)
 
 

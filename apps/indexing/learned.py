@@ -47,7 +47,7 @@ def compare_labellers(generation: Generation | None) -> Comparison | None:
                 manifest.examples[at],
                 [(each.accuracies[at], each.precisions[at]) for each in sheets],
             )
-            for at, concept in enumerate(manifest.concepts)
+            for at, concept in enumerate(manifest.concepts[: len(manifest.examples)])
         ],
     )
 

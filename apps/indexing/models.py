@@ -38,3 +38,26 @@ class LiveIndex(models.Model):
 
 def index_folder(collection_id: int) -> Path:
     return settings.DATA_FOLDER / "derived" / "indexes" / str(collection_id)
+
+
+class Likeness(models.Model):
+    """Whether two files' contents are copies of one picture."""
+
+    pair = models.CharField(max_length=64, primary_key=True)  # the first halves of both digests, in order
+    same = models.BooleanField()
+    by_person = models.BooleanField(default=False, db_index=True)
+
+    def __str__(self) -> str:
+        return self.pair
+
+
+class TaughtConcept(models.Model):
+    """A concept that someone made from a search's marks."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="taught")
+    name = models.CharField(max_length=100)
+    positives = models.JSONField()  # image ids
+    negatives = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.name

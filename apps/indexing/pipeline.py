@@ -21,6 +21,7 @@ from apps.jobs.models import Job, Run, State
 from apps.jobs.queue import Step
 from apps.library import scanning
 from apps.library.batches import batches
+from apps.library.exact_words import index_words
 from apps.library.models import Collection
 from apps.library.receiving import receive
 from lookalike import encoder
@@ -81,7 +82,8 @@ def draw_sample(job: Job, pk: int) -> None:
 
 
 def scan(job: Job, pk: int) -> None:
-    scanning.scan(Collection.objects.get(pk=pk))
+    scanning.scan(collection := Collection.objects.get(pk=pk))
+    index_words(collection)
 
 
 def prepare_model(job: Job, pk: int) -> None:
@@ -128,5 +130,6 @@ def describe(job: Job, pk: int, ids: list[int]) -> list[Step]:
 
 def publish(job: Job, pk: int) -> None:
     collection = Collection.objects.get(pk=pk)
+    index_words(collection)
     publishing.publish(collection, job.report)
     forget_unused()

@@ -3,27 +3,30 @@
 import shutil
 import time
 from contextlib import suppress
-from functools import partial
 
 import numpy as np
 from django.conf import settings
 from django.utils import timezone
 from filelock import FileLock, Timeout
 
+from apps.indexing.comparing import write_tables
+from apps.indexing.copies import write_copies
 from apps.indexing.descriptors import COLOURS, embeddings_by
 from apps.indexing.drafts import Draft, blocks
 from apps.indexing.encoders import vectors_of
-from apps.indexing.generations import CUES, Manifest, live_generation
+from apps.indexing.generations import CUES, Manifest, live_generation, vectors_in
 from apps.indexing.ingredients import gather
 from apps.indexing.labellers import zero_shot_for
 from apps.indexing.labelling import write_content
 from apps.indexing.members import Members
 from apps.indexing.models import LiveIndex, index_folder
+from apps.indexing.shelf import flattened
 from apps.jobs.models import Report
 from apps.library.models import Collection
 from lookalike import colour
 from lookalike.encoder import Encoder
-from lookalike.ranking.tables import table_bytes, tabulate
+from lookalike.ranking.calibration import measure
+from lookalike.ranking.tables import table_bytes
 from lookalike.semantics.vocabulary import everyday_concepts
 
 PARTIAL_SHARE = 0.03  # of a worker's time, at most, goes to indexes of a collection that is still filling
@@ -70,15 +73,19 @@ def _publish(collection: Collection, tables_progress: Report | None) -> None:
         in_use = live.manifest.labeller if live else None
         by_example = bool(tables_progress or (live and live.manifest.validation))
         labelling = write_content(draft, ingredients, in_use, by_example=by_example)
+        draft.put(flattened("calibration", measure(vectors_in(draft.arrays), draft.arrays["layouts"])))
         build_seconds = time.monotonic() - began
         if tables_progress:
-            _write_tables(draft, has_tables, tables_progress)
+            write_tables(draft, has_tables, tables_progress)
+            write_copies(draft, collection, members, tables_progress)
+        taught = [each.name for each in ingredients.taught]
         Manifest(
             fingerprint=fingerprint,
             model=collection.model_name if encoder else "",
             encoder=encoder.identity if encoder else "",
             **vars(labelling),
-            concepts=ingredients.concepts,
+            concepts=ingredients.concepts + taught,
+            taught=taught,
             examples=members.truth.sum(axis=0).tolist(),
             counts=[int(np.count_nonzero(row > 0.5)) for row in draft.arrays["content"]],
             arrays=list(draft.arrays),
@@ -93,9 +100,11 @@ def _publish(collection: Collection, tables_progress: Report | None) -> None:
 def _write_colours(draft: Draft, members: Members) -> None:
     draft.put({"ids": np.array(members.ids, np.int64)})
     bands = draft.blank("colour", (3 * len(colour.NAMES), len(members.ids)))
+    grids = draft.blank("layouts", (9 * len(colour.NAMES), len(members.ids)))
     for block in blocks(len(members.ids)):
         layouts = np.reshape(COLOURS.read(members.digests[block]), (-1, 3, 3, len(colour.NAMES)))
         bands[:, block] = colour.bands(layouts).T
+        grids[:, block] = layouts.reshape(len(layouts), -1).T
 
 
 def _write_embeddings(draft: Draft, members: Members, encoder: Encoder) -> None:
@@ -106,22 +115,6 @@ def _write_embeddings(draft: Draft, members: Members, encoder: Encoder) -> None:
     for block in blocks(len(members.ids)):
         embeddings[block] = embeddings_by(encoder.identity).read(members.digests[block])
         baselines[block] = zero_shot.baselines(embeddings[block])
-
-
-def _write_tables(draft: Draft, has_tables: bool, progress: Report) -> None:
-    images = len(draft.arrays["ids"])
-    bins = [len(draft.arrays[cue]) for cue in CUES]  # a cue's share of the work
-
-    def report(number: int, rows: int) -> None:
-        progress((sum(bins[:number]) * images + bins[number] * rows) // sum(bins), images)
-
-    for number, cue in enumerate(CUES):
-        if bins[number]:
-            table = draft.blank(f"{cue}-table", (images, images), np.uint16) if has_tables else None
-            neighbours = tabulate(
-                draft.arrays[cue], table=table, threads=settings.THREADS, progress=partial(report, number)
-            )
-            draft.put({f"{cue}-neighbours": neighbours})
 
 
 def _delete_dead_generations(collection: Collection) -> None:

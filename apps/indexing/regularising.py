@@ -7,6 +7,7 @@ from apps.indexing.encoders import vectors_of
 from apps.indexing.ingredients import Ingredients
 from apps.indexing.labellers import Labeller, histogram_vectors, portmanteau_in
 from apps.indexing.shelf import flattened
+from lookalike.arrays import Floats
 from lookalike.semantics.blending import with_mentions, with_regularised
 from lookalike.semantics.captions import find_mentions
 from lookalike.semantics.learning import Semantics, learn_semantics
@@ -40,9 +41,9 @@ def write_semantics(draft: Draft, ingredients: Ingredients, labeller: Labeller) 
     return semantics
 
 
-def blend_captions(draft: Draft, ingredients: Ingredients, semantics: Semantics | None) -> bool:
+def blend_captions(content: Floats, ingredients: Ingredients, semantics: Semantics | None) -> bool:
     """Let captions inform the machine's d_s, as far as they help. Returns whether they do."""
-    members, content = ingredients.members, draft.arrays["content"]
+    members = ingredients.members
     if members.concepts and semantics:
         content[:], weight = with_regularised(content, semantics, members.classes[1])
         return weight > 0

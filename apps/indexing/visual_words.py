@@ -18,7 +18,7 @@ from apps.indexing.threads import picture_threads
 from apps.jobs.models import Report
 from apps.library.batches import batches
 from apps.library.models import Collection, Image, ImageQuerySet
-from apps.library.renditions import preview_pixels
+from apps.library.renditions import pixels_of
 from lookalike import imaging
 from lookalike.errors import UserError
 from lookalike.words.vocabularies import SAMPLE_PICTURES, WORD, Vocabularies, learn_vocabularies
@@ -92,7 +92,7 @@ def ensure_lexicon(collection: Collection, progress: Report) -> Lexicon:
     sample = list(images.order_by("digest", "pk")[:SAMPLE_PICTURES])  # hashes are in no order of meaning
     lexicon = shelved_lexicon(collection, "lexicon")
     if lexicon is None or len(sample) >= OUTGROWN * lexicon.pictures:
-        vocabularies = learn_vocabularies(map(preview_pixels, sample), len(sample), progress=progress)
+        vocabularies = learn_vocabularies(map(pixels_of, sample), len(sample), progress=progress)
         checksum = hashlib.sha256(b"".join(part.tobytes() for part in flattened("", vocabularies).values()))
         lexicon = Lexicon(f"{_prefix(collection)}{checksum.hexdigest()[:16]}", vocabularies, len(sample))
         lexicon.shelve(collection, "lexicon", {}, {})
@@ -105,7 +105,7 @@ def wordless(collection: Collection, lexicon: Lexicon) -> ImageQuerySet:
 
 def extract_words(images: Sequence[Image], lexicon: Lexicon, progress: Report) -> None:
     def row(image: Image) -> Descriptor:
-        return lexicon.kind.row(image.digest, lexicon.vocabularies.words(preview_pixels(image)))
+        return lexicon.kind.row(image.digest, lexicon.vocabularies.words(pixels_of(image)))
 
     rows = []
     with picture_threads() as pool:

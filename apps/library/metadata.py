@@ -35,6 +35,10 @@ def apply_metadata(collection: Collection, others: list[str]) -> None:
             if folder := PurePosixPath(path).parent.name:
                 layers[path] = (said := layers.get(path, {})) | {"labels": [*said.get("labels", []), folder]}
     _unify_spellings(layers)
+    collection.field_names = list(
+        dict.fromkeys(name for said in layers.values() for name in said.get("fields", {}))
+    )
+    collection.save(update_fields=["field_names"])
     set_layers(
         collection,
         "given",

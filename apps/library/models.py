@@ -41,6 +41,7 @@ class Collection(models.Model):
     is_sample = models.BooleanField(default=False)
     created = models.DateTimeField(auto_now_add=True)
 
+    field_names = models.JSONField(default=list, blank=True)  # of its images' metadata
     labels_from_folders = models.BooleanField(default=False)
     renames = models.JSONField(default=dict, blank=True)  # a case-folded label's new name; blank drops it
     vocabulary = models.JSONField(default=list, blank=True)  # empty for the built-in concepts
@@ -111,6 +112,7 @@ class Image(models.Model):
     digest = models.CharField(max_length=64, blank=True, db_index=True)  # SHA-256 of the file
     width = models.PositiveIntegerField(default=0)
     height = models.PositiveIntegerField(default=0)
+    monochrome = models.BooleanField(default=False)
     error = models.TextField(blank=True)
 
     # Three layers of metadata, each overriding the one before: see `descriptions.combine`.
@@ -163,6 +165,16 @@ class Image(models.Model):
     def _rendition_url(self, kind: str) -> str:
         # The digest makes an edited file a new address, so browsers may cache each for good.
         return f"{reverse(kind, args=[self.collection.name, self.pk])}?v={self.digest[:8]}"
+
+
+class Words(models.Model):
+    """An image's words, for the database's full-text index: see `exact_words`."""
+
+    image = models.OneToOneField(Image, models.CASCADE, primary_key=True)
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class Notice(models.Model):

@@ -1,6 +1,8 @@
 """Thumbnails and previews on disk, filed by content."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 
@@ -30,11 +32,24 @@ def rendition(kind: str, image: Image) -> Path:
     return path
 
 
-def preview_pixels(image: Image) -> Pixels:
+def pixels_of(image: Image, kind: str = "preview") -> Pixels:
     try:
-        return imaging.decode(rendition("preview", image)).pixels
+        return imaging.decode(rendition(kind, image)).pixels
     except imaging.UnreadableImageError as error:
-        raise UserError(f"{image.path} has lost its preview and cannot be read. {error}") from error
+        raise UserError(f"{image.path} has lost its {kind} and cannot be read. {error}") from error
+
+
+class Pictures(Sequence[Pixels]):
+    """Renditions that are decoded as they are asked for."""
+
+    def __init__(self, images: Sequence[Image], kind: str = "preview") -> None:
+        self.images, self.kind = images, kind
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def __getitem__(self, row: Any) -> Any:
+        return pixels_of(self.images[row], self.kind)
 
 
 def delete_renditions(digest: str) -> None:

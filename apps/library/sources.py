@@ -23,6 +23,13 @@ def named_collection(name: str) -> Collection:
     return collection
 
 
+def existing_collection(name: str) -> Collection:
+    if (collection := Collection.objects.filter(name=printable(name)).first()) is None:
+        names = ", ".join(Collection.objects.order_by("name").values_list("name", flat=True))
+        raise UserError(f"There is no collection “{printable(name)}”. There are: {names or 'none'}.")
+    return collection
+
+
 def free_name(wish: str) -> str:
     wish = printable(wish).replace("\\", " ").strip(". ")[:90] or "Pictures"
     names = (wish if number == 1 else f"{wish} {number}" for number in count(1))

@@ -2,10 +2,11 @@
 
 import shutil
 from collections.abc import Sequence
-from typing import IO
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
 from filelock import FileLock
 from pydantic import BaseModel, Field
 
@@ -22,6 +23,28 @@ class Announced(BaseModel):
     path: str = Field(max_length=1000)
     size: int = Field(ge=0)
     stamp: str = Field(default="", max_length=100, pattern=r"^[\w.:+-]*$")
+
+
+class Announcement(BaseModel):
+    files: list[Announced] = Field(max_length=MAX_ANNOUNCED)
+
+
+class Arrival(BaseModel):
+    id: int
+    size: int = Field(description="How much to send: nothing, of a file that is only listed as skipped")
+    received: int
+
+    @classmethod
+    def of(cls, upload: Upload) -> "Arrival":
+        return cls(id=upload.pk, size=upload.size, received=upload.received)
+
+
+class Begun(BaseModel):
+    files: list[Arrival | None] = Field(description="In the order announced, with null for litter")
+
+    @classmethod
+    def of(cls, begun: Sequence[Upload | None]) -> "Begun":
+        return cls(files=[Arrival.of(upload) if upload else None for upload in begun])
 
 
 def is_archive(path: str) -> bool:
@@ -48,14 +71,16 @@ def announce(collection: Collection, files: Sequence[Announced]) -> list[Upload 
     return [uploads[key] if key else None for key in keys]
 
 
-def append(upload: Upload, offset: int, chunk: IO[bytes], length: int) -> None:
-    """Add a chunk if it starts where the file now ends. The sender learns the new end from `received`."""
-    if offset + length > upload.size:
+def take_chunk(request: HttpRequest, collection: Collection, pk: int, offset: int) -> Arrival:
+    """Append the request's body if it starts where the file now ends. The answer tells the new end."""
+    upload = get_object_or_404(collection.uploads, pk=pk, source="")
+    if offset + int(request.headers.get("Content-Length") or 0) > upload.size:
         raise UserError(f"That is more than the {upload.size:,} bytes announced for {upload.path}.")
     upload.file.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(upload.file.parent / "appending.lock"), upload.file.open("ab") as stream:
         if stream.tell() == offset:
-            shutil.copyfileobj(chunk, stream)
+            shutil.copyfileobj(request, stream)
+    return Arrival.of(upload)
 
 
 def keep_whole(collection: Collection, file: UploadedFile) -> None:

@@ -3,6 +3,7 @@
 from django.http import FileResponse, Http404, HttpRequest
 
 from apps.library.access import visible_image
+from apps.library.models import Image
 from apps.library.renditions import rendition
 from lookalike.imaging import UnreadableImageError
 
@@ -10,7 +11,10 @@ FOR_GOOD = {"Cache-Control": "private, max-age=31536000, immutable"}
 
 
 def rendition_file(request: HttpRequest, name: str, pk: int, kind: str) -> FileResponse:
-    image = visible_image(request, name, pk)
+    return rendition_response(kind, visible_image(request, name, pk))
+
+
+def rendition_response(kind: str, image: Image) -> FileResponse:
     try:
         return FileResponse(rendition(kind, image).open("rb"), filename=f"{kind}.jpg", headers=FOR_GOOD)
     except (OSError, UnreadableImageError) as error:

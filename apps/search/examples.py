@@ -4,7 +4,9 @@ import hashlib
 import hmac
 import io
 import os
+import shutil
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,13 +14,16 @@ from django.conf import settings
 
 from apps.indexing.generations import Generation
 from apps.library.models import Collection
+from apps.library.renditions import rendition
 from apps.library.writing import write_whole
 from lookalike import imaging
 from lookalike.errors import UserError
-from lookalike.ranking.query import Example
+from lookalike.imaging.cropping import Box
+from lookalike.ranking.query import Example, Mark
 
 KEPT = 500  # for each collection: the most recently used
-KEY_PATTERN = "[0-9a-f]{32}"
+KEY_LENGTH = 32
+SOURCE_PATTERN = f"[0-9a-f]{{{KEY_LENGTH}}}|[0-9]{{1,18}}"  # an upload's key, or an image's id
 
 
 def read_example(stream: BinaryIO) -> imaging.Picture:
@@ -34,22 +39,35 @@ def read_example(stream: BinaryIO) -> imaging.Picture:
 def keep_example(collection: Collection, stream: BinaryIO) -> str:
     """Store an uploaded example, and return a key to it that nobody else can guess."""
     png = imaging.lossless(read_example(stream))
-    key = hmac.new(settings.SECRET_KEY.encode(), png, hashlib.sha256).hexdigest()[:32]
-    write_whole(file := example_file(collection, key), png)
+    key = hmac.new(settings.SECRET_KEY.encode(), png, hashlib.sha256).hexdigest()[:KEY_LENGTH]
+    write_whole(file := collection.storage / "examples" / f"{key}.png", png)
     with suppress(FileNotFoundError):  # another request is tidying too
         for old in sorted(file.parent.glob("*.png"), key=os.path.getmtime)[:-KEPT]:
             old.unlink()
     return key
 
 
-def example_file(collection: Collection, key: str) -> Path:
-    return collection.storage / "examples" / f"{key}.png"
+def keep_for_good(collection: Collection, source: str) -> None:
+    """A saved search's example must outlast the recent ones."""
+    if len(source) == KEY_LENGTH:
+        (folder := collection.storage / "examples" / "saved").mkdir(parents=True, exist_ok=True)
+        with suppress(shutil.SameFileError):
+            shutil.copy(example_file(collection, source), folder)
 
 
-def kept_example(collection: Collection, generation: Generation, key: str) -> Example:
-    file = example_file(collection, key)
-    try:
-        os.utime(file)
-    except FileNotFoundError as error:
-        raise UserError("The example picture is no longer kept. Remove it, or upload it again.") from error
-    return generation.example_in(file)
+def example_file(collection: Collection, source: str) -> Path:
+    if len(source) == KEY_LENGTH:
+        for folder in ("examples/saved", "examples"):
+            with suppress(FileNotFoundError):
+                os.utime(file := collection.storage / folder / f"{source}.png")
+                return file
+    elif image := collection.images.readable().filter(pk=int(source)).first():
+        with suppress(imaging.UnreadableImageError):
+            return rendition("preview", image)
+    raise UserError("An example picture is no longer there. Remove it, or upload it again.")
+
+
+def stored_example(
+    collection: Collection, generation: Generation, source: str, box: Box, mark: Mark
+) -> Example:
+    return replace(generation.example_in(example_file(collection, source), box), mark=mark)

@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from apps.indexing.generations import Generation, live_generation
 from apps.library.models import Collection, Image
-from apps.search.wording import read_words
+from apps.search.filters import Filters
+from apps.search.wording import Meaning, read_words
+from lookalike.arrays import Flags
+from lookalike.colour import paint_named
 from lookalike.errors import UserError
-from lookalike.ranking.query import Example, Method, Query, Round
-from lookalike.ranking.rank import rank
+from lookalike.ranking.explanation import Reason, explain
+from lookalike.ranking.narrowing import narrowing_concepts
+from lookalike.ranking.query import Example, Mark, Method, Query, Round
+from lookalike.ranking.rank import Ranking, rank
 
-MAX_TEXT = 2000
-MAX_LIMIT = 1000
-MAX_MARKS = 1000
-DEFAULT_METHOD = Method.CLASSIC
+DEFAULT_METHOD = Method.ADAPTIVE
 
 
 @dataclass(frozen=True)
@@ -25,8 +28,12 @@ class Search:
     concepts: Sequence[str] = ()
     examples: Sequence[Example] = ()
     rounds: Sequence[Round] = ()
+    palette: Sequence[tuple[str, float]] = ()
+    canvas: Sequence[str | None] = ()
     weight: float = 0.5
     method: Method = DEFAULT_METHOD
+    filters: Filters = field(default_factory=Filters)
+    collapse: bool = False  # show one picture of each group of duplicates
     offset: int = 0
     limit: int = 30
 
@@ -35,19 +42,94 @@ class Search:
 class Hit:
     image: Image
     score: float
+    copies: int  # how many other files are this picture
+    strong: bool | None  # whether there is real evidence for the words, if there are any
 
 
 @dataclass(frozen=True)
 class Results:
-    hits: list[Hit]
-    total: int
+    collection: Collection
+    generation: Generation
+    wanted: Meaning | None
+    query: Query
+    ranking: Ranking
+
+    @property
+    def total(self) -> int:
+        return self.ranking.total
+
+    @cached_property
+    def hits(self) -> list[Hit]:
+        ids, strong = self.ranking.ids.tolist(), self.wanted.strong if self.wanted else None
+        facts = dict(
+            zip(
+                ids,
+                zip(self.generation.index.rows(ids), self.ranking.scores.tolist(), strict=True),
+                strict=True,
+            )
+        )
+        hits = []
+        for image in images_in_order(self.collection, ids):
+            row, score = facts[image.pk]
+            hits.append(
+                Hit(
+                    image,
+                    score,
+                    int(self.generation.copy_counts[row]),
+                    None if strong is None else bool(strong[row]),
+                )
+            )
+        return hits
+
+    @cached_property
+    def reasons(self) -> list[Reason]:
+        return explain(self.generation.index, self.query, [hit.image.pk for hit in self.hits])
+
+    @cached_property
+    def strong_total(self) -> int | None:
+        """How many of all the results are strong matches for the words."""
+        if self.wanted is None:
+            return None
+        strong = self.wanted.strong & (True if self.query.allowed is None else self.query.allowed)
+        return int(np.count_nonzero(strong & ~self.generation.flagged(self.query.seen())))
+
+    @property
+    def narrowing(self) -> list[str]:
+        """Concepts that would narrow these results."""
+        numbers = narrowing_concepts(
+            self.generation.index, self.ranking.ids.tolist(), self.wanted.concepts if self.wanted else []
+        )
+        return [self.generation.manifest.concepts[number] for number in numbers]
 
 
 def find(collection: Collection, generation: Generation, search: Search) -> Results:
-    ranking = rank(generation.index, _query(generation, search), offset=search.offset, limit=search.limit)
-    scores = dict(zip(ranking.ids.tolist(), ranking.scores.tolist(), strict=True))
-    hits = [Hit(image, scores[image.pk]) for image in images_in_order(collection, list(scores))]
-    return Results(hits, ranking.total)
+    if lack := lacking_for(search.method, generation):
+        raise UserError(f"Method “{search.method}” needs {lack}, which this collection does not have yet.")
+    wording = read_words(generation, search.text, search.concepts)
+    canvas = (
+        [(cell and paint_named(cell)) or None for cell in search.canvas]
+        if any(search.canvas)
+        else wording.canvas
+    )
+    wanted = wording.wanted
+    query = Query(
+        phrase=wanted.match if wanted else None,
+        text_vector=wanted.vector if wanted else None,
+        excluded=wording.excluded,
+        examples=search.examples,
+        rounds=search.rounds,
+        palette=[(paint_named(name), weight) for name, weight in search.palette],
+        canvas=canvas,
+        weight=search.weight,
+        method=search.method,
+        allowed=search.filters.allowed(collection, generation),
+    )
+    if search.method in (Method.QBSE, Method.RIS) and (query.palette or query.canvas or query.excluded):
+        raise UserError(f"Method “{search.method}” takes no colours or excluded words. Use “adaptive”.")
+    if search.collapse and generation.copies:
+        query = replace(query, allowed=_one_of_each(generation, query, wanted.named if wanted else None))
+    ranking = rank(generation.index, query, offset=search.offset, limit=search.limit)
+    return Results(collection, generation, wanted, query, ranking)
 
 
 def lacking_for(method: Method, generation: Generation) -> str:
@@ -61,31 +143,28 @@ def lacking_for(method: Method, generation: Generation) -> str:
 
 def images_in_order(collection: Collection, ids: Sequence[int]) -> list[Image]:
     """Leaves out any that have gone since the generation was built."""
-    images = collection.images.readable().in_bulk(ids)
+    images = collection.images.readable().defer("embedded", "given", "edits", "former_paths").in_bulk(ids)
     return [images[pk] for pk in ids if pk in images]
 
 
 def warm_up() -> None:
-    """Load the text model and the distance kernel, so that the first search does not wait for them."""
+    """Load the text model and the kernels, so that the first search does not wait for them."""
     for collection in Collection.objects.all():
         if generation := live_generation(collection):
-            generation.index.colour.mean_distance(
-                np.empty(0, int), [np.ones(len(generation.arrays["colour"]))]
-            )
+            rounds = [Round(marks={int(generation.index.ids[0]): Mark.LIKE})]
             with suppress(UserError):  # the search page will say what is wrong
-                generation.phrase_probabilities("a first search")
+                find(collection, generation, Search(rounds=rounds, palette=[("red", 1)]))
+                find(collection, generation, Search("a first search", rounds=rounds))
                 return
 
 
-def _query(generation: Generation, search: Search) -> Query:
-    if lack := lacking_for(search.method, generation):
-        raise UserError(f"Method “{search.method}” needs {lack}, which this collection does not have yet.")
-    concepts, phrase = read_words(generation, search.text, search.concepts)
-    return Query(
-        concepts=concepts,
-        phrase=phrase,
-        examples=search.examples,
-        rounds=search.rounds,
-        weight=search.weight,
-        method=search.method,
-    )
+def _one_of_each(generation: Generation, query: Query, named: Flags | None) -> Flags:
+    """Of each group, allow only the largest copy that passes, or the one that the words name."""
+    allowed = np.ones(len(generation), bool) if query.allowed is None else query.allowed.copy()
+    groups, rows = generation.arrays["copies"].T
+    open_ = allowed[rows] & ~np.isin(groups, groups[generation.flagged(query.seen())[rows]])
+    allowed[rows] = False
+    groups, rows = groups[open_], rows[open_]
+    order = np.arange(len(rows)) if named is None else np.argsort(~named[rows], kind="stable")
+    allowed[rows[order[np.unique(groups[order], return_index=True)[1]]]] = True
+    return allowed

@@ -1,21 +1,43 @@
 """What the search page shows for a state."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+
+from django.contrib.auth.models import AnonymousUser, User
+from django.urls import reverse
 
 from apps.indexing.generations import Generation, concept_key
 from apps.indexing.labellers import NEEDS_LABELS
 from apps.library.models import Collection, Image
-from apps.search.examples import kept_example
-from apps.search.finding import MAX_LIMIT, Results, Search, find, images_in_order
-from apps.search.state import PAGE_SIZES, State
-from lookalike.ranking.query import Mark, Method, Round
+from apps.search.examples import stored_example
+from apps.search.finding import Hit, Results, Search, find, images_in_order
+from apps.search.models import Shortlist
+from apps.search.shortlists import check_filter, current_shortlist
+from apps.search.state import State
+from apps.search.values import MAX_LIMIT
+from lookalike import colour
+from lookalike.ranking.explanation import Reason
+from lookalike.ranking.query import Mark, Method
 
+PAGE_SIZES = (15, 30, 60, 120, 240)
 SUGGESTIONS = 14
 METHOD_TITLES = {
+    Method.ADAPTIVE: "Learn from my marks",
     Method.CLASSIC: "Concepts and colours (classic)",
     Method.QBSE: "Same kind of picture (QBSE)",
     Method.RIS: "Same kind, using captions (RIS)",
+}
+FILTER_TITLES = {
+    "orientation": "{}",
+    "min_width": "at least {:,} px wide",
+    "min_height": "at least {:,} px high",
+    "date_from": "from {}",
+    "date_to": "until {}",
+    "folder": "in {}",
+    "label": "only {}",
+    "tone": "{} only",
+    "main_colour": "mainly {}",
+    "not_in_shortlist": "not yet shortlisted",
 }
 
 
@@ -27,32 +49,112 @@ class ConceptChoice:
 
 
 @dataclass(frozen=True)
+class Tile:
+    hit: Hit
+    tick: Mark | None
+    starred: bool
+    first_weak: bool
+    reason: Reason | None
+    closest: str  # the thumbnail of the pick or example that it is most like
+
+
+def search_of(
+    collection: Collection, generation: Generation, state: State, user: User | AnonymousUser
+) -> Search:
+    check_filter(collection, user, state.filters)
+    # The classic loop only re-ranks, so it goes on showing what was passed over.
+    rounds = [turn if state.method == Method.ADAPTIVE else replace(turn, shown=()) for turn in state.rounds]
+    return Search(
+        text=state.text,
+        concepts=state.concepts,
+        examples=[
+            stored_example(collection, generation, each.source, each.box, each.mark)
+            for each in state.examples
+        ],
+        rounds=rounds,
+        palette=list(state.palette.items()),
+        canvas=state.canvas,
+        weight=state.weight,
+        method=state.method,
+        filters=state.filters,
+        collapse=True,
+    )
+
+
+@dataclass(frozen=True)
 class SearchPage:
     collection: Collection
     generation: Generation
     state: State
+    user: User | AnonymousUser
+    last_page_only: bool = False
 
-    methods = METHOD_TITLES
+    orientations, tones = ("landscape", "portrait", "square"), ("colour", "monochrome")
+    methods, marks, paints, colour_names = METHOD_TITLES, list(Mark), list(colour.PAINTS), colour.NAMES
     needs_labels = NEEDS_LABELS
 
-    def results(self, *, last_page_only: bool) -> Results:
-        state = self.state
-        limit = state.page_size * (1 if last_page_only else min(state.pages, MAX_LIMIT // state.page_size))
-        search = Search(
-            text=state.text,
-            concepts=state.concepts,
-            examples=[kept_example(self.collection, self.generation, state.example)] if state.example else [],
-            rounds=[Round(marks=dict.fromkeys(picks, Mark.LIKE)) for picks in state.rounds],
-            weight=state.weight,
-            method=state.method,
-            offset=self.reached - limit,
-            limit=limit,
+    @cached_property
+    def results(self) -> Results:
+        search = search_of(self.collection, self.generation, self.state, self.user)
+        return find(
+            self.collection,
+            self.generation,
+            replace(search, offset=self.skipped, limit=self.reached - self.skipped),
         )
-        return find(self.collection, self.generation, search)
 
     @property
     def reached(self) -> int:
-        return self.state.page_size * self.state.pages
+        return self.state.page_size * min(self.state.pages, len(self.generation) // self.state.page_size + 1)
+
+    @property
+    def skipped(self) -> int:
+        size = self.state.page_size
+        return max(0, self.reached - size * (1 if self.last_page_only else MAX_LIMIT // size))
+
+    @property
+    def preceding(self) -> State:
+        return self.state.changed(pages=self.skipped // self.state.page_size)
+
+    @cached_property
+    def shortlist(self) -> Shortlist | None:
+        return current_shortlist(self.collection, self.user)
+
+    @cached_property
+    def tiles(self) -> list[Tile]:
+        hits = self.results.hits
+        entries = (
+            self.shortlist.entries.filter(image__in=[hit.image for hit in hits]) if self.shortlist else None
+        )
+        starred = set(entries.values_list("image", flat=True) if entries is not None else ())
+        reasons = self.results.reasons if self.state.why else [None] * len(hits)
+        return [
+            Tile(
+                hit,
+                self.state.ticks.get(hit.image.pk),
+                hit.image.pk in starred,
+                place == self.weak_from,
+                reason,
+                self._closest(reason),
+            )
+            for place, (hit, reason) in enumerate(zip(hits, reasons, strict=True), self.skipped)
+        ]
+
+    def _closest(self, reason: Reason | None) -> str:
+        if reason and reason.example is not None:
+            return reverse("example", args=[self.collection.name, self.state.examples[reason.example]])
+        return next(
+            (image.thumbnail_url for image, _ in self.picks if reason and image.pk == reason.pick), ""
+        )
+
+    @cached_property
+    def weak_from(self) -> int | None:
+        """Where the strong matches end. Only words alone rank by their strength."""
+        state = self.state
+        return (
+            None
+            if state.marks or state.examples or state.has_colours or self.results.query.excluded
+            else self.results.strong_total
+        )
 
     @property
     def page_sizes(self) -> list[int]:
@@ -66,22 +168,38 @@ class SearchPage:
         return sorted(choices, key=lambda choice: (not choice.count, choice.name.casefold()))
 
     @property
-    def common_concepts(self) -> list[tuple[str, State]]:
-        """Starting points: what the collection holds most of, each with its search."""
-        common = sorted(self.concepts, key=lambda choice: -choice.count)[:SUGGESTIONS]
-        return [(each.name, self.state.changed(concepts=(each.name,))) for each in common if each.count]
+    def common_concepts(self) -> list[str]:
+        """Starting points: what the collection holds most of."""
+        return [
+            each.name
+            for each in sorted(self.concepts, key=lambda choice: -choice.count)[:SUGGESTIONS]
+            if each.count
+        ]
 
     @property
-    def chosen_concepts(self) -> list[tuple[str, State]]:
-        """Each with the search that lacks it."""
-        return [(name, self.state.without_concept(name)) for name in self.state.concepts]
+    def palette(self) -> list[tuple[str, int | None]]:
+        return [(name, self.state.palette.get(name)) for name in self.paints]
+
+    @property
+    def field_filters(self) -> list[tuple[str, str]]:
+        return list(self.state.filters.fields.items())
+
+    @property
+    def active_filters(self) -> list[tuple[str, str]]:
+        """Each with the action that removes it."""
+        values = self.state.filters.model_dump(exclude_none=True, exclude={"fields"})
+        titles = [(FILTER_TITLES[name].format(value), f"unfilter:{name}") for name, value in values.items()]
+        return titles + [(f"{name}: {text}", f"unfield:{name}") for name, text in self.field_filters]
 
     @cached_property
-    def picks(self) -> list[tuple[Image, State]]:
-        """Each with the search that lacks it."""
-        images = images_in_order(self.collection, self.state.picks)
-        return [(image, self.state.without_pick(image.pk)) for image in images]
+    def picks(self) -> list[tuple[Image, Mark]]:
+        marks = self.state.marks
+        return [(image, marks[image.pk]) for image in images_in_order(self.collection, list(marks))]
 
-    @property
-    def without_example(self) -> State:
-        return self.state.changed(example="")
+    def ticks_elsewhere(self, shown: set[int]) -> list[tuple[Image, Mark]]:
+        """Ticked pictures that are no longer among the tiles."""
+        ticks = self.state.ticks
+        return [
+            (image, ticks[image.pk])
+            for image in images_in_order(self.collection, [pk for pk in ticks if pk not in shown])
+        ]

@@ -45,6 +45,7 @@ def portrait_of(image: Image, generation: Generation | None) -> Portrait | None:
     row = int(generation.index.rows([image.pk])[0])
     probabilities = generation.index.content.descriptors[:, row]
     labels = {concept_key(label) for label in image.training_labels}
+    labels |= {concept_key(each.name) for each in image.collection.taught.all() if image.pk in each.positives}
     concepts = [
         Concept(
             name := generation.manifest.concepts[number],

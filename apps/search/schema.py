@@ -2,42 +2,68 @@
 
 import base64
 import io
+from dataclasses import replace
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from django.contrib.auth.models import AnonymousUser, User
+from pydantic import BaseModel, Field, field_validator, model_validator
 
+from apps.indexing.generations import Generation
 from apps.indexing.status import status_of
 from apps.library.models import Collection
-from apps.search.examples import read_example
-from apps.search.finding import DEFAULT_METHOD, MAX_LIMIT, MAX_MARKS, MAX_TEXT, Search, find
+from apps.search.examples import read_example, stored_example
+from apps.search.filters import Filters
+from apps.search.finding import DEFAULT_METHOD, Search, find
+from apps.search.shortlists import check_filter
+from apps.search.values import MAX_EXAMPLES, MAX_LIMIT, MAX_MARKS, Crop, Id, Paint, Strict, Text
 from lookalike.errors import UserError
-from lookalike.ranking.query import Mark, Method, Round
-
-ImageId = Annotated[int, Field(ge=0, lt=2**63)]
+from lookalike.imaging.cropping import WHOLE, cropped
+from lookalike.ranking.explanation import Reason
+from lookalike.ranking.query import Example, Mark, Method, Round
 
 
 class NotIndexedError(UserError):
     pass
 
 
-class RoundIn(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    shown: list[ImageId] = Field(default=[], max_length=100_000)
-    marks: dict[ImageId, Mark] = {}
+class RoundIn(Strict):
+    shown: list[Id] = Field(default=[], max_length=100_000)
+    marks: dict[Id, Mark] = {}
 
 
-class Question(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    text: str | None = Field(default=None, max_length=MAX_TEXT)
-    concepts: list[str] = Field(default=[], max_length=1000)
+class ExampleIn(Strict):
     image: str | None = Field(default=None, description="An image file, in base64")
+    id: Id | None = Field(default=None, description="Or a picture of the collection")
+    box: Crop = Field(default=WHOLE, description="Left, top, right and bottom, from 0 to 1")
+    mark: Mark = Mark.LIKE
+
+    @model_validator(mode="after")
+    def has_one_source(self) -> "ExampleIn":
+        if (self.image is None) == (self.id is None):
+            raise ValueError("an example has either “image” or “id”")
+        return self
+
+
+class Swatch(Strict):
+    colour: Paint
+    weight: float = Field(default=1, ge=0.001, le=1000)
+
+
+class Question(Strict):
+    text: Text | None = None
+    concepts: list[Text] = Field(default=[], max_length=100)
+    image: str | None = Field(default=None, description="An image file, in base64: one liked example")
+    examples: list[ExampleIn] = Field(default=[], max_length=MAX_EXAMPLES)
+    palette: list[Swatch] = Field(default=[], max_length=16)
+    canvas: Annotated[list[Paint | None], Field(min_length=9, max_length=9)] | None = None
+    filters: Filters = Filters()
+    rounds: list[RoundIn] = Field(default=[], max_length=1000)
     weight: float = Field(default=0.5, alias="lambda", ge=0, le=1)
     method: Method = DEFAULT_METHOD
+    collapse: bool = Field(default=False, description="Return one picture of each group of duplicates")
+    explain: bool = Field(default=False, description="Add reasons, match strength and narrowing concepts")
     limit: int = Field(default=30, ge=1, le=MAX_LIMIT)
     offset: int = Field(default=0, ge=0)
-    rounds: list[RoundIn] = Field(default=[], max_length=1000)
 
     @field_validator("rounds")
     @classmethod
@@ -51,39 +77,74 @@ class Result(BaseModel):
     id: int
     path: str
     score: float
+    copies: int | None = Field(
+        default=None, description="With collapse: how many other files are this picture"
+    )
+    strong: bool | None = Field(
+        default=None, description="With explain: whether there is real evidence for the words"
+    )
+    why: Reason | None = None
 
 
 class Answer(BaseModel):
     results: list[Result]
     total: int
+    strong_total: int | None = None
+    narrowing: list[str] | None = None
 
 
-def answer(collection: Collection, question: Question) -> Answer:
+def searchable(collection: Collection) -> Generation:
     status = status_of(collection)
-    if (generation := status.generation) is None:
+    if status.generation is None:
         advice = "Indexing is under way." if status.progress else "Add or rescan it."
         raise NotIndexedError(f"“{collection}” has no searchable pictures yet. {advice}")
+    return status.generation
+
+
+def answer(collection: Collection, question: Question, user: User | AnonymousUser) -> Answer:
+    generation = searchable(collection)
+    check_filter(collection, user, question.filters)
     if strays := [pk for turn in question.rounds for pk in turn.marks if pk not in generation.index]:
         raise UserError(f"Image {strays[0]} is marked, but is not among the pictures of “{collection}”.")
-    examples = [generation.example(read_example(_file(question.image)))] if question.image else []
+    examples = [*question.examples, *([ExampleIn(image=question.image)] if question.image else [])]
     search = Search(
         text=question.text or "",
         concepts=question.concepts,
-        examples=examples,
+        examples=[_example(collection, generation, each) for each in examples],
         rounds=[Round(turn.shown, turn.marks) for turn in question.rounds],
-        weight=question.weight,
-        method=question.method,
-        offset=question.offset,
-        limit=question.limit,
+        palette=[(swatch.colour, swatch.weight) for swatch in question.palette],
+        canvas=question.canvas or (),
+        **{
+            name: getattr(question, name)
+            for name in ("weight", "method", "filters", "collapse", "offset", "limit")
+        },
     )
     found = find(collection, generation, search)
-    results = [Result(id=hit.image.pk, path=hit.image.path, score=hit.score) for hit in found.hits]
-    return Answer(results=results, total=found.total)
+    results = [
+        Result(
+            id=hit.image.pk,
+            path=hit.image.path,
+            score=hit.score,
+            copies=hit.copies if question.collapse else None,
+        )
+        for hit in found.hits
+    ]
+    if not question.explain:
+        return Answer(results=results, total=found.total)
+    for result, hit, reason in zip(results, found.hits, found.reasons, strict=True):
+        result.strong, result.why = hit.strong, reason
+    return Answer(
+        results=results, total=found.total, strong_total=found.strong_total, narrowing=found.narrowing
+    )
 
 
-def _file(encoded: str) -> io.BytesIO:
-    """The bytes of base64 text, which may be a data URL."""
+def _example(collection: Collection, generation: Generation, given: ExampleIn) -> Example:
+    if given.image is None:
+        if (given.id or 0) not in generation.index:
+            raise UserError(f"Example {given.id} is not among the pictures of “{collection}”.")
+        return stored_example(collection, generation, str(given.id), given.box, given.mark)
     try:
-        return io.BytesIO(base64.b64decode(encoded.rpartition(",")[2]))
+        data = base64.b64decode(given.image.rpartition(",")[2])  # which may be a data URL
     except ValueError as error:
         raise UserError("“image” must be an image file in base64.") from error
+    return replace(generation.example(cropped(read_example(io.BytesIO(data)), given.box)), mark=given.mark)

@@ -1,131 +1,192 @@
 """A search as the page's address holds it, so that every state can be reloaded, shared and gone back to."""
 
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlencode
 
-from django import forms
 from django.http import QueryDict
+from pydantic import Field, ValidationError
 
-from apps.search.examples import KEY_PATTERN
-from apps.search.finding import DEFAULT_METHOD, MAX_LIMIT, MAX_MARKS, MAX_TEXT
+from apps.search.examples import SOURCE_PATTERN
+from apps.search.filters import Filters
+from apps.search.finding import DEFAULT_METHOD
+from apps.search.values import MAX_EXAMPLES, MAX_LIMIT, MAX_MARKS, Paint, Strict, Text
+from lookalike.colour import PAINTS
 from lookalike.errors import UserError
-from lookalike.ranking.query import Method
+from lookalike.imaging.cropping import WHOLE, Box, checked_box
+from lookalike.ranking.query import Mark, Method, Round
 
-PAGE_SIZES = (15, 30, 60, 120, 240)
+LETTERS = {Mark.LIKE: "l", Mark.CONTENT: "c", Mark.COLOUR: "k", Mark.UNLIKE: "n"}
+MARKS = {letter: mark for mark, letter in LETTERS.items()}
+CELLS = 9
+# The address's name for each plain field of a State.
+PLAIN = {
+    "text": "q",
+    "weight": "lambda",
+    "method": "method",
+    "why": "why",
+    "page_size": "n",
+    "pages": "pages",
+}
 
-Ids = tuple[int, ...]
+Pairs = Iterator[tuple[str, Any]]
 
 
 @dataclass(frozen=True)
-class State:
-    text: str = ""
-    concepts: tuple[str, ...] = ()
-    example: str = ""
-    rounds: tuple[Ids, ...] = ()  # the picks of each round
-    ticked: Ids = ()  # picked, and not yet ranked by
-    earlier: Ids = ()  # picks that new words set aside
-    weight: float = 0.5
-    method: Method = DEFAULT_METHOD
-    page_size: int = 30
-    pages: int = 1  # how far "more" has gone
+class Specimen:
+    """An example: an upload or a picture of the collection, a part of it, and why it is given."""
+
+    source: str
+    box: Box = WHOLE
+    mark: Mark = Mark.LIKE
+
+    def __str__(self) -> str:
+        corners = [] if self.box == WHOLE else [f"{100 * side:.0f}" for side in self.box]
+        return "-".join([self.source, LETTERS[self.mark], *corners])
+
+    @classmethod
+    def parse(cls, text: str) -> "Specimen":
+        if not (found := re.fullmatch(f"({SOURCE_PATTERN})-([lckn])((?:-[0-9]{{1,3}}){{4}})?", text)):
+            raise ValueError("an example is not in the form that the page writes")
+        left, top, right, bottom = (int(side) / 100 for side in (found[3] or "-0-0-100-100").split("-")[1:])
+        return cls(found[1], checked_box((left, top, right, bottom)), MARKS[found[2]])
 
     @property
-    def picks(self) -> Ids:
-        return tuple(pk for picks in self.rounds for pk in picks)
+    def roles(self) -> list["Specimen"]:
+        return [replace(self, mark=mark) for mark in Mark]
+
+
+class State(Strict):
+    text: Text = ""
+    concepts: tuple[Text, ...] = ()
+    examples: tuple[Specimen, ...] = Field(default=(), max_length=MAX_EXAMPLES)
+    palette: dict[str, Literal[1, 2, 3]] = {}
+    canvas: tuple[Paint | None, ...] = Field(default=(None,) * CELLS, min_length=CELLS, max_length=CELLS)
+    filters: Filters = Filters()
+    rounds: tuple[Round, ...] = ()
+    ticks: dict[int, Mark] = {}  # marks that are not yet ranked by
+    earlier: tuple[Round, ...] = ()  # rounds that new words set aside
+    weight: float = Field(default=0.5, ge=0, le=1)
+    method: Method = DEFAULT_METHOD
+    why: bool = False
+    page_size: int = Field(default=30, ge=1, le=MAX_LIMIT)
+    pages: int = Field(default=1, ge=1, le=10**9)  # how far "more" has gone
+
+    @property
+    def marks(self) -> dict[int, Mark]:
+        return {pk: mark for turn in self.rounds for pk, mark in turn.marks.items()}
+
+    @property
+    def has_colours(self) -> bool:
+        return bool(self.palette or any(self.canvas))
 
     @property
     def asks(self) -> bool:
-        return bool(self.text or self.concepts or self.example or self.rounds)
+        return bool(self.text or self.concepts or self.examples or self.rounds or self.has_colours)
 
     @property
-    def round_values(self) -> list[str]:
-        return [_joined(picks) for picks in self.rounds]
+    def history(self) -> list[tuple[str, str]]:
+        """What the form must carry in hidden fields."""
+        named = (("round", self.rounds), ("earlier", self.earlier))
+        return [(name, _round_text(turn)) for name, rounds in named for turn in rounds]
 
     @property
     def query_string(self) -> str:
-        blank = State()
-        pairs: list[tuple[str, Any]] = [("q", self.text), *(("concept", name) for name in self.concepts)]
-        pairs += [("example", self.example), *(("round", value) for value in self.round_values)]
-        pairs += [*(("pick", pk) for pk in self.ticked), ("earlier", _joined(self.earlier))]
-        pairs += [("lambda", f"{self.weight:g}")] * (self.weight != blank.weight)
-        pairs += [("method", self.method)] * (self.method != blank.method)
-        pairs += [("n", self.page_size)] * (self.page_size != blank.page_size)
-        pairs += [("pages", self.pages)] * (self.pages != blank.pages)
-        return "?" + urlencode([pair for pair in pairs if pair[1] != ""])
+        return "?" + urlencode(list(self._pairs()))
 
     def changed(self, **changes: Any) -> "State":
         """The same search with `changes`, back at the top of its results."""
-        return replace(self, **{"pages": 1, "ticked": (), "earlier": (), **changes})
-
-    def submitted(self, previous_text: str) -> "State":
-        """After the form is sent: ticks become a round, unless other words have begun another search."""
-        fresh = tuple(pk for pk in self.ticked if pk not in self.picks)
-        if previous_text and self.text and self.text.casefold() != previous_text.casefold():
-            return self.changed(rounds=(), earlier=self.picks + fresh)
-        return self.changed(rounds=(*self.rounds, fresh) if fresh else self.rounds)
-
-    def without_pick(self, pk: int) -> "State":
-        rounds = (tuple(pick for pick in picks if pick != pk) for picks in self.rounds)
-        return self.changed(rounds=tuple(filter(None, rounds)))
-
-    def without_concept(self, concept: str) -> "State":
-        return self.changed(concepts=tuple(name for name in self.concepts if name != concept))
-
-    def undone(self) -> "State":
-        return self.changed(rounds=self.rounds[:-1])
-
-    def restored(self) -> "State":
-        return self.changed(rounds=(*self.rounds, self.earlier))
-
-    def cleared(self) -> "State":
-        return State(page_size=self.page_size)
+        return self.model_copy(update={"pages": 1, **changes})
 
     def with_more(self) -> "State":
-        return replace(self, pages=self.pages + 1)
+        return self.changed(pages=self.pages + 1, ticks={})
+
+    def _pairs(self) -> Pairs:
+        plain = [
+            (key, getattr(self, name))
+            for name, key in PLAIN.items()
+            if getattr(self, name) != getattr(BLANK, name)
+        ]
+        plain = [(key, f"{value:g}" if isinstance(value, float | bool) else value) for key, value in plain]
+        yield from (pair for pair in plain if pair[0] == "q")
+        yield from (("concept", name) for name in self.concepts)
+        yield from (("example", each) for each in self.examples)
+        yield from (
+            pair for name, weight in self.palette.items() for pair in (("paint", name), (name, weight))
+        )
+        yield from (("cell", cell or "") for cell in self.canvas if any(self.canvas))
+        yield from self.filters.model_dump(exclude_none=True, exclude={"fields"}).items()
+        yield from (
+            pair
+            for each in self.filters.fields.items()
+            for pair in zip(("field", "value"), each, strict=True)
+        )
+        yield from self.history
+        yield from ((mark, pk) for pk, mark in self.ticks.items())
+        yield from (pair for pair in plain if pair[0] != "q")
 
 
-class AddressForm(forms.Form):
-    q = forms.CharField(required=False, max_length=MAX_TEXT)
-    example = forms.RegexField(f"^{KEY_PATTERN}$", required=False)
-    method = forms.ChoiceField(required=False, choices=[(method, method) for method in Method])
-    n = forms.IntegerField(required=False, min_value=1, max_value=MAX_LIMIT)
-    pages = forms.IntegerField(required=False, min_value=1, max_value=10**9)
-
-    def __init__(self, data: QueryDict) -> None:
-        super().__init__(data)
-        self.fields["lambda"] = forms.FloatField(required=False, min_value=0, max_value=1)
+BLANK = State()
 
 
 def parse_state(address: QueryDict) -> State:
-    form = AddressForm(address)
-    if not form.is_valid():
-        name, errors = next(iter(form.errors.items()))
-        raise UserError(f"“{name}” in the address will not do. {errors[0]}")
-    values, blank = form.cleaned_data, State()
-    state = State(
-        text=values["q"],
-        concepts=tuple(dict.fromkeys(filter(None, address.getlist("concept")))),
-        example=values["example"],
-        rounds=tuple(filter(None, map(_ids, address.getlist("round")))),
-        ticked=_ids(".".join(address.getlist("pick"))),
-        earlier=_ids(address.get("earlier", "")),
-        weight=blank.weight if values["lambda"] is None else values["lambda"],
-        method=Method(values["method"] or blank.method),
-        page_size=values["n"] or blank.page_size,
-        pages=values["pages"] or blank.pages,
-    )
-    if len(state.picks + state.ticked + state.earlier) > MAX_MARKS:
-        raise UserError(f"A search may have at most {MAX_MARKS:,} picks.")
+    filters: dict[str, Any] = {
+        name: address[name] for name in Filters.model_fields if address.get(name) and name != "fields"
+    }
+    fields = zip(address.getlist("field"), address.getlist("value"), strict=False)
+    try:
+        state = State.model_validate(
+            {name: str(address[key]).strip() for name, key in PLAIN.items() if address.get(key)}
+            | {
+                "concepts": list(dict.fromkeys(filter(None, address.getlist("concept")))),
+                "examples": list(
+                    dict.fromkeys(map(Specimen.parse, filter(None, address.getlist("example"))))
+                ),
+                "palette": {
+                    name: int(address.get(name) or 2) for name in address.getlist("paint") if name in PAINTS
+                },
+                "canvas": [cell or None for cell in address.getlist("cell")] or BLANK.canvas,
+                "filters": filters | {"fields": {name: text for name, text in fields if name and text}},
+                "rounds": [parse_round(text) for text in address.getlist("round") if text],
+                "earlier": [parse_round(text) for text in address.getlist("earlier") if text],
+                "ticks": _ticks({mark: parse_round(".".join(address.getlist(mark))).shown for mark in Mark}),
+            }
+        )
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        name = str(error["loc"][-1] if error["loc"][0] == "filters" else error["loc"][0])
+        raise UserError(f"“{PLAIN.get(name, name)}” will not do. {error['msg']}.") from invalid
+    except ValueError as error:
+        raise UserError(f"This address will not do: {error}.") from error
+    if len(state.marks) + len(state.ticks) > MAX_MARKS:
+        raise UserError(
+            f"A search may have at most {MAX_MARKS:,} marks. Save it as a concept, and go on from that."
+        )
     return state
 
 
-def _ids(text: str) -> Ids:
-    parts = list(filter(None, text.split(".")))
-    if not all(part.isascii() and part.isdecimal() and len(part) < 19 for part in parts):
-        raise UserError("The picks in the address must be numbers.")
-    return tuple(dict.fromkeys(map(int, parts)))
+def parse_round(text: str) -> Round:
+    """For example 7.12l.40n: three pictures shown, of which one is liked and one is not."""
+    parts = [re.fullmatch("([0-9]{1,18})([lckn]?)", part) for part in text.split(".") if part]
+    found = [part for part in parts if part]
+    if len(found) < len(parts):
+        raise ValueError("picks must be numbers")
+    return Round(
+        [int(part[1]) for part in found], {int(part[1]): MARKS[part[2]] for part in found if part[2]}
+    )
 
 
-def _joined(ids: Ids) -> str:
-    return ".".join(map(str, ids))
+def _round_text(turn: Round) -> str:
+    return ".".join(
+        f"{pk}{LETTERS[turn.marks[pk]] if pk in turn.marks else ''}"
+        for pk in dict.fromkeys([*turn.shown, *turn.marks])
+    )
+
+
+def _ticks(ticked: Mapping[Mark, Any]) -> dict[int, Mark]:
+    """Without JavaScript a picture can have several boxes ticked. Content and colours together are a like."""
+    ticks = {pk: mark for mark, pks in ticked.items() for pk in pks}
+    both = set(ticked[Mark.CONTENT]) & set(ticked[Mark.COLOUR]) - set(ticked[Mark.UNLIKE])
+    return ticks | dict.fromkeys(both, Mark.LIKE)

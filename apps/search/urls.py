@@ -1,12 +1,39 @@
-from django.urls import path, re_path
+from django.urls import include, path
 
-from apps.search import views
-from apps.search.examples import KEY_PATTERN
+from apps.search.views import browsing, keeping, loop, pictures, shortlists
+
+of_a_collection = [
+    path("", loop.search, name="search"),
+    path("examples/<slug:key>", pictures.example, name="example"),
+    path("examples/<slug:key>/crop", pictures.crop, name="crop"),
+    path("images/<int:pk>/", pictures.image, name="image"),
+    path("images/<int:pk>/colour-names", pictures.name_map, name="name_map"),
+    path("browse/", browsing.browse, name="browse"),
+    path("duplicates/", browsing.duplicates, name="duplicates"),
+    path("duplicates/different", browsing.not_duplicates, name="not_duplicates"),
+    path("keep", keeping.keep, name="keep"),
+    path("saved/", keeping.saved, name="saved"),
+    path("saved/forget", keeping.forget, name="forget"),
+    path("labels.csv", keeping.labels, {"kind": "csv"}, name="labels_csv"),
+    path("labels.json", keeping.labels, {"kind": "json"}, name="labels_json"),
+    path("shortlists/", shortlists.create, name="new_shortlist"),
+    path("shortlists/star", shortlists.star, name="star"),
+    path("shortlists/<int:pk>/", shortlists.shortlist, name="shortlist"),
+]
 
 urlpatterns = [
-    path("c/<str:name>/", views.search, name="search"),
-    path("c/<str:name>/examples/", views.add_example, name="add_example"),
-    re_path(rf"^c/(?P<name>[^/]+)/examples/(?P<key>{KEY_PATTERN})$", views.example, name="example"),
-    path("c/<str:name>/images/<int:pk>/", views.image, name="image"),
-    path("c/<str:name>/images/<int:pk>/colour-names", views.name_map, name="name_map"),
+    path("c/<str:name>/", include(of_a_collection)),
+    path("s/<slug:secret>/", shortlists.shared, name="shared"),
+    path(
+        "s/<slug:secret>/<int:pk>/thumbnail",
+        shortlists.shared_picture,
+        {"kind": "thumbnail"},
+        name="shared_thumbnail",
+    ),
+    path(
+        "s/<slug:secret>/<int:pk>/preview",
+        shortlists.shared_picture,
+        {"kind": "preview"},
+        name="shared_preview",
+    ),
 ]

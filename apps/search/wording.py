@@ -1,15 +1,25 @@
-"""Reading a searcher's words as concepts, or as free text."""
+"""Reading a searcher's words: concepts, free text, exact words, exclusions, or a description of colours."""
 
 import difflib
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
 
 from apps.indexing.generations import Generation, concept_key
 from apps.indexing.labellers import NEEDS_LABELS
-from lookalike.arrays import Floats
+from apps.library import exact_words
+from lookalike.arrays import Flags, Floats
 from lookalike.errors import UserError
+from lookalike.ranking.merging import with_exact_words
+from lookalike.ranking.query import Canvas
+from lookalike.ranking.sketch_words import sketch_from_words
 
 SUGGESTIONS = 5
+MOST_EXCLUDED = 10
+STRONG = 0.5
+_EXCLUSION = re.compile(r'(?<!\S)-(?:["“„]([^"“”]+)["”“]|([^\W\d][^\s,]*))')
 
 
 class UnknownConceptError(UserError):
@@ -21,23 +31,87 @@ class UnknownConceptError(UserError):
         super().__init__(self.complaint + advice)
 
 
-def read_words(generation: Generation, text: str, chosen: Sequence[str]) -> tuple[list[int], Floats | None]:
-    """The numbers of the concepts that are named, and each image's probability for any free text."""
-    numbers = generation.concept_numbers
-    keys = [concept_key(name) for name in chosen]
-    if unknown := [name for name, key in zip(chosen, keys, strict=True) if key not in numbers]:
-        raise UnknownConceptError(unknown[0], generation)
+@dataclass(frozen=True)
+class Meaning:
+    """What some words ask of a collection's n images."""
 
+    concepts: list[int]  # those that the words name
+    match: Floats  # (n,) in [0, 1]
+    vector: Floats | None
+    strong: Flags  # the images for which there is real evidence
+    named: Flags | None = None  # the images whose name or metadata has the words
+
+
+@dataclass(frozen=True)
+class Wording:
+    wanted: Meaning | None
+    excluded: list[Floats]
+    canvas: Canvas | None
+
+
+def read_words(generation: Generation, text: str, chosen: Sequence[str]) -> Wording:
+    unwanted = [quoted or word for quoted, word in _EXCLUSION.findall(text)]
+    if len(unwanted) > MOST_EXCLUDED:
+        raise UserError(f"A search may exclude at most {MOST_EXCLUDED} words.")
+    text = " ".join(_EXCLUSION.sub(" ", text).split())
+    canvas = sketch_from_words(text)
+    parts = [_meaning(generation, text)] if text and not canvas else []
+    parts += [_of_concepts(generation, [concept_number(generation, name)]) for name in chosen]
+    excluded = [_meaning(generation, words, absolute=True).match for words in unwanted]
+    return Wording(_joined(parts) if parts else None, excluded, canvas)
+
+
+def concept_number(generation: Generation, name: str) -> int:
+    if (number := generation.concept_numbers.get(concept_key(name))) is None:
+        raise UnknownConceptError(name, generation)
+    return number
+
+
+def _meaning(generation: Generation, text: str, *, absolute: bool = False) -> Meaning:
+    numbers, whole = generation.concept_numbers, concept_key(text)
+    identified, named = (
+        generation.flagged(look(text)) for look in (exact_words.identified_by, exact_words.containing)
+    )
     # "horse, grass" names two concepts. "a horse, running" is free text, commas and all.
-    whole, phrase = concept_key(text), None
-    parts = [whole] if whole in numbers else list(filter(None, map(concept_key, text.split(","))))
-    if all(part in numbers for part in parts):
-        keys += parts
-    elif (phrase := generation.phrase_probabilities(" ".join(text.split()))) is None:
-        if not (mentioned := _mentioned(whole, list(numbers))):
-            raise UnknownConceptError(text, generation)
-        keys += mentioned
-    return sorted({numbers[key] for key in keys}), phrase
+    keys = [whole] if whole in numbers else list(filter(None, map(concept_key, text.split(","))))
+    trust = 1.0
+    if keys and all(key in numbers for key in keys):
+        seen = _of_concepts(generation, [numbers[key] for key in keys])
+    elif match := generation.match(text):
+        trust = 1.0 if absolute else float(match.absolute.max())
+        seen = Meaning(
+            [], match.absolute if absolute else match.relative, match.vector, match.absolute > STRONG
+        )
+    elif mentioned := _mentioned(whole, list(numbers)):
+        seen = _of_concepts(generation, [numbers[key] for key in mentioned])
+    elif named.any() or identified.any():
+        seen = Meaning([], np.zeros(len(generation)), None, named)
+    else:
+        raise UnknownConceptError(text, generation)
+    merged = with_exact_words(seen.match, trust, named, identified)
+    strong = identified if identified.any() else seen.strong | named
+    return Meaning(seen.concepts, merged, seen.vector, strong, named | identified)
+
+
+def _of_concepts(generation: Generation, numbers: list[int]) -> Meaning:
+    probabilities = generation.arrays["content"][numbers].astype(np.float64)
+    names = generation.arrays.get("names")  # taught concepts come after these, and have no vector
+    vector = names[numbers].mean(axis=0) if names is not None and max(numbers) < len(names) else None
+    return Meaning(numbers, probabilities.mean(axis=0), vector, probabilities.min(axis=0) > STRONG)
+
+
+def _joined(parts: list[Meaning]) -> Meaning:
+    """Eq. 2 for several wishes: each concept, and any free text, is one entry of q."""
+    weights = [max(len(part.concepts), 1) for part in parts]
+    vectors = [part.vector for part in parts if part.vector is not None]
+    vector = np.sum(vectors, axis=0) if vectors else None
+    return Meaning(
+        concepts=[number for part in parts for number in part.concepts],
+        match=np.average(np.array([part.match for part in parts]), axis=0, weights=weights),
+        vector=None if vector is None else vector / np.linalg.norm(vector),
+        strong=np.logical_and.reduce([part.strong for part in parts]),
+        named=parts[0].named,
+    )
 
 
 def _mentioned(text: str, keys: list[str]) -> list[str]:

@@ -2,5 +2,16 @@
 
 from lookalike.colour.descriptor import bands, layout
 from lookalike.colour.names import NAMES, SWATCHES, name_map, name_probabilities
+from lookalike.colour.paints import PAINTS, is_monochrome, paint_named
 
-__all__ = ["NAMES", "SWATCHES", "bands", "layout", "name_map", "name_probabilities"]
+__all__ = [
+    "NAMES",
+    "PAINTS",
+    "SWATCHES",
+    "bands",
+    "is_monochrome",
+    "layout",
+    "name_map",
+    "name_probabilities",
+    "paint_named",
+]

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
+from lookalike.neighbours import neighbourhoods
 from lookalike.ranking.distances import Steps, shortfall
 from lookalike.ranking.order import nearest
 
 NEIGHBOURS = 24
 ROWS_AT_ONCE = 64
+
+Progress = Callable[[int, int], None]
 
 
 def table_bytes(images: int) -> int:
@@ -18,36 +22,47 @@ def table_bytes(images: int) -> int:
     return images * images * np.dtype(np.uint16).itemsize
 
 
-def neighbours_of(image: int, distances: Steps) -> Integers:
+def neighbours_of(image: int, distances: Steps | Floats) -> Integers:
     """The nearest others (k,) of the image at row `image`, given its `distances` (n,)."""
     closest = nearest(distances, NEIGHBOURS + 1)
     return closest[closest != image][:NEIGHBOURS]
 
 
-def tabulate(
-    descriptors: Floats,
-    *,
-    table: Steps | None = None,
-    threads: int = 1,
-    progress: Callable[[int], None] = lambda rows: None,
-) -> Integers:
-    """Each image's nearest others (n, k), given `descriptors` (d, n).
-
-    Where `table` (n, n) is given, row a receives F(a, b) for every b.
-    """
-    images = descriptors.shape[1]
-    neighbours = np.empty((images, min(NEIGHBOURS, images - 1)), np.int32)
+def fill_table(
+    descriptors: Floats, table: Steps, *, threads: int = 1, progress: Progress = lambda done, total: None
+) -> None:
+    """Give row a of `table` (n, n) the distance F(a, b) to every b, from `descriptors` (d, n)."""
 
     def fill(start: int) -> int:
-        stop = min(start + ROWS_AT_ONCE, images)
-        rows = shortfall(descriptors[:, start:stop].T, descriptors)
-        if table is not None:
-            table[start:stop] = rows
-        for image, row in enumerate(rows, start):
-            neighbours[image] = neighbours_of(image, row)
-        return stop
+        rows = slice(start, start + ROWS_AT_ONCE)
+        table[rows] = shortfall(descriptors[:, rows].T, descriptors)
+        return start
 
     with ThreadPoolExecutor(threads) as pool:
-        for stop in pool.map(fill, range(0, images, ROWS_AT_ONCE)):
-            progress(stop)
+        for start in pool.map(fill, range(0, len(table), ROWS_AT_ONCE)):
+            progress(start, len(table))
+
+
+def nearest_by_shortfall(
+    histograms: Floats, *, threads: int = 1, progress: Progress = lambda done, total: None
+) -> Integers:
+    """Each image's nearest others (n, k) under F, given `histograms` (d, n) that sum to 1."""
+    images = histograms.shape[1]
+    neighbours = np.empty((images, min(NEIGHBOURS, images - 1)), np.int32)
+
+    def fill(rows: Integers, candidates: Integers, among: Floats) -> int:
+        own = np.searchsorted(candidates, rows)
+        for row, place, distances in zip(rows, own, shortfall(histograms[:, rows].T, among), strict=True):
+            neighbours[row] = candidates[neighbours_of(place, distances)]
+        return len(rows)
+
+    done = 0
+    with ThreadPoolExecutor(threads) as pool:
+        for rows, unordered in neighbourhoods(np.sqrt(histograms.T, order="C")):
+            candidates = np.sort(unordered)
+            among = partial(
+                fill, candidates=candidates, among=np.ascontiguousarray(histograms[:, candidates])
+            )
+            for count in pool.map(among, np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1)):
+                progress(done := done + count, images)
     return neighbours

@@ -41,6 +41,20 @@ def concept_vectors(texts: Sequence[str], embed_texts: EmbedTexts) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
+class TextMatch:
+    """A text's `vector` (d,), and two probabilities (n,) that rise strictly with each image's lift.
+
+    `relative` is for ranking, and its threshold adapts to the collection. With a fixed one, every picture in
+    a collection of flowers is near 1 for "daffodil", and the best match for something rare is near 0: either
+    way the text stops counting against colour. Only `absolute` is evidence that the thing is there.
+    """
+
+    vector: Floats
+    relative: Floats
+    absolute: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class ZeroShot:
     """Scores images against texts. `background` (b, d) is `concept_vectors` of the everyday concepts."""
 
@@ -65,20 +79,13 @@ class ZeroShot:
         lifts = self.lifts(vectors, embeddings, baselines)
         return sigmoid(SLOPE * (lifts - THRESHOLD)).astype(np.float32, copy=False)
 
-    def query_probabilities(self, text: str, embeddings: Floats, baselines: Floats) -> Floats:
-        """Float64 (n,): how well each of `embeddings` (n, d) matches free text, strictly rising with lift.
-
-        Pass the whole collection, because the threshold adapts to it. With a fixed one, every picture in a
-        collection of flowers is near 1 for "daffodil", and the best match for something rare is near 0:
-        either way the text stops counting against colour. The best match always gets a high value, so that
-        is no evidence that the thing is there.
-        """
-        if not len(embeddings):
-            return np.empty(0)
-        cosines = embeddings @ concept_vectors([text], self.embed_texts)[0]
-        lifts = self._logits(cosines.astype(np.float64)) - baselines
-        logits = SLOPE * (lifts - _query_threshold(lifts))
-        return sigmoid(_KNEE * np.arcsinh(logits / _KNEE))
+    def match(self, text: str, embeddings: Floats, baselines: Floats) -> TextMatch:
+        """How well each of `embeddings` (n, d), which must be the whole collection, matches free text."""
+        vector = concept_vectors([text], self.embed_texts)[0]
+        lifts = self._logits((embeddings @ vector).astype(np.float64)) - baselines
+        logits = SLOPE * (lifts - (_query_threshold(lifts) if len(lifts) else THRESHOLD))
+        absolute = sigmoid(SLOPE * (lifts - THRESHOLD)).astype(np.float32)
+        return TextMatch(vector, sigmoid(_KNEE * np.arcsinh(logits / _KNEE)), absolute)
 
     def _logits(self, cosines: Floats) -> Floats:
         return self.logit_scale * cosines + self.logit_bias

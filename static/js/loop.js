@@ -1,52 +1,29 @@
-// Ticked results show in the tray and in the address at once, before they are ranked by.
-
-function showTicks() {
-  const tray = document.getElementById("tray");
-  if (!tray) return;
-  const ticked = [...document.querySelectorAll("input[name=pick]:checked")];
-  tray.querySelectorAll(".fresh").forEach((pick) => pick.remove());
-  for (const box of ticked) {
-    const pick = document.getElementById("ticked").content.firstElementChild.cloneNode(true);
-    pick.querySelector("img").src = box.nextElementSibling.src;
-    pick.addEventListener("click", () => box.click());
-    tray.append(pick);
-  }
-  tray.scrollLeft = tray.scrollWidth;
-
-  const address = new URL(location);
-  if (!ticked.length && !address.searchParams.has("pick")) return;
-  address.searchParams.delete("pick");
-  ticked.forEach((box) => address.searchParams.append("pick", box.value));
-  history.replaceState(history.state, "", address);
-}
-
-addEventListener("pageshow", showTicks);
-document.addEventListener("htmx:historyRestore", showTicks);
-document.addEventListener("htmx:afterSettle", ({ target }) => target.id === "status" || showTicks());
-document.addEventListener("change", ({ target }) => target.name === "pick" && showTicks());
+// The search page between rounds: the slider's figure, popups, and where the keyboard's focus goes.
 
 document.addEventListener("input", ({ target }) => {
   if (target.id === "lambda") document.querySelector(".slider output").value = target.valueAsNumber.toFixed(2);
 });
 
-// "Show more" replaces itself, so the keyboard carries on from the first new picture.
+// When what had the focus is replaced, the keyboard carries on from the first new picture.
 document.addEventListener("htmx:beforeSwap", ({ target }) => {
-  if (target.id !== "more") return;
-  const last = target.previousElementSibling;
-  const carryOn = () => last.nextElementSibling.querySelector("input")?.focus({ preventScroll: true });
+  if (!document.getElementById("tray") || target.id === "status") return;
+  const had = document.activeElement;
+  const before = target.id === "more" ? document.querySelectorAll(".tile").length : 0;
+  const carryOn = () => {
+    const isLost = !had.isConnected && document.activeElement === document.body;
+    if (isLost) document.querySelectorAll(".tile [name=like]")[before]?.focus({ preventScroll: true });
+  };
   document.addEventListener("htmx:afterSettle", carryOn, { once: true });
 });
 
-function closePopups(except) {
-  for (const popup of document.querySelectorAll(".box details[open]")) popup.open = popup.contains(except);
-}
+const openPopup = () => document.querySelector("details[name=popup][open]");
 
-document.addEventListener("click", ({ target }) => closePopups(target));
-document.addEventListener("keydown", (event) => {
-  const box = document.getElementById("q");
-  if (event.key === "Escape") closePopups(null);
-  if (event.key === "/" && box && !event.target.matches("[type=text], [type=search]")) {
-    event.preventDefault();
-    box.select();
-  }
+document.addEventListener("click", ({ target }) => {
+  if (openPopup() && !openPopup().contains(target)) openPopup().open = false;
+});
+
+document.addEventListener("keydown", ({ key }) => {
+  if (key !== "Escape" || !openPopup()) return;
+  openPopup().querySelector("summary").focus();
+  openPopup().open = false;
 });

@@ -13,6 +13,8 @@ document.addEventListener("htmx:afterOnLoad", ({ detail: { xhr } }) => {
   complain(failed ? (reasons[xhr.status] ?? "Something went wrong. The server's output says what.") : "");
 });
 
+document.addEventListener("lookalike:trouble", ({ detail }) => complain(detail));
+
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-send]")) target.form.requestSubmit();
 });

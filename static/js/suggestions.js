@@ -29,7 +29,7 @@ function suggest(box) {
 
 function choose(box, option) {
   box.value = [...box.value.split(",").slice(0, -1), ` ${option.textContent}`].join(",").trim();
-  box.form.requestSubmit();
+  document.getElementById("search").click();
 }
 
 function step(box, by) {
@@ -51,6 +51,7 @@ document.addEventListener("focusout", ({ target }) => target.id === "q" && list(
 
 document.addEventListener("keydown", (event) => {
   const box = event.target;
+  if (box.id === "concept-filter" && event.key === "Enter") concepts().find((each) => fits(each, box.value))?.click();
   if (box.id !== "q" || list().hidden || event.isComposing) return;
   const selected = list().querySelector("[aria-selected=true]");
   if (event.key === "ArrowDown") step(box, 1);

@@ -9,7 +9,7 @@ from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.order import nearest
 from lookalike.ranking.query import Example, Mark, Query, Round
 from lookalike.ranking.rank import rank
-from lookalike.ranking.tables import NEIGHBOURS, tabulate
+from lookalike.ranking.tables import NEIGHBOURS, fill_table, nearest_by_shortfall
 from lookalike.semantics.given import with_given_labels
 
 seeds = st.integers(0, 2**32 - 1)
@@ -30,7 +30,7 @@ def with_tables(index):
     cues = []
     for cue in (index.content, index.colour):
         table = np.empty((len(index.ids),) * 2, np.uint16)
-        tabulate(cue.descriptors, table=table, threads=2)
+        fill_table(cue.descriptors, table, threads=2)
         cues.append(Cue(cue.descriptors, table))
     return Index(index.ids, *cues)
 
@@ -138,7 +138,7 @@ def test_nearest_is_a_stable_sort_cut_short(values, count):
 @pytest.mark.parametrize("images", [1, 2, 100])
 def test_neighbours_are_the_nearest_others(images):
     descriptors = random_index(4, images).colour.descriptors
-    for image, found in enumerate(tabulate(descriptors)):
+    for image, found in enumerate(nearest_by_shortfall(descriptors)):
         distances = np.array([naive_f(descriptors[:, image], other) for other in descriptors.T])
         assert image not in found
         assert distances[found] == pytest.approx(np.sort(distances)[1 : NEIGHBOURS + 1], abs=1e-4)

@@ -20,7 +20,7 @@ def query(lifts):
     """Probabilities for images whose lifts for the query are `lifts`."""
     model = ZeroShot(along_first_axis, AXES[1:], 100.0, -10.0)
     embeddings = np.outer(lifts, AXES[0]) / 100
-    return model.query_probabilities("cat", embeddings, model.baselines(embeddings))
+    return model.match("cat", embeddings, model.baselines(embeddings)).relative
 
 
 def unit_vectors(random, count):
@@ -88,7 +88,7 @@ def test_any_model_tells_images_apart(scale, bias):
     model = ZeroShot(lambda texts: background[:1], background, scale, bias)
     baselines = model.baselines(embeddings)
     assert (model.probabilities(background, embeddings, baselines).sum(axis=0) > 0.01).all()
-    assert len(set(model.query_probabilities("cat", embeddings, baselines))) == 20
+    assert len(set(model.match("cat", embeddings, baselines).relative)) == 20
 
 
 def test_searching_does_not_wait_for_the_training_libraries():

@@ -8,7 +8,7 @@ from apps.indexing import pipeline
 from apps.indexing.forms import DescriptionForm, TableForm
 from apps.indexing.views.collections import admin_page
 from apps.library import descriptions, tables
-from apps.library.access import visible_collection, visible_image
+from apps.library.access import requested_ids, visible_collection, visible_image
 from apps.library.metadata import FOUND_TABLE, offer_found_table
 from apps.library.previewing import preview_table
 from apps.library.removal import remove_images
@@ -70,7 +70,7 @@ def edit_image(request: HttpRequest, name: str, pk: int) -> HttpResponse:
 @admin_required
 def remove(request: HttpRequest, name: str) -> HttpResponse:
     collection = visible_collection(request, name)
-    ids = [int(pk) for pk in request.GET.getlist("image") if pk.isascii() and pk.isdecimal() and len(pk) < 19]
+    ids = requested_ids(request.GET)
     if request.method != "POST":
         images = collection.images.readable().filter(pk__in=ids)
         return render(request, "indexing/remove.html", {"collection": collection, "images": images})

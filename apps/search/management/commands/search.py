@@ -4,11 +4,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from django.contrib.auth.models import AnonymousUser
 from pydantic import ValidationError
 
 from apps.command import LookalikeCommand
 from apps.library.listing import file_digest
 from apps.library.models import Collection
+from apps.library.sources import existing_collection
 from apps.search.finding import DEFAULT_METHOD
 from apps.search.schema import Question, answer
 from lookalike.errors import UserError
@@ -35,13 +37,10 @@ class Command(LookalikeCommand):
         parser.add_argument("--json", action="store_true", help="print the API's answer")
 
     def handle(self, *, name: str, **options: Any) -> None:
-        collection = Collection.objects.filter(name=name).first()
-        if collection is None:
-            names = ", ".join(Collection.objects.order_by("name").values_list("name", flat=True))
-            raise UserError(f"There is no collection “{name}”. There are: {names or 'none'}.")
-        found = answer(collection, question(collection, options))
+        collection = existing_collection(name)
+        found = answer(collection, question(collection, options), AnonymousUser())
         if options["json"]:
-            self.stdout.write(found.model_dump_json())
+            self.stdout.write(found.model_dump_json(exclude_none=True))
         else:
             for result in found.results:
                 self.stdout.write(f"{result.score:.3f}  {result.path}")

@@ -1,0 +1,55 @@
+"""Concepts that people make from a search's marks, and that the machine then looks for in every image."""
+
+import numpy as np
+
+from apps.indexing.drafts import Draft, blocks
+from apps.indexing.generations import Generation, concept_key, vectors_in
+from apps.indexing.models import TaughtConcept
+from apps.indexing.shelf import flattened
+from apps.library.models import Collection
+from lookalike.arrays import Floats
+from lookalike.errors import UserError
+from lookalike.semantics.given import with_given_labels
+from lookalike.semantics.taught import learn_from_marks
+
+FEWEST_EXAMPLES = 2
+MOST_CONCEPTS = 200
+
+
+def teach(
+    collection: Collection, generation: Generation, name: str, positives: list[int], negatives: list[int]
+) -> None:
+    """Teaching a name again adds to what it was taught before."""
+    key, manifest = concept_key(name), generation.manifest
+    if generation.index.vectors is None:
+        raise UserError(
+            "This collection knows only colours, so it cannot learn a concept. Give it some labels."
+        )
+    if key in map(concept_key, manifest.concepts[: len(manifest.examples)]):
+        raise UserError(f"“{name}” is one of the collection's labels. Choose another name.")
+    taught = {concept_key(each.name): each for each in collection.taught.all()}
+    concept = taught.get(key) or TaughtConcept(collection=collection, name=name, positives=[], negatives=[])
+    concept.positives = sorted({*concept.positives, *positives} - {*negatives})
+    concept.negatives = sorted({*concept.negatives, *negatives} - {*positives})
+    if not key or len(concept.positives) < FEWEST_EXAMPLES:
+        raise UserError(
+            f"A concept needs a name, and at least {FEWEST_EXAMPLES} pictures picked for their content."
+        )
+    if concept.pk is None and len(taught) >= MOST_CONCEPTS:
+        raise UserError(f"A collection may be taught {MOST_CONCEPTS} concepts. Delete one first.")
+    concept.save()
+
+
+def write_taught(draft: Draft, taught: list[TaughtConcept], content: Floats) -> None:
+    """Fill `content` (t, n), the taught concepts' rows of d_s."""
+    if not taught or (vectors := vectors_in(draft.arrays)) is None:
+        return
+    marks = [
+        [np.isin(draft.arrays["ids"], ids) for ids in (each.positives, each.negatives)] for each in taught
+    ]
+    labeller = learn_from_marks(vectors, [(positive, negative) for positive, negative in marks])
+    draft.put(flattened("taught", labeller))
+    for block in blocks(len(vectors)):
+        content[:, block] = labeller.probabilities(vectors[block])
+    for row, (positive, negative) in zip(content, marks, strict=True):
+        row[:] = with_given_labels(row, positive) * ~negative

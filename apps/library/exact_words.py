@@ -1,0 +1,93 @@
+"""Finding images by the words of their names and metadata, through the database's full-text index.
+
+Words are cut and folded here, so that SQLite's FTS5 and PostgreSQL's tsvector see only plain tokens and
+agree. An identifier such as 1923.45.a also becomes one token of its own.
+"""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from django.db import connection
+
+from apps.library.batches import batches
+from apps.library.models import HELD_OUT, Collection, Words
+
+MOST_TOKENS = 5000  # of one image
+MOST_ASKED = 32
+# Scripts that leave no space between words are indexed a character at a time.
+_TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
+
+_MATCHING = {
+    "sqlite": "SELECT rowid FROM library_words_index WHERE library_words_index MATCH %s",
+    "postgresql": "SELECT image_id FROM library_words "
+    "WHERE to_tsvector('simple', text) @@ plainto_tsquery('simple', %s)",
+}
+
+
+def index_words(collection: Collection) -> None:
+    """Bring the index up to date with the collection's paths and metadata."""
+    columns = ("pk", "words__text", "path", "caption", "keywords", "fields", "labels", "split")
+    for pks in batches(list(collection.images.order_by("pk").values_list("pk", flat=True)), 2000):
+        changed = []
+        rows = collection.images.filter(pk__range=(pks[0], pks[-1])).values_list(*columns)
+        for pk, stored, path, caption, keywords, fields, labels, split in rows:
+            values = [caption, *keywords, *fields.values(), *([] if split == HELD_OUT else labels)]
+            if (text := _document(path, values)) != stored:
+                changed.append(Words(image_id=pk, text=text))
+        Words.objects.bulk_create(
+            changed, update_conflicts=True, unique_fields=["image"], update_fields=["text"]
+        )
+
+
+def identified_by(text: str) -> list[int]:
+    """Ids, in any collection, of the images whose file name or identifier is exactly `text`."""
+    return _matching([_identifier(text)]) if _is_identifier(text) else []
+
+
+def containing(text: str) -> list[int]:
+    """Ids, in any collection, of the images that have every word of `text`."""
+    return _matching(list(dict.fromkeys(_tokens(text)))[:MOST_ASKED])
+
+
+def _document(path: str, values: list[str]) -> str:
+    stem, name = path.rpartition(".")[0], path.rpartition("/")[2]
+    whole = [path, name, name.rpartition(".")[0], *(value for value in values if len(value) < 60)]
+    parts = [part.strip(".,;:()[]") for value in values for part in value.split()]
+    identifiers = [_identifier(text) for text in whole if _is_identifier(text)]
+    identifiers += [_identifier(part) for part in parts if re.search(r"\d[./:-]\w|\w[./:-]\d", part)]
+    tokens = [*identifiers, *_tokens(" ".join([stem, *values]))]
+    return " ".join(list(dict.fromkeys(tokens))[:MOST_TOKENS])
+
+
+def _is_identifier(text: str) -> bool:
+    return bool(re.search(r"\d|_|\w\.\w", text))
+
+
+def _folded(text: str) -> str:
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
+
+
+def _identifier(text: str) -> str:
+    return _plain("=" + "".join(_folded(text).split()))
+
+
+def _tokens(text: str) -> Iterator[str]:
+    for word in _TOKEN.findall(_folded(text)):
+        yield _plain(word[:-1] if len(word) > 3 and word.endswith("s") else word)  # "horses" finds "horse"
+
+
+def _plain(token: str) -> str:
+    """A token that neither database's parser would cut up: small Latin letters, then perhaps digits."""
+    if token.isascii() and token.isalpha() and len(token) < 40:
+        return token
+    return "x" + hashlib.blake2s(token.encode(errors="replace"), digest_size=7).hexdigest()
+
+
+def _matching(tokens: list[str]) -> list[int]:
+    if not tokens:
+        return []
+    with connection.cursor() as cursor:
+        cursor.execute(_MATCHING[connection.vendor], [" ".join(tokens)])
+        return [pk for (pk,) in cursor.fetchall()]

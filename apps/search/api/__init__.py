@@ -1,0 +1,33 @@
+"""The JSON API. It reads no cookie, so it needs no CSRF token."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+from ninja import NinjaAPI, Swagger
+
+from apps.search.api import collections, images, shortlists
+from apps.search.api.access import Bearer
+from apps.search.schema import NotIndexedError
+from apps.search.wording import UnknownConceptError
+from lookalike.errors import UserError
+
+api = NinjaAPI(
+    title="Lookalike",
+    version="1",
+    description="Public collections need no token. For others, make one on the Account page.",
+    auth=Bearer(),
+    docs=Swagger(settings={"validatorUrl": None}),
+)
+for module in (collections, images, shortlists):
+    api.add_router("/collections", module.router)
+
+
+@api.exception_handler(UserError)
+def refuse(request: HttpRequest, error: Exception) -> HttpResponse:
+    status = 409 if isinstance(error, NotIndexedError) else 422
+    more = {"suggestions": error.suggestions} if isinstance(error, UnknownConceptError) else {}
+    return api.create_response(request, {"detail": str(error), **more}, status=status)
+
+
+@api.exception_handler(Http404)
+def not_found(request: HttpRequest, error: Exception) -> HttpResponse:
+    detail = "There is no such thing, or it is private and needs a bearer token."
+    return api.create_response(request, {"detail": detail}, status=404)

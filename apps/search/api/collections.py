@@ -1,0 +1,158 @@
+"""Collections: making, filling, following and searching them."""
+
+from typing import Literal
+
+from django.http import HttpRequest
+from ninja import File, Router, Status, UploadedFile
+from pydantic import BaseModel, Field
+
+from apps.indexing import pipeline
+from apps.indexing.status import status_of
+from apps.library import ledger, tables, uploads
+from apps.library.access import visible_collection
+from apps.library.models import Collection
+from apps.library.sources import named_collection
+from apps.search.api.access import require_admin
+from apps.search.browsing import duplicate_paths
+from apps.search.schema import Answer, Question, answer, searchable
+from apps.search.values import Id, Name, Strict
+from lookalike.errors import UserError
+from lookalike.metadata import read_sheet
+
+router = Router(tags=["Collections"])
+
+
+class NewCollection(Strict):
+    name: Name
+    public: bool = False
+    labels_from_folders: bool = False
+    features: Literal["auto", "portmanteau"] = "auto"
+
+
+class CollectionOut(BaseModel):
+    name: str
+    public: bool
+    features: str
+    pictures: int = Field(description="That can be searched now")
+    concepts: list[str]
+
+
+class JobOut(BaseModel):
+    state: Literal["running", "done", "failed"]
+    activity: str = ""
+    done: int = 0
+    total: int = 0
+    seconds_left: float | None = None
+    error: str = ""
+    files: dict[str, int] = Field(description="How many were added, duplicate, skipped, failed and so on")
+
+
+class Duplicates(BaseModel):
+    groups: list[list[str]]
+
+
+@router.get("", response=list[CollectionOut])
+def list_collections(request: HttpRequest) -> list[CollectionOut]:
+    return [_described(each) for each in Collection.objects.visible_to(request.user).order_by("name")]
+
+
+@router.post("", response={201: CollectionOut})
+def create_collection(request: HttpRequest, details: NewCollection) -> Status:
+    require_admin(request)
+    if (collection := named_collection(details.name)).pk:
+        raise UserError(f"The name “{collection}” is taken.")
+    vars(collection).update(details.model_dump())
+    collection.save()
+    return Status(201, _described(collection))
+
+
+@router.get("/{name}", response=CollectionOut)
+def get_collection(request: HttpRequest, name: Name) -> CollectionOut:
+    return _described(visible_collection(request, name))
+
+
+@router.delete("/{name}", response={204: None})
+def delete_collection(request: HttpRequest, name: Name) -> Status:
+    require_admin(request)
+    pipeline.delete_collection(visible_collection(request, name))
+    return Status(204, None)
+
+
+@router.post("/{name}/search", response=Answer, exclude_none=True, tags=["Search"])
+def search(request: HttpRequest, name: Name, question: Question = Question()) -> Answer:  # noqa: B008
+    return answer(visible_collection(request, name), question, request.user)
+
+
+@router.post("/{name}/files", response={202: JobOut})
+def upload_files(request: HttpRequest, name: Name, files: File[list[UploadedFile]]) -> Status:
+    """Add pictures, or zip and tar archives, and index them. For over 100 MB, use the chunked upload."""
+    require_admin(request)
+    collection = visible_collection(request, name)
+    for file in files:
+        uploads.keep_whole(collection, file)
+    return start_import(request, name)
+
+
+@router.post("/{name}/metadata", response={202: JobOut})
+def upload_metadata(request: HttpRequest, name: Name, file: File[UploadedFile]) -> Status:
+    require_admin(request)
+    read_sheet(data := tables.read_stream(file), str(file.name))
+    tables.add_table(visible_collection(request, name), str(file.name), data, tables.State.OFFERED)
+    return start_import(request, name)
+
+
+@router.post("/{name}/uploads", response=uploads.Begun)
+def announce_uploads(request: HttpRequest, name: Name, announcement: uploads.Announcement) -> uploads.Begun:
+    """Begin or resume a chunked upload. Send each file from `received` on, and then start an import."""
+    require_admin(request)
+    return uploads.Begun.of(uploads.announce(visible_collection(request, name), announcement.files))
+
+
+@router.put("/{name}/uploads/{pk}/{offset}", response=uploads.Arrival)
+def upload_chunk(request: HttpRequest, name: Name, pk: Id, offset: Id) -> uploads.Arrival:
+    """The request's body is the chunk."""
+    require_admin(request)
+    return uploads.take_chunk(request, visible_collection(request, name), pk, offset)
+
+
+@router.post("/{name}/job", response={202: JobOut})
+def start_import(request: HttpRequest, name: Name) -> Status:
+    """Index finished uploads, or rescan the collection's folder."""
+    require_admin(request)
+    pipeline.start_import(visible_collection(request, name))
+    return Status(202, job_status(request, name))
+
+
+@router.get("/{name}/job", response=JobOut)
+def job_status(request: HttpRequest, name: Name) -> JobOut:
+    require_admin(request)
+    status = status_of(visible_collection(request, name))
+    files = ledger.tally(status.collection)
+    if progress := status.progress:
+        return JobOut(
+            state="running",
+            activity=progress.activity,
+            done=progress.done,
+            total=progress.total,
+            seconds_left=progress.seconds_left,
+            files=files,
+        )
+    return JobOut(state="failed" if status.error else "done", error=status.error, files=files)
+
+
+@router.get("/{name}/duplicates", response=Duplicates)
+def duplicates(request: HttpRequest, name: Name) -> Duplicates:
+    collection = visible_collection(request, name)
+    return Duplicates(groups=duplicate_paths(collection, searchable(collection)))
+
+
+def _described(collection: Collection) -> CollectionOut:
+    status = status_of(collection)
+    concepts = status.generation.manifest.concepts if status.generation else []
+    return CollectionOut(
+        name=collection.name,
+        public=collection.public,
+        features=collection.features,
+        pictures=status.searchable,
+        concepts=concepts,
+    )

@@ -1,0 +1,85 @@
+"""A collection's images: their metadata, labels and files."""
+
+import datetime
+from typing import Annotated, Literal
+
+from django.http import HttpRequest, HttpResponseBase
+from ninja import Router
+from pydantic import BaseModel, Field
+
+from apps.indexing import pipeline
+from apps.indexing.generations import live_generation
+from apps.library import descriptions, views
+from apps.library.access import visible_collection, visible_image
+from apps.search.api.access import require_admin
+from apps.search.downloads import records
+from apps.search.values import MAX_LIMIT, Id, Name, Strict, Text
+
+router = Router(tags=["Images"])
+
+
+class ImageOut(BaseModel):
+    id: int
+    path: str
+    width: int
+    height: int
+    date: datetime.date | None
+    caption: str
+    keywords: list[str]
+    split: str
+    fields: dict[str, str]
+    labels: list[str] = Field(description="Given by people")
+    machine_labels: list[str]
+    machine_probabilities: list[float]
+    machine_model: str
+
+
+class Images(BaseModel):
+    results: list[ImageOut]
+    total: int
+
+
+class Edit(Strict):
+    labels: list[Name] | None = Field(default=None, max_length=100)
+    caption: Text | None = None
+
+
+@router.get("/{name}/images", response=Images)
+def list_images(
+    request: HttpRequest, name: Name, offset: Id = 0, limit: Annotated[int, Field(ge=1, le=MAX_LIMIT)] = 100
+) -> dict:
+    collection = visible_collection(request, name)
+    ids = collection.images.readable().order_by("pk").values_list("pk", flat=True)
+    total = ids.count()
+    page = list(ids[offset : offset + limit]) if offset < total else []
+    return {"results": list(records(collection, live_generation(collection), page)), "total": total}
+
+
+@router.get("/{name}/images/{pk}", response=ImageOut)
+def get_image(request: HttpRequest, name: Name, pk: Id) -> dict:
+    collection = visible_image(request, name, pk).collection
+    return next(records(collection, live_generation(collection), [pk]))
+
+
+@router.patch("/{name}/images/{pk}", response=ImageOut)
+def edit_image(request: HttpRequest, name: Name, pk: Id, edit: Edit) -> dict:
+    require_admin(request)
+    image = visible_image(request, name, pk)
+    descriptions.edit(
+        image,
+        image.labels if edit.labels is None else edit.labels,
+        image.caption if edit.caption is None else edit.caption,
+    )
+    pipeline.start_reindex(image.collection)
+    return get_image(request, name, pk)
+
+
+@router.get("/{name}/images/{pk}/{kind}")
+def get_file(
+    request: HttpRequest, name: Name, pk: Id, kind: Literal["thumbnail", "preview", "original"]
+) -> HttpResponseBase:
+    return (
+        views.original_file(request, name, pk)
+        if kind == "original"
+        else views.rendition_file(request, name, pk, kind)
+    )

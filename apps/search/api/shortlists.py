@@ -1,0 +1,92 @@
+"""The caller's own shortlists."""
+
+from typing import Literal
+
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from ninja import Router, Status
+from pydantic import BaseModel, Field
+
+from apps.indexing.generations import live_generation
+from apps.library.access import visible_collection
+from apps.search import shortlists
+from apps.search.api.access import caller
+from apps.search.downloads import shortlist_download
+from apps.search.models import Shortlist
+from apps.search.values import Id, Name, Strict
+
+router = Router(tags=["Shortlists"])
+
+
+class ShortlistOut(BaseModel):
+    id: int
+    name: str
+    images: list[int]
+    link: str | None = Field(description="The path at which anyone can see it, while it is shared")
+
+
+class Change(Strict):
+    name: Name | None = None
+    add: list[Id] = Field(default=[], max_length=shortlists.MAX_ADDED)
+    remove: list[Id] = Field(default=[], max_length=shortlists.MAX_ADDED)
+    shared: bool | None = None
+
+
+@router.get("/{name}/shortlists", response=list[ShortlistOut])
+def list_shortlists(request: HttpRequest, name: Name) -> list[ShortlistOut]:
+    user = caller(request)
+    return [_described(each) for each in shortlists.own_shortlists(visible_collection(request, name), user)]
+
+
+@router.post("/{name}/shortlists", response={201: ShortlistOut})
+def create_shortlist(request: HttpRequest, name: Name, change: Change) -> Status:
+    user = caller(request)
+    shortlist = visible_collection(request, name).shortlists.create(owner=user, name="Shortlist")
+    return Status(201, change_shortlist(request, name, shortlist.pk, change))
+
+
+@router.get("/{name}/shortlists/{pk}", response=ShortlistOut)
+def get_shortlist(request: HttpRequest, name: Name, pk: Id) -> ShortlistOut:
+    return _described(_own(request, name, pk))
+
+
+@router.patch("/{name}/shortlists/{pk}", response=ShortlistOut)
+def change_shortlist(request: HttpRequest, name: Name, pk: Id, change: Change) -> ShortlistOut:
+    shortlist = _own(request, name, pk)
+    shortlist.name = change.name or shortlist.name
+    shortlist.save(update_fields=["name"])
+    shortlists.add_images(shortlist, change.add)
+    shortlists.remove_images(shortlist, change.remove)
+    if change.shared is not None:
+        shortlists.set_shared(shortlist, shared=change.shared)
+    return _described(shortlist)
+
+
+@router.delete("/{name}/shortlists/{pk}", response={204: None})
+def delete_shortlist(request: HttpRequest, name: Name, pk: Id) -> Status:
+    _own(request, name, pk).delete()
+    return Status(204, None)
+
+
+@router.get("/{name}/shortlists/{pk}/{kind}")
+def download_shortlist(
+    request: HttpRequest, name: Name, pk: Id, kind: Literal["zip", "csv", "json"]
+) -> HttpResponseBase:
+    shortlist = _own(request, name, pk)
+    return shortlist_download(shortlist, live_generation(shortlist.collection), kind)
+
+
+def _own(request: HttpRequest, name: str, pk: int) -> Shortlist:
+    user = caller(request)
+    return get_object_or_404(shortlists.own_shortlists(visible_collection(request, name), user), pk=pk)
+
+
+def _described(shortlist: Shortlist) -> ShortlistOut:
+    link = reverse("shared", args=[shortlist.link]) if shortlist.link else None
+    return ShortlistOut(
+        id=shortlist.pk,
+        name=shortlist.name,
+        images=list(shortlist.images.values_list("pk", flat=True)),
+        link=link,
+    )

@@ -1,0 +1,78 @@
+"""What a collection holds, by concept, colour and folder."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from apps.indexing.generations import Generation
+from apps.library.models import Collection, Image
+from apps.search.filters import main_colours
+from apps.search.finding import images_in_order
+from lookalike import colour
+
+MOST = 300  # of each kind
+
+
+@dataclass(frozen=True)
+class Shelf:
+    name: str
+    count: int
+    cover: Image
+
+
+def by_concept(collection: Collection, generation: Generation) -> list[Shelf]:
+    counts = np.array(generation.manifest.counts)
+    numbers = [number for number in np.argsort(-counts, kind="stable")[:MOST] if counts[number]]
+    covers = generation.index.ids[[generation.arrays["content"][number].argmax() for number in numbers]]
+    return _shelves(
+        collection, [(generation.manifest.concepts[at], counts[at]) for at in numbers], covers.tolist()
+    )
+
+
+def by_colour(collection: Collection, generation: Generation) -> list[Shelf]:
+    counts = zip(colour.NAMES, main_colours(generation).sum(axis=1).tolist(), strict=True)
+    return _shelves(
+        collection, list(counts), generation.index.ids[generation.colour_shares.argmax(axis=1)].tolist()
+    )
+
+
+def by_folder(collection: Collection, parent: str) -> list[Shelf]:
+    """The folders directly inside `parent`, each counting its subfolders' pictures too."""
+    prefix = f"{parent}/" if parent else ""
+    counts: Counter[str] = Counter()
+    covers: dict[str, int] = {}
+    for pk, path in (
+        collection.images.readable()
+        .filter(path__startswith=prefix, path__contains="/")
+        .values_list("pk", "path")
+    ):
+        name, slash, _ = path.removeprefix(prefix).partition("/")
+        if slash and path.startswith(prefix):
+            counts[prefix + name] += 1
+            covers.setdefault(prefix + name, pk)
+    folders = sorted(counts.most_common(MOST))
+    return _shelves(collection, folders, [covers[name] for name, _ in folders])
+
+
+def duplicate_groups(generation: Generation) -> list[list[int]]:
+    """The ids in each group, largest picture first."""
+    return [generation.index.ids[rows].tolist() for rows in generation.copies]
+
+
+def duplicate_paths(collection: Collection, generation: Generation) -> list[list[str]]:
+    groups = duplicate_groups(generation)
+    paths = {
+        image.pk: image.path
+        for image in images_in_order(collection, [pk for group in groups for pk in group])
+    }
+    return [named for group in groups if len(named := [paths[pk] for pk in group if pk in paths]) > 1]
+
+
+def _shelves(collection: Collection, counts: list[tuple[str, int]], covers: list[int]) -> list[Shelf]:
+    images = {image.pk: image for image in images_in_order(collection, covers)}
+    return [
+        Shelf(name, count, images[pk])
+        for (name, count), pk in zip(counts, covers, strict=True)
+        if count and pk in images
+    ]

@@ -1,0 +1,1 @@
+"""Pages for searchers. All work without JavaScript; htmx swaps in parts of the same HTML."""

@@ -1,0 +1,82 @@
+"""One picture: its page, its colour-name map, and searching for a part of it."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from apps.indexing.generations import live_generation
+from apps.library.access import visible_collection, visible_image
+from apps.library.renditions import rendition
+from apps.library.views import FOR_GOOD
+from apps.search.examples import example_file
+from apps.search.portrait import portrait_of
+from apps.search.state import BLANK, Specimen, State, parse_state
+from apps.search.views.loop import address_of
+from lookalike import colour, imaging
+from lookalike.errors import UserError
+from lookalike.imaging.cropping import cropped
+from lookalike.ranking.query import Mark, Round
+
+SIDES = ("left", "top", "right", "bottom")
+
+
+def image(request: HttpRequest, name: str, pk: int) -> HttpResponse:
+    """Its address may carry the search that it was opened from, for its buttons to go on with."""
+    shown, state = visible_image(request, name, pk), _state(request)
+    context = {
+        "collection": shown.collection,
+        "image": shown,
+        "fields": shown.fields.items(),  # in the template, a field called "items" would shadow the method
+        "portrait": portrait_of(shown, live_generation(shown.collection)),
+        "state": state,
+        "liked": state.changed(rounds=(*state.rounds, Round(marks={**state.ticks, pk: Mark.LIKE})), ticks={}),
+    }
+    return render(request, "search/image.html", context)
+
+
+def name_map(request: HttpRequest, name: str, pk: int) -> HttpResponse:
+    try:
+        picture = imaging.decode(rendition("thumbnail", visible_image(request, name, pk)))
+    except imaging.UnreadableImageError as error:
+        raise Http404 from error
+    named = imaging.Picture(colour.name_map(picture.pixels), None, picture.width, picture.height)
+    return HttpResponse(imaging.lossless(named), content_type="image/png", headers=FOR_GOOD)
+
+
+def example(request: HttpRequest, name: str, key: str) -> HttpResponse:
+    try:
+        specimen = Specimen.parse(key)
+        picture = cropped(
+            imaging.decode(example_file(visible_collection(request, name), specimen.source)), specimen.box
+        )
+    except (ValueError, UserError, imaging.UnreadableImageError) as error:
+        raise Http404 from error
+    jpeg = imaging.preview(picture) if "large" in request.GET else imaging.thumbnail(picture)
+    return HttpResponse(jpeg, content_type="image/jpeg", headers={"Cache-Control": "private, max-age=3600"})
+
+
+def crop(request: HttpRequest, name: str, key: str) -> HttpResponse:
+    collection, state, error = visible_collection(request, name), _state(request), ""
+    try:
+        whole = Specimen((specimen := Specimen.parse(key)).source, mark=specimen.mark)
+    except ValueError as invalid:
+        raise Http404 from invalid
+    if request.method == "POST":
+        try:
+            part = Specimen.parse("-".join([str(whole), *(request.POST.get(side, "") for side in SIDES)]))
+            others = tuple(each for each in state.examples if each != specimen)
+            return redirect(address_of(collection, state.changed(examples=(*others, part))))
+        except ValueError:
+            error = "The box must lie inside the picture, and have some width and height."
+    sides = dict(zip(SIDES, (round(100 * side) for side in specimen.box), strict=True))
+    return render(
+        request,
+        "search/crop.html",
+        {"collection": collection, "state": state, "whole": whole, "sides": sides, "error": error},
+    )
+
+
+def _state(request: HttpRequest) -> State:
+    try:
+        return parse_state(request.GET)
+    except UserError:
+        return BLANK

@@ -1,0 +1,89 @@
+"""Shortlists, for their owners and for anyone with a shared one's link."""
+
+from typing import cast
+
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from apps.indexing.generations import live_generation
+from apps.library.access import requested_ids, visible_collection
+from apps.library.views import rendition_response
+from apps.search import downloads, shortlists
+from apps.search.models import Shortlist
+from apps.search.views.keeping import NameForm
+
+PAGE = 200
+signed_in = login_required(redirect_field_name=None)
+
+
+@signed_in
+@require_POST
+def star(request: HttpRequest, name: str) -> HttpResponse:
+    """Put pictures on the current shortlist, or take them off."""
+    collection, user = visible_collection(request, name), cast(User, request.user)
+    shortlist = shortlists.current_shortlist(collection, user) or collection.shortlists.create(
+        owner=user, name="Shortlist"
+    )
+    shortlists.add_images(shortlist, added := requested_ids(request.POST))
+    shortlists.remove_images(shortlist, removed := requested_ids(request.POST, "remove"))
+    if request.headers.get("Accept") == "application/json":
+        return JsonResponse({"count": shortlist.entries.count()})
+    place = "".join(f"#i{pk}" for pk in [*added, *removed][:1])
+    return redirect(f"{collection.get_absolute_url()}?{request.GET.urlencode()}{place}")
+
+
+@signed_in
+@require_POST
+def create(request: HttpRequest, name: str) -> HttpResponse:
+    collection = visible_collection(request, name)
+    if (form := NameForm(request.POST)).is_valid():
+        collection.shortlists.create(owner=cast(User, request.user), name=form.cleaned_data["name"])
+    return redirect("saved", name)
+
+
+@signed_in
+def shortlist(request: HttpRequest, name: str, pk: int) -> HttpResponseBase:
+    own = get_object_or_404(shortlists.own_shortlists(visible_collection(request, name), request.user), pk=pk)
+    if request.method != "POST":
+        return _show(request, own, {"collection": own.collection, "is_owner": True})
+    match request.POST.get("do"):
+        case "delete":
+            own.delete()
+            return redirect("saved", name)
+        case "share" | "revoke" as action:
+            shortlists.set_shared(own, shared=action == "share")
+        case "use":
+            own.save(update_fields=["used"])
+            return redirect(own.collection)
+        case "rename" if (form := NameForm(request.POST)).is_valid():
+            own.name = form.cleaned_data["name"]
+            own.save(update_fields=["name"])
+    shortlists.remove_images(own, requested_ids(request.POST, "remove"))
+    return redirect(own)
+
+
+def shared(request: HttpRequest, secret: str) -> HttpResponseBase:
+    return _show(request, _linked(secret), {})
+
+
+def shared_picture(request: HttpRequest, secret: str, pk: int, kind: str) -> HttpResponseBase:
+    response = rendition_response(kind, get_object_or_404(_linked(secret).images, pk=pk))
+    response["Cache-Control"] = "private, max-age=600"
+    return response
+
+
+def _linked(secret: str) -> Shortlist:
+    if (found := shortlists.shared_shortlist(secret)) is None:
+        raise Http404
+    return found
+
+
+def _show(request: HttpRequest, shown: Shortlist, context: dict) -> HttpResponseBase:
+    if (kind := request.GET.get("download")) in ("zip", "csv", "json"):
+        return downloads.shortlist_download(shown, live_generation(shown.collection), kind)
+    images = Paginator(shown.images, PAGE).get_page(request.GET.get("page"))
+    return render(request, "search/shortlist.html", {"shortlist": shown, "images": images, **context})

@@ -1,0 +1,64 @@
+// A result at full size, over the results, which stay as they were. Its address is the search's, with #view-ID.
+
+import { star, tiles } from "./marks.js";
+
+const dialog = () => document.getElementById("viewer");
+let current = null;
+
+export const viewed = () => (dialog()?.open ? current : null);
+
+function showMarks() {
+  for (const button of viewed() ? dialog().querySelectorAll("[data-mark]") : []) {
+    const { mark } = button.dataset;
+    button.ariaPressed = mark === "star" ? current.querySelector(".star").ariaPressed : current.querySelector(`[name=${mark}]`).checked;
+  }
+}
+
+export async function view(tile) {
+  current = tile;
+  if (!dialog().open) dialog().showModal();
+  showMarks();
+  history.replaceState(history.state, "", `#view-${tile.dataset.id}`);
+  const address = (document.getElementById("own-page").href = tile.querySelector(".open").pathname + location.search);
+  const html = await fetch(address).then((response) => response.text(), () => "");
+  if (current !== tile) return;
+  const parts = new DOMParser().parseFromString(html, "text/html").querySelectorAll("#large, #facts");
+  dialog().querySelector(".portrait").replaceChildren(...(parts.length ? parts : ["This picture cannot be shown."]));
+}
+
+export function step(by) {
+  const all = tiles();
+  const at = all.indexOf(current) + by;
+  if (all[at]) view(all[at]);
+  if (at >= all.length - 2) document.querySelector("#more a")?.click();
+}
+
+document.addEventListener("click", (event) => {
+  const { target } = event;
+  const opener = target.closest(".results .open");
+  if (opener && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    event.preventDefault();
+    view(opener.closest(".tile"));
+  }
+  const { step: by, mark } = target.closest("#viewer button")?.dataset ?? {};
+  if (by) step(Number(by));
+  if (mark === "star") star(current);
+  else if (mark) current.querySelector(`[name=${mark}]`).click();
+});
+
+document.addEventListener("change", showMarks);
+document.addEventListener("lookalike:trouble", showMarks);
+
+document.addEventListener(
+  "close",
+  () => {
+    history.replaceState(history.state, "", location.pathname + location.search);
+    current.querySelector("input").focus({ preventScroll: true });
+  },
+  { capture: true },
+);
+
+addEventListener("pageshow", () => {
+  const tile = location.hash.startsWith("#view-") && document.getElementById(`i${location.hash.slice(6)}`);
+  if (tile) view(tile);
+});
