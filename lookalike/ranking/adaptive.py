@@ -18,7 +18,7 @@ from lookalike.ranking.variety import varied
 
 # Colour's say against content's at λ = 0.5. Its cosines vary twice as widely as content's, and liking some
 # pictures above others is mostly about what they show.
-COLOUR_IN_CONTRASTS = 0.07
+COLOUR_IN_CONTRASTS = 0.05
 COLOUR_IN_RESEMBLANCE = 0.3
 
 SKETCH = 2.0  # the power of a palette's or canvas's match, against the text's probability
@@ -30,9 +30,9 @@ DOUBT = 1e-6  # no probability is certain, so that every score is finite
 MOST_PICKS_FOR_ONE, FEWEST_PICKS_FOR_MANY = 3, 6
 
 # Variety is worth most after the first page of choices, when least is known.
-VARIETY = 9.5
+VARIETY = 8.0
 VARIETY_FOR_ONE_PICK = 3.0
-VARIETY_DECAY = 0.6
+VARIETY_DECAY = 0.45
 
 
 def adaptive_scores(index: Index, query: Query) -> Floats:
