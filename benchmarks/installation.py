@@ -20,6 +20,7 @@ class Site:
     url: str
     link: str
     process: subprocess.Popen
+    lookalike: "Installation"
 
     def search(self, name: str, body: dict[str, Any]) -> dict[str, Any]:
         request = urllib.request.Request(
@@ -60,7 +61,7 @@ class Installation:
             try:
                 for line in process.stdout or ():
                     if link := re.search(r"(http://\S+)/sign-in/\S+", line):
-                        yield Site(link[1], link[0], process)
+                        yield Site(link[1], link[0], process, self)
                         return
                 raise RuntimeError("The server did not start.")
             finally:

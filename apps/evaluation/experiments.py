@@ -1,35 +1,76 @@
 """Evaluations, as jobs."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from apps.evaluation.material import material_of
 from apps.evaluation.models import Report, Representation
+from apps.indexing.generations import Generation
 from apps.indexing.status import status_of
 from apps.jobs import queue
 from apps.jobs.models import Job, Run
 from apps.jobs.queue import Step
+from apps.library.matching import match_paths
 from apps.library.models import Collection
+from apps.library.writing import write_whole
+from apps.search.schema import searchable
+from lookalike.arrays import Floats
 from lookalike.errors import UserError
 from lookalike.evaluation.feature_files import read_features
 from lookalike.evaluation.fusion import compare_fusions
 from lookalike.evaluation.retrieval import evaluate_retrieval
+from lookalike.evaluation.searcher import simulate
+from lookalike.evaluation.searcher_files import read_searcher
 from lookalike.semantics.texts import TEXT_MODELS, TextModel
 
 MOST_FOR_RETRIEVAL = 30_000
 MOST_FOR_FUSIONS = 4_000  # its kernels grow with the square
+SEARCHER_FILE = "searcher.npz"
 
 
-def evaluate_collection(collection: Collection, representation: str, *, fusions: bool) -> tuple[Report, Run]:
+@dataclass(frozen=True)
+class Plan:
+    only: str = ""  # "retrieval" or "feedback"; blank for both, as far as the collection allows
+    representation: str = ""
+    fusions: bool = False
+    searcher: bytes = b""  # the file of its vectors
+    targets: int = 500
+    noise: float = 0.5
+    picks: int = 2
+
+
+def evaluate_collection(collection: Collection, plan: Plan) -> tuple[Report, Run]:
     if status_of(collection).progress:
         raise UserError(f"“{collection}” is still being indexed. Evaluate it when that has finished.")
+    searchable(collection)
+    if plan.targets < 1 or plan.picks < 1 or not 0 <= plan.noise < 100:
+        raise UserError("A simulation needs a target, a pick a round, and noise between 0 and 100.")
     has_model = collection.features == Collection.Features.AUTO
-    chosen = Representation(representation or ("embeddings" if has_model else "portmanteau"))
-    protocol = f"{chosen.label}. {material_of(collection, MOST_FOR_RETRIEVAL).protocol}"
+    chosen = Representation(plan.representation or ("embeddings" if has_model else "portmanteau"))
+    protocol, by_example = "", plan.only != "feedback"
+    try:
+        if by_example:
+            protocol = f"{chosen.label}. {material_of(collection, MOST_FOR_RETRIEVAL).protocol}"
+    except UserError as lack:
+        if plan.only or plan.representation or plan.fusions:
+            raise
+        protocol, by_example = f"Search by example was not measured. {lack}", False
+
     report = Report.objects.create(collection=collection, title=collection.name, protocol=protocol)
-    steps = [Step(retrieval, 1, "Searching by example", {"pk": report.pk, "representation": chosen.value})]
-    if fusions:
-        steps.append(Step(fusion_table, 1, "Comparing fusion methods", {"pk": report.pk}))
+    at: dict[str, Any] = {"pk": report.pk}
+    steps = []
+    if by_example:
+        steps.append(Step(retrieval, 1, "Searching by example", at | {"representation": chosen.value}))
+    if by_example and plan.fusions:
+        steps.append(Step(fusion_table, 1, "Comparing fusion methods", at))
+    if plan.only != "retrieval":
+        if plan.searcher:
+            write_whole(report.storage / SEARCHER_FILE, plan.searcher)
+        options = {"targets": plan.targets, "noise": plan.noise, "picks": plan.picks}
+        steps.insert(0, Step(feedback, 1, "Simulating searchers", at | options))
     return report, queue.start(report.subject, steps, f"Evaluate {collection}")
 
 
@@ -70,3 +111,31 @@ def retrieval_on_file(job: Job, pk: int, path: str) -> None:
     )
     protocol = f"Precomputed features: {result.training_rows:,} training and {result.test_rows:,} test rows."
     Report.objects.filter(pk=pk).update(retrieval=asdict(result), protocol=protocol)
+
+
+def feedback(job: Job, pk: int, targets: int, noise: float, picks: int) -> None:
+    collection = Collection.objects.get(reports=pk)
+    generation, file = searchable(collection), Report.objects.get(pk=pk).storage / SEARCHER_FILE
+    if file.exists():
+        eyes = _searcher_vectors(collection, generation, file)
+    else:
+        eyes = (
+            generation.index.vectors
+            if generation.index.vectors is not None
+            else np.sqrt(generation.arrays["layouts"].T)
+        )
+    result = simulate(generation.index, eyes, targets=targets, noise=noise, picks=picks, progress=job.report)
+    Report.objects.filter(pk=pk).update(feedback=asdict(result) | {"optimistic": not file.exists()})
+
+
+def _searcher_vectors(collection: Collection, generation: Generation, file: Path) -> Floats:
+    written, vectors = read_searcher(file)
+    paths = dict(collection.images.values_list("pk", "path"))
+    wanted = [paths.get(pk, "") for pk in generation.index.ids.tolist()]
+    matches = match_paths(written, wanted, collection.root.name)
+    rows = {found[0]: row for row, path in enumerate(written) if len(found := matches[path]) == 1}
+    if lacking := [path for path in wanted if path not in rows]:
+        raise UserError(
+            f"The searcher's file has no vector for {len(lacking):,} pictures, such as {lacking[0]}."
+        )
+    return vectors[[rows[path] for path in wanted]]

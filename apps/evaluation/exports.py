@@ -5,9 +5,14 @@ from typing import Any
 
 from apps.evaluation.models import Report
 
+OPTIMISTIC = "These figures are optimistic: the searcher sees with the very vectors that ranking uses."
+
 
 def as_json(report: Report) -> dict[str, Any]:
-    return {name: getattr(report, name) for name in ("title", "protocol", "images", "retrieval", "fusions")}
+    return {
+        name: getattr(report, name)
+        for name in ("title", "protocol", "images", "retrieval", "fusions", "feedback")
+    }
 
 
 def as_rows(report: Report) -> Iterator[list[object]]:
@@ -29,6 +34,11 @@ def as_rows(report: Report) -> Iterator[list[object]]:
     for result in report.fusions:
         yield ["fusion", result["method"], "accuracy", result["parameters"], result["accuracy"]]
         yield ["fusion", result["method"], "mAP", result["parameters"], result["mean_precision"]]
+    experiment = "feedback (optimistic)" if report.feedback.get("optimistic") else "feedback"
+    for curve in report.feedback.get("curves", []):
+        yield [experiment, curve["system"], "median rounds", "", curve["median_rounds"]]
+        for number, share in enumerate(curve["found"], 1):
+            yield [experiment, curve["system"], "found within rounds", number, share]
 
 
 def as_text(report: Report) -> Iterator[str]:
@@ -51,3 +61,12 @@ def as_text(report: Report) -> Iterator[str]:
         yield f"\n{'Fusion':24}{'Accuracy':10}{'mAP':8}Chosen on the training rows"
     for result in report.fusions:
         yield "{method:24}{accuracy:<10.3f}{mean_precision:<8.3f}{parameters}".format(**result)
+    if feedback := report.feedback:
+        yield "\nShare of {targets} targets found by round, with noise {noise} and {picks} picks".format(
+            **feedback
+        )
+        yield f"{'':28}{''.join(f'{number:<6}' for number in range(1, feedback['rounds'] + 1))}Median"
+        for curve in feedback["curves"]:
+            yield f"{curve['system']:28}{''.join(f'{share:<6.2f}' for share in curve['found'])}{curve['median_rounds'] or 'over'}"
+        if feedback["optimistic"]:
+            yield f"{OPTIMISTIC} Give --searcher."

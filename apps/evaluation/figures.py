@@ -34,6 +34,16 @@ def line(name: str, colour: int, xs: Sequence[float], ys: Sequence[float]) -> Li
     return Line(name, colour, " ".join(points))
 
 
+def found_rates(report: Report) -> list[Line]:
+    """The share of targets that each system has found, by round."""
+    rounds = report.feedback.get("rounds", 0)
+    along = [number / rounds for number in range(rounds + 1)] if rounds else []
+    return [
+        line(each["system"], at, along, [0, *each["found"]])
+        for at, each in enumerate(report.feedback.get("curves", []))
+    ]
+
+
 def _colour(method: str) -> int:
     return list(Method).index(Method(method))
 

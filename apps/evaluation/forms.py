@@ -1,6 +1,6 @@
 from django import forms
 
-from apps.evaluation.models import Representation
+from apps.evaluation.models import Representation, Study
 
 
 class EvaluationForm(forms.Form):
@@ -13,3 +13,28 @@ class EvaluationForm(forms.Form):
     fusions = forms.BooleanField(
         required=False, label="Also compare the six ways to join shape and colour (takes minutes)"
     )
+    searcher = forms.FileField(
+        required=False,
+        label="The simulated searcher's eyes",
+        label_suffix="",
+        help_text="A .npz of “paths” and “vectors” from another model. Without one, the figures are optimistic.",
+        widget=forms.FileInput({"accept": ".npz"}),
+    )
+
+
+class StudyForm(forms.Form):
+    kind = forms.ChoiceField(label="Study", label_suffix="", choices=Study.Kind.choices)
+    rounds = forms.IntegerField(
+        label="Rounds to find a picture in",
+        label_suffix="",
+        help_text="As in the paper, the visual-only system gets twice as many.",
+        initial=5,
+        min_value=1,
+        max_value=50,
+    )
+
+
+class RoundForm(forms.Form):
+    turn = forms.CharField()
+    text = forms.CharField(required=False, max_length=200)
+    weight = forms.FloatField(required=False, min_value=0, max_value=1)

@@ -24,6 +24,7 @@ class Report(models.Model):
     images = models.JSONField(default=list)  # the id of each evaluated row
     retrieval = models.JSONField(default=dict)  # a RetrievalReport
     fusions = models.JSONField(default=list)  # of FusionResult
+    feedback = models.JSONField(default=dict)  # a Simulation, and whether it is `optimistic`
 
     def __str__(self) -> str:
         return self.title
@@ -37,5 +38,46 @@ class Report(models.Model):
 
     @property
     def storage(self) -> Path:
-        """Where uploaded feature files are kept."""
+        """Where uploaded files are kept."""
         return settings.DATA_FOLDER / "originals" / "reports" / str(self.pk)
+
+
+class Study(models.Model):
+    class Kind(models.TextChoices):
+        PREFERENCE = "preference", "Blind preference among six"
+        FINDING = "finding", "Find this picture"
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="studies")
+    kind = models.CharField(max_length=20, choices=Kind)
+    rounds = models.PositiveSmallIntegerField()
+    is_open = models.BooleanField(default=True)
+
+    def __str__(self) -> str:
+        return self.get_kind_display()
+
+    def get_absolute_url(self) -> str:
+        return reverse("study", args=[self.collection.name, self.pk])
+
+
+class Trial(models.Model):
+    """One participant and one target. Images are plain ids, so that removing one loses no result."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="trials")
+    participant = models.CharField(max_length=16)
+    began = models.DateTimeField(auto_now_add=True)
+    target = models.BigIntegerField()
+    page = models.JSONField(default=list)  # what is on show
+    sources = models.JSONField(default=list)  # in a preference study, what retrieved each of those
+    rounds = models.JSONField(default=list)  # in a finding study, the ids shown and liked
+    text = models.TextField(blank=True)
+    weight = models.FloatField(default=0.5)
+    system = models.CharField(max_length=40, blank=True)  # in use, or preferred
+    won = models.BooleanField(default=False)
+    finished = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"Trial {self.pk}"
+
+    @property
+    def turn(self) -> str:
+        return f"{self.pk}-{len(self.rounds)}"

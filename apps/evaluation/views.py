@@ -8,9 +8,10 @@ from django.views.decorators.http import require_POST
 
 from apps.accounts.roles import admin_required
 from apps.evaluation import experiments, exports
-from apps.evaluation.figures import RetrievalFigures
-from apps.evaluation.forms import EvaluationForm
+from apps.evaluation.figures import RetrievalFigures, found_rates
+from apps.evaluation.forms import EvaluationForm, StudyForm
 from apps.evaluation.models import Report
+from apps.evaluation.studies import tallies
 from apps.jobs.models import Run, State
 from apps.jobs.progress import present_run, progress_of
 from apps.library.access import visible_collection
@@ -22,13 +23,21 @@ from lookalike.errors import UserError
 @admin_required
 def evaluate(request: HttpRequest, name: str) -> HttpResponse:
     collection = visible_collection(request, name)
-    form = EvaluationForm(request.POST if request.method == "POST" else None)
+    form = EvaluationForm(request.POST if request.method == "POST" else None, request.FILES or None)
     if form.is_valid():
         try:
-            return redirect(experiments.evaluate_collection(collection, **form.cleaned_data)[0])
+            file = form.cleaned_data.pop("searcher")
+            plan = experiments.Plan(searcher=file.read() if file else b"", **form.cleaned_data)
+            return redirect(experiments.evaluate_collection(collection, plan)[0])
         except UserError as error:
             form.add_error(None, str(error))
-    context = {"collection": collection, "form": form, "reports": _listed(collection=collection)}
+    context = {
+        "collection": collection,
+        "form": form,
+        "reports": _listed(collection=collection),
+        "study_form": StudyForm(),
+        "studies": [(study, tallies(study)) for study in collection.studies.order_by("-pk")],
+    }
     return render(request, "evaluation/evaluate.html", context)
 
 
@@ -53,6 +62,8 @@ def report(request: HttpRequest, pk: int) -> HttpResponse:
         "collection": shown.collection,
         "progress": progress_of(run) if run and run.state == State.RUNNING else None,
         "error": run and run.error,
+        "found_rates": found_rates(shown),
+        "optimistic": exports.OPTIMISTIC,
         "figures": shown.retrieval
         and RetrievalFigures(shown, request.GET.getlist("class"), request.GET.get("query", "")),
     }

@@ -16,7 +16,7 @@ from lookalike.colour import paint_named
 from lookalike.errors import UserError
 from lookalike.ranking.explanation import Reason, explain
 from lookalike.ranking.narrowing import narrowing_concepts
-from lookalike.ranking.query import Example, Mark, Method, Query, Round
+from lookalike.ranking.query import Example, Goal, Mark, Method, Query, Round
 from lookalike.ranking.rank import Ranking, rank
 
 DEFAULT_METHOD = Method.ADAPTIVE
@@ -32,6 +32,7 @@ class Search:
     canvas: Sequence[str | None] = ()
     weight: float = 0.5
     method: Method = DEFAULT_METHOD
+    goal: Goal = Goal.AUTO
     filters: Filters = field(default_factory=Filters)
     collapse: bool = False  # show one picture of each group of duplicates
     offset: int = 0
@@ -122,6 +123,7 @@ def find(collection: Collection, generation: Generation, search: Search) -> Resu
         canvas=canvas,
         weight=search.weight,
         method=search.method,
+        goal=search.goal,
         allowed=search.filters.allowed(collection, generation),
     )
     if search.method in (Method.QBSE, Method.RIS) and (query.palette or query.canvas or query.excluded):

@@ -17,7 +17,7 @@ from apps.search.state import State
 from apps.search.values import MAX_LIMIT
 from lookalike import colour
 from lookalike.ranking.explanation import Reason
-from lookalike.ranking.query import Mark, Method
+from lookalike.ranking.query import Goal, Mark, Method
 
 PAGE_SIZES = (15, 30, 60, 120, 240)
 SUGGESTIONS = 14
@@ -26,6 +26,11 @@ METHOD_TITLES = {
     Method.CLASSIC: "Concepts and colours (classic)",
     Method.QBSE: "Same kind of picture (QBSE)",
     Method.RIS: "Same kind, using captions (RIS)",
+}
+GOAL_TITLES = {
+    Goal.AUTO: "Tell from my marks",
+    Goal.ONE: "Finding one picture",
+    Goal.MANY: "Collecting many of a kind",
 }
 FILTER_TITLES = {
     "orientation": "{}",
@@ -76,6 +81,7 @@ def search_of(
         canvas=state.canvas,
         weight=state.weight,
         method=state.method,
+        goal=state.goal,
         filters=state.filters,
         collapse=True,
     )
@@ -91,7 +97,7 @@ class SearchPage:
 
     orientations, tones = ("landscape", "portrait", "square"), ("colour", "monochrome")
     methods, marks, paints, colour_names = METHOD_TITLES, list(Mark), list(colour.PAINTS), colour.NAMES
-    needs_labels = NEEDS_LABELS
+    goals, needs_labels = GOAL_TITLES, NEEDS_LABELS
 
     @cached_property
     def results(self) -> Results:

@@ -19,7 +19,7 @@ from apps.search.values import MAX_EXAMPLES, MAX_LIMIT, MAX_MARKS, Crop, Id, Pai
 from lookalike.errors import UserError
 from lookalike.imaging.cropping import WHOLE, cropped
 from lookalike.ranking.explanation import Reason
-from lookalike.ranking.query import Example, Mark, Method, Round
+from lookalike.ranking.query import Example, Goal, Mark, Method, Round
 
 
 class NotIndexedError(UserError):
@@ -60,6 +60,7 @@ class Question(Strict):
     rounds: list[RoundIn] = Field(default=[], max_length=1000)
     weight: float = Field(default=0.5, alias="lambda", ge=0, le=1)
     method: Method = DEFAULT_METHOD
+    goal: Goal = Field(default=Goal.AUTO, description="Finding one picture, or collecting many of a kind")
     collapse: bool = Field(default=False, description="Return one picture of each group of duplicates")
     explain: bool = Field(default=False, description="Add reasons, match strength and narrowing concepts")
     limit: int = Field(default=30, ge=1, le=MAX_LIMIT)
@@ -116,7 +117,7 @@ def answer(collection: Collection, question: Question, user: User | AnonymousUse
         canvas=question.canvas or (),
         **{
             name: getattr(question, name)
-            for name in ("weight", "method", "filters", "collapse", "offset", "limit")
+            for name in ("weight", "method", "goal", "filters", "collapse", "offset", "limit")
         },
     )
     found = find(collection, generation, search)

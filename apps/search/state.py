@@ -16,7 +16,7 @@ from apps.search.values import MAX_EXAMPLES, MAX_LIMIT, MAX_MARKS, Paint, Strict
 from lookalike.colour import PAINTS
 from lookalike.errors import UserError
 from lookalike.imaging.cropping import WHOLE, Box, checked_box
-from lookalike.ranking.query import Mark, Method, Round
+from lookalike.ranking.query import Goal, Mark, Method, Round
 
 LETTERS = {Mark.LIKE: "l", Mark.CONTENT: "c", Mark.COLOUR: "k", Mark.UNLIKE: "n"}
 MARKS = {letter: mark for mark, letter in LETTERS.items()}
@@ -26,6 +26,7 @@ PLAIN = {
     "text": "q",
     "weight": "lambda",
     "method": "method",
+    "goal": "goal",
     "why": "why",
     "page_size": "n",
     "pages": "pages",
@@ -70,6 +71,7 @@ class State(Strict):
     earlier: tuple[Round, ...] = ()  # rounds that new words set aside
     weight: float = Field(default=0.5, ge=0, le=1)
     method: Method = DEFAULT_METHOD
+    goal: Goal = Goal.AUTO
     why: bool = False
     page_size: int = Field(default=30, ge=1, le=MAX_LIMIT)
     pages: int = Field(default=1, ge=1, le=10**9)  # how far "more" has gone

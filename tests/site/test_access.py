@@ -1,3 +1,4 @@
+import itertools
 import re
 
 import pytest
@@ -5,10 +6,11 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.urls import get_resolver, reverse
 
-from apps.accounts.credentials import issue_token
+from apps.accounts.credentials import first_admin, issue_token
 from apps.evaluation.models import Report
 from apps.jobs.models import Run
 from apps.library.models import Collection
+from apps.search.api import api
 from apps.search.examples import keep_example
 
 FOR_MEMBERS = {
@@ -22,7 +24,9 @@ FOR_MEMBERS = {
     "example",
     "clusters",
     "cluster_sheet",
+    *("crop", "browse", "duplicates", "keep", "saved", "labels_csv", "labels_json", "study"),
 }
+OWN_THINGS = {"star", "new_shortlist", "forget"}
 
 
 def signed_in(name):
@@ -41,11 +45,14 @@ def every_url(collection, admin):
     """Every named route, filled in with things that exist. An unknown parameter fails the test."""
     image = collection.images.get(path="classified.jpg")
     with image.file.open("rb") as stream:
-        values = {"name": collection.name, "pk": image.pk, "key": keep_example(collection, stream)}
+        values = {"name": collection.name, "pk": image.pk, "key": keep_example(collection, stream) + "-l"}
     values |= {"secret": "guess", "offset": 0}
     report = Report.objects.create(collection=collection, title=collection.name)
     key, sheet = re.search(r"/clusters/(\w+)/(\d+)", admin.get("/c/classified/clusters/").text).groups()
     special = {"table": {"pk": collection.tables.get().pk}, "cluster_sheet": {"key": key, "pk": sheet}}
+    study = collection.studies.create(kind="finding", rounds=2)
+    shortlist = collection.shortlists.create(owner=first_admin(), name="classified")
+    special |= {"study": {"pk": study.pk}, "study_csv": {"pk": study.pk}, "shortlist": {"pk": shortlist.pk}}
     routes = get_resolver().reverse_dict
     for name in (name for name in routes if isinstance(name, str) and name != "sign_out"):
         own = values | special.get(name, {}) | ({"pk": report.pk} if "report" in name else {})
@@ -68,11 +75,22 @@ def test_every_url_as_a_visitor_an_outsider_and_a_member(secret, admin):
                 )
                 assert refused or not is_private, url
         if is_private:
-            assert member.get(url).status_code in ((200,) if name in FOR_MEMBERS else (403, 405)), url
-            assert member.post(url).status_code in (403, 405) or name in FOR_MEMBERS | {"add_example"}, url
+            assert member.get(url).status_code in ((200,) if name in FOR_MEMBERS else (403, 404, 405)), url
+            assert member.post(url).status_code in (403, 404, 405) or name in FOR_MEMBERS | OWN_THINGS, url
             assert admin.get(url).status_code in (200, 405), url
     assert (Collection.objects.count(), Report.objects.count(), Run.objects.count()) == (1, 1, runs)
     assert "classified" in member.get("/").text
+
+
+def test_every_api_route_hides_a_private_collection(secret, client):
+    outsider = {"Authorization": f"Bearer {issue_token(User.objects.create(username='outsider'), 'test')}"}
+    values = {"name": secret.name, "pk": secret.images.first().pk, "offset": 0}
+    for route, methods in api.get_openapi_schema()["paths"].items():
+        url = route.format(kind="zip" if "shortlists" in route else "original", **values)
+        for method, headers in itertools.product(methods, ({}, outsider)):
+            response = client.generic(method.upper(), url, "{}", "application/json", headers=headers)
+            assert b"classified" not in response.getvalue(), (method, url)
+            assert response.status_code in (401, 403, 404, 422) or response.json() == [], (method, url)
 
 
 def test_a_token_sees_what_its_owner_sees(secret, ask):

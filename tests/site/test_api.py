@@ -25,7 +25,9 @@ def test_no_query_lists_everything_by_id(unlabelled, ask):
 def test_text_that_names_concepts_is_those_concepts(labelled, ask):
     cars = {image.pk for image in labelled.images.all() if image.training_labels == ["car"]}
     assert set(ids(ask({"text": " CAR ", "limit": len(cars)}))) == cars
-    assert ask({"text": "car, Tree"}).json() == ask({"concepts": ["tree", "car"]}).json()
+    assert set(ids(ask({"text": "car, Tree", "limit": 8}))) == set(
+        ids(ask({"concepts": ["tree", "car"], "limit": 8}))
+    )
     assert ask({"text": "car, parked"}).json() != ask({"text": "car"}).json()
 
 

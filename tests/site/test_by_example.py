@@ -31,7 +31,7 @@ def test_qbse_and_ris_rank_by_centred_correlation(add, scenes, ask, client, feat
         uploaded = ask({"method": method, "image": base64.b64encode(query.file.read_bytes()).decode()})
         scores = {each["id"]: each["score"] for each in uploaded.json()["results"]}
         assert scores[picked[0]["id"]] == pytest.approx(picked[0]["score"], abs=0.02)
-        page = client.get(f"/c/scenes/?method={method}&round={query.pk}").text
+        page = client.get(f"/c/scenes/?method={method}&round={query.pk}l").text
         assert page.index(f'id="i{picked[0]["id"]}"') < page.index(f'id="i{picked[1]["id"]}"')
 
 

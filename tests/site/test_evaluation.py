@@ -47,7 +47,7 @@ def test_a_collection_is_evaluated_from_the_browser(labelled, admin):
 
 
 def test_an_unlabelled_collection_is_told_what_it_needs(unlabelled, admin):
-    assert "two or more different labels" in admin.post("/c/scenes/evaluate/").text
+    assert "two or more different labels" in admin.post("/c/scenes/evaluate/", {"fusions": "on"}).text
     assert not Report.objects.exists()
 
 
@@ -94,3 +94,20 @@ def test_features_that_do_not_fit_are_refused(tmp_path, change, message):
 
 def test_text_in_a_csv_never_becomes_a_formula():
     assert "".join(csv_lines([["=1+1", " @x", "-2", -2, "a,b"]])) == "\ufeff'=1+1,' @x,'-2,-2,\"a,b\"\r\n"
+
+
+def test_the_simulated_searcher_says_when_it_is_optimistic(unlabelled, admin, tmp_path):
+    def report(paths):
+        np.savez(
+            tmp_path / "eyes.npz", paths=paths, vectors=np.random.default_rng(0).normal(size=(len(paths), 4))
+        )
+        with (tmp_path / "eyes.npz").open("rb") as file:
+            address = admin.post("/c/scenes/evaluate/", {"searcher": file} if paths else {}).url
+        work(until_idle=True)
+        return admin.get(address).text
+
+    paths = [f"photos/{path}" for path in unlabelled.images.values_list("path", flat=True)]
+    assert "figures are optimistic" in report([])
+    page = report(paths)
+    assert (page.count("<polyline"), "figures are optimistic" in page) == (6, False)
+    assert "no vector for 1 pictures" in report(paths[1:])

@@ -10,12 +10,14 @@ from apps.library.models import Collection
 
 
 def tiles(response):
-    return [int(pk) for pk in re.findall(r'name="pick" value="(\d+)"', response.text)]
+    return [int(pk) for pk in re.findall(r'name="like" value="(\d+)"', response.text)]
 
 
 def test_the_page_ranks_as_the_api_does(unlabelled, client, ask):
     first, second = tiles(client.get("/c/scenes/"))[:2]
-    page = client.get("/c/scenes/", {"q": "a boat", "round": [first, second], "lambda": 0.3, "n": 15})
+    page = client.get(
+        "/c/scenes/", {"q": "a boat", "round": [f"{first}l", f"{second}l"], "lambda": 0.3, "n": 15}
+    )
     body = {
         "text": "a boat",
         "lambda": 0.3,
@@ -28,9 +30,19 @@ def test_the_page_ranks_as_the_api_does(unlabelled, client, ask):
 @pytest.mark.parametrize(
     ("sent", "address"),
     [
-        ("q=boat&was=boat&round=1&pick=2&pick=3&lambda=0.5&n=30", "?q=boat&round=1&round=2.3"),
-        ("q=boat&was=&round=1&lambda=0", "?q=boat&round=1&lambda=0"),
-        ("q=tree&was=boat&round=1&pick=2", "?q=tree&earlier=1.2"),
+        (
+            "q=boat&was=boat&do=rank&round=1l&like=3&unlike=4&listed=2.3.4.5.&n=30",
+            "?q=boat&round=1l&round=2.3l.4n",
+        ),
+        ("q=boat&was=boat&do=rank&content=3&colour=3&listed=2.3.4.5.&reach=3", "?q=boat&round=2.3l.4"),
+        ("q=boat&was=boat&do=rank&listed=2.3.4.5.&reach=2", "?q=boat&round=2.3"),
+        ("q=boat&was=boat&like=3&listed=2.3.&n=60", "?q=boat&like=3&n=60"),
+        ("q=half+typed&was=boat&do=slide&round=1l&lambda=0&listed=2.&reach=1", "?q=boat&round=1l&lambda=0"),
+        ("q=red+boat&was=boat&do=search&round=1l", "?q=red+boat&round=1l"),
+        ("q=tree&was=boat&do=search&round=1l&like=2", "?q=tree&earlier=1l&earlier=2l"),
+        ("q=tree&was=tree&do=restore&earlier=1l", "?q=tree&round=1l"),
+        ("was=&do=unpick:1&round=7.1l&round=2k&like=3", "?round=2k&like=3"),
+        ("was=&do=unfilter:tone&tone=colour&min_width=9", "?min_width=9"),
         ("q=&was=boat", ""),
     ],
 )
@@ -54,7 +66,7 @@ def test_a_bad_address_says_what_is_wrong(unlabelled, client):
         ("lambda=2", "lambda"),
         ("round=x", "picks"),
         ("concept=zzz", "zzz"),
-        (f"example={'0' * 32}", "no longer"),
+        (f"example={'0' * 32}-l", "no longer"),
     ]:
         response = client.get(f"/c/scenes/?{query}")
         assert (response.status_code, word in response.text) == (400, True), query
@@ -62,10 +74,10 @@ def test_a_bad_address_says_what_is_wrong(unlabelled, client):
 
 def test_an_uploaded_example_has_an_address(unlabelled, client, scenes):
     with (scenes / "scene-017.jpg").open("rb") as picture:
-        address = client.post("/c/scenes/examples/?lambda=0.2", {"picture": picture}).url
+        address = client.post("/c/scenes/?lambda=0.2", {"picture": picture}).url
     assert "lambda=0.2" in address
     assert tiles(client.get(address))[0] == unlabelled.images.get(path="scene-017.jpg").pk
-    refused = client.post("/c/scenes/examples/", {"picture": SimpleUploadedFile("a.jpg", b"words")})
+    refused = client.post("/c/scenes/", {"picture": SimpleUploadedFile("a.jpg", b"words")})
     assert (refused.status_code, "Not a picture" in refused.text) == (400, True)
 
 
