@@ -67,6 +67,7 @@ def as_text(report: Report) -> Iterator[str]:
         )
         yield f"{'':28}{''.join(f'{number:<6}' for number in range(1, feedback['rounds'] + 1))}Median"
         for curve in feedback["curves"]:
-            yield f"{curve['system']:28}{''.join(f'{share:<6.2f}' for share in curve['found'])}{curve['median_rounds'] or 'over'}"
+            shares = "".join(f"{share:<6.2f}" for share in curve["found"])
+            yield f"{curve['system']:28}{shares}{curve['median_rounds'] or 'over'}"
         if feedback["optimistic"]:
             yield f"{OPTIMISTIC} Give --searcher."

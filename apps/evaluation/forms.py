@@ -17,7 +17,7 @@ class EvaluationForm(forms.Form):
         required=False,
         label="The simulated searcher's eyes",
         label_suffix="",
-        help_text="A .npz of “paths” and “vectors” from another model. Without one, the figures are optimistic.",
+        help_text="A .npz of “paths” and “vectors” from another model. Without it, figures are optimistic.",
         widget=forms.FileInput({"accept": ".npz"}),
     )
 

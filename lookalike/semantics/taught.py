@@ -1,7 +1,7 @@
-"""A classifier from a handful of marks.
+"""A classifier from a handful of marks: Fisher's discriminant between the positives and the whole collection.
 
-The collection itself supplies the negatives. Those of its images that lie nearest the positives are left out
-of training, since many of them show the concept too.
+A few marks cannot calibrate it, so the boundary is a fixed share of the way from the average picture to a
+typical positive, each positive being scored by the others alone.
 """
 
 from collections.abc import Sequence
@@ -9,26 +9,37 @@ from collections.abc import Sequence
 import numpy as np
 
 from lookalike.arrays import Flags, Floats
-from lookalike.semantics.linear import LinearLabeller, train_linear
+from lookalike.semantics.linear import LinearLabeller
 
-BACKGROUND = 1000
-DOUBTFUL_SHARE = 0.08
+BACKGROUND = 4000  # images that estimate the collection's spread
+SHRINKAGE = 20  # in mean variances
+BOUNDARY = 0.6
+REJECTIONS = 0.25  # their weight beside the positives
+TYPICAL_LOGIT = 3.0
 
 
 def learn_from_marks(
     vectors: Floats, marks: Sequence[tuple[Flags, Flags]], *, seed: int = 0
 ) -> LinearLabeller:
-    """One classifier over unit `vectors` (n, d) for each concept's positive and negative rows (n,)."""
-    sample = np.sort(np.random.default_rng(seed).permutation(len(vectors))[:BACKGROUND])
-    background = vectors[sample]
-    weights, intercepts = [], []
-    for positive, negative in marks:
-        rows = positive | negative
-        nearness = background @ (vectors[positive] - background.mean(axis=0)).sum(axis=0)
-        rows[sample[nearness <= np.quantile(nearness, 1 - DOUBTFUL_SHARE)]] = True
-        labeller = train_linear(vectors[rows], positive[rows, None], seed=seed)
-        weights.append(labeller.weights[0])
-        intercepts.append(labeller.intercepts[0])
-    return LinearLabeller(
-        np.array(weights), np.array(intercepts), held_out=np.empty((len(marks), 0), np.float32)
-    )
+    """One classifier over unit `vectors` (n, d) for each concept's positive and negative rows (n,).
+
+    A concept with fewer than two positives, or with ones that share nothing, finds nothing.
+    """
+    sample = vectors[np.sort(np.random.default_rng(seed).permutation(len(vectors))[:BACKGROUND])]
+    mean = sample.mean(axis=0, dtype=np.float64)
+    spread = (sample - mean).T @ (sample - mean) / len(sample)
+    precision = np.linalg.inv(spread + (SHRINKAGE * spread.diagonal().mean() + 1e-9) * np.eye(len(mean)))
+
+    weights = np.zeros((len(marks), len(mean)), np.float32)
+    intercepts = np.full(len(marks), -2 * TYPICAL_LOGIT, np.float32)
+    for concept, (positive, negative) in enumerate(marks):
+        if len(liked := vectors[positive] - mean) < 2:
+            continue
+        away = REJECTIONS * (vectors[negative] - mean).sum(axis=0) / max(int(negative.sum()), len(liked))
+        others = (liked.sum(axis=0) - liked) / (len(liked) - 1)
+        typical = ((others - away) @ precision * liked).sum(axis=1).mean()
+        if typical > 0:
+            slope = TYPICAL_LOGIT / ((1 - BOUNDARY) * typical)
+            weights[concept] = slope * (liked.mean(axis=0) - away) @ precision
+            intercepts[concept] = -weights[concept] @ mean - slope * BOUNDARY * typical
+    return LinearLabeller(weights, intercepts, held_out=np.empty((len(marks), 0), np.float32))

@@ -49,7 +49,7 @@ function press(event) {
   if (tile && key === "o") return view(tile);
   if (key === "Enter" && tile && target.matches("input")) return byId("rerank").click();
   if (key === "[" || key === "]") return slide(key === "[" ? -2 : 2);
-  if (key === "u") return byId("undo").click();
+  if (key === "u") return byId("undo-round").click();
   if (key === "w") return byId("why").click();
   if (key === "/") return byId("q").select();
   return false;

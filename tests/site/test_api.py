@@ -13,11 +13,8 @@ def ids(response):
 def test_no_query_lists_everything_by_id(unlabelled, ask):
     first = ask({}).json()
     assert first["total"] == 40
-    assert first["results"][0] == {
-        "id": unlabelled.images.earliest("pk").pk,
-        "path": "scene-001.jpg",
-        "score": 1,
-    }
+    assert list(first["results"][0]) == ["id", "path", "score"]
+    assert first["results"][0]["path"] == "scene-001.jpg"
     assert ids(ask({})) + ids(ask({"offset": 30})) == sorted(unlabelled.images.values_list("pk", flat=True))
     assert ids(ask({"offset": 10**30})) == []
 

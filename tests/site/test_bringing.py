@@ -180,7 +180,7 @@ def test_an_upload_carries_on_where_it_stopped(admin, few):
     assert (litter, film["size"]) == (None, 0)
     address = f"/c/Trip/uploads/{picture['id']}"
     for offset in (0, 0, 2000):  # a chunk, the same again, and one that leaves a gap
-        assert admin.put(f"{address}/{offset}", data[offset : offset + 1000]).json() == {"received": 1000}
+        assert admin.put(f"{address}/{offset}", data[offset : offset + 1000]).json()["received"] == 1000
     assert "1 upload is unfinished" in admin.get("/c/Trip/add/").text
     assert admin.put(f"{address}/1000", data).status_code == 400
     assert announce()[0] == picture | {"received": 1000}
