@@ -1,1 +1,1 @@
-"""The Django apps. Each imports only earlier ones: accounts, jobs, library, indexing, search, evaluation."""
+"""The Django apps. The import contract in pyproject.toml says which may use which."""

@@ -1,8 +1,10 @@
 """What every command shares: a ready database, and failures of one line."""
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -11,8 +13,10 @@ from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from apps.snapshots import refuse_newer, write_snapshot
 from lookalike.errors import UserError
 
+FORMAT, FORMAT_FILE = 1, "format-version"
 MIGRATION_LOCK = 2**40  # beyond the 32-bit hashes that the queue locks
 
 
@@ -45,13 +49,36 @@ class LookalikeCommand(BaseCommand):
 def prepare_database() -> None:
     try:
         with _alone():
+            check_format(settings.DATA_FOLDER)
             executor = MigrationExecutor(connection)
+            refuse_newer(executor)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                if executor.loader.applied_migrations:
+                    write_snapshot(
+                        settings.DATA_FOLDER
+                        / "snapshots"
+                        / f"before-{time.strftime('%Y%m%d-%H%M%S')}.sqlite3"
+                    )
                 call_command("migrate", verbosity=0)
+            if _format_of(settings.DATA_FOLDER) < FORMAT:
+                (settings.DATA_FOLDER / FORMAT_FILE).write_text(f"{FORMAT}\n")
     except DatabaseError as error:
         where = "in DATABASE_URL" if connection.vendor == "postgresql" else connection.settings_dict["NAME"]
         reason = str(error).partition("\n")[0]
         raise UserError(f"Cannot use the database {where}: {reason}") from error
+
+
+def check_format(folder: Path) -> None:
+    if (found := _format_of(folder)) > FORMAT:
+        raise UserError(
+            f"This data has format {found}, and this Lookalike reads up to {FORMAT}. Upgrade Lookalike."
+        )
+
+
+def _format_of(folder: Path) -> int:
+    """0 for a folder that is new."""
+    text = (folder / FORMAT_FILE).read_text().strip() if (folder / FORMAT_FILE).exists() else ""
+    return int(text) if text.isdecimal() else 0
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from lookalike.arrays import Floats, Integers
 from lookalike.words.kmeans import learn_centres
 
 EXACT_ROWS = 20_000
+CARRIED_ROWS = 5_000  # the most scans that an update may take, and the least size at which it pays
 # A row is a candidate in this many cells besides its own, so that a border does not part two neighbours.
 _VISITS = 7
 _SAMPLES_PER_CELL = 16
@@ -38,6 +39,35 @@ def nearest_vectors(
             nearest[candidates[block]] = candidates[_largest(cosines, count)]
             done += len(block)
             progress(done, total)
+    return nearest
+
+
+def carried_over(
+    earlier: Integers | None, moves: Integers, total: int, scan: Callable[[Integers], Floats | Integers]
+) -> Integers | None:
+    """The neighbour table (total, k) after a small change, or None where building it anew is the better way.
+
+    `earlier` (m, k) is the table from before, and `moves` (m,) each of its rows' place now, or -1 if it has
+    gone. `scan(rows)` gives their distances (len(rows), total). Scanned are the new rows, their neighbours,
+    and rows that lost one. Others keep their lists, though a new row might have earned a late place there.
+    """
+    if earlier is None or min(total, len(earlier)) <= CARRIED_ROWS:
+        return None
+    count, kept = earlier.shape[1], moves >= 0
+    nearest = np.full((total, count), -1, np.int32)
+    nearest[moves[kept]] = moves[earlier[kept]]
+    new, stale = np.flatnonzero((nearest < 0).all(axis=1)), np.flatnonzero((nearest < 0).any(axis=1))
+    if len(stale) + count * len(new) > CARRIED_ROWS:
+        return None
+
+    def renew(rows: Integers) -> None:
+        for block in _blocks(rows, total // 4):
+            scores = -np.asarray(scan(block), np.float32)
+            scores[np.arange(len(block)), block] = -np.inf
+            nearest[block] = _largest(scores, count)
+
+    renew(stale)
+    renew(np.setdiff1d(nearest[new], stale))
     return nearest
 
 

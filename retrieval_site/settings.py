@@ -64,6 +64,7 @@ INSTALLED_APPS = [
     "apps.indexing",
     "apps.search",
     "apps.evaluation",
+    "apps.upkeep",
     "retrieval_site",
 ]
 MIDDLEWARE = [

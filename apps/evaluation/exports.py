@@ -65,9 +65,9 @@ def as_text(report: Report) -> Iterator[str]:
         yield "\nShare of {targets} targets found by round, with noise {noise} and {picks} picks".format(
             **feedback
         )
-        yield f"{'':28}{''.join(f'{number:<6}' for number in range(1, feedback['rounds'] + 1))}Median"
+        yield f"{'':30}{''.join(f'{number:<6}' for number in range(1, feedback['rounds'] + 1))}Median"
         for curve in feedback["curves"]:
             shares = "".join(f"{share:<6.2f}" for share in curve["found"])
-            yield f"{curve['system']:28}{shares}{curve['median_rounds'] or 'over'}"
+            yield f"{curve['system']:30}{shares}{curve['median_rounds'] or 'over'}"
         if feedback["optimistic"]:
             yield f"{OPTIMISTIC} Give --searcher."

@@ -203,6 +203,6 @@ def live_generation(collection: Collection) -> Generation | None:
             if generation is None or generation.name != pointer.name or not pointer.folder.exists():
                 generation = _opened[collection.pk] = Generation(pointer.folder)
             return generation
-        except FileNotFoundError:  # replaced since the pointer was read, or deleted by hand
+        except (FileNotFoundError, ValueError, EOFError):  # replaced since the pointer was read, or damaged
             tried = pointer.name
     return None

@@ -43,6 +43,11 @@ class Ingredients:
             each for each in self.collection.taught.order_by("pk") if concept_key(each.name) not in labels
         ]
 
+    @property
+    def basis(self) -> str:
+        """Changes whenever the vectors that tell images' content do."""
+        return self.encoder.identity if self.encoder else self.trained.lesson if self.trained else ""
+
     def features(self, draft: Draft, block: slice) -> Features:
         digests = self.members.digests[block]
         embeddings = draft.arrays["embeddings"][block] if self.encoder else None
@@ -54,7 +59,7 @@ class Ingredients:
         model = self.encoder and (self.collection.model_name, self.encoder.identity)
         trained = self.trained and (self.trained.lexicon.name, self.trained.lesson)
         taught = [(each.name, each.positives, each.negatives) for each in self.taught]
-        more = (*more, taught, Likeness.objects.filter(by_person=True).count())
+        more = (*more, taught, Likeness.objects.filter(same=False).count())
         return self.members.fingerprint(FORMAT, model, trained, self.concepts, self.collection.labeller, more)
 
 

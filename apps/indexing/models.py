@@ -41,11 +41,10 @@ def index_folder(collection_id: int) -> Path:
 
 
 class Likeness(models.Model):
-    """Whether two files' contents are copies of one picture."""
+    """Two files' contents that the machine found to be copies of one picture, or that a person told apart."""
 
     pair = models.CharField(max_length=64, primary_key=True)  # the first halves of both digests, in order
-    same = models.BooleanField()
-    by_person = models.BooleanField(default=False, db_index=True)
+    same = models.BooleanField(db_index=True)
 
     def __str__(self) -> str:
         return self.pair

@@ -42,11 +42,12 @@ def start_import(collection: Collection) -> Run:
     return queue.start(collection.subject, steps, f"Import {collection}")
 
 
-def start_reindex(collection: Collection) -> None:
+def start_reindex(collection: Collection) -> Run:
     """Apply edits without looking at the folder, which may be unplugged. A burst of them shares one run."""
     last = Run.objects.filter(subject=collection.subject, state=State.RUNNING).order_by("pk").last()
-    if not (last and last.jobs.filter(stage=Stage.PLAN, state=State.WAITING).exists()):
-        queue.start(collection.subject, _index_steps(collection), f"Update {collection}")
+    if last and last.jobs.filter(stage=Stage.PLAN, state=State.WAITING).exists():
+        return last
+    return queue.start(collection.subject, _index_steps(collection), f"Update {collection}")
 
 
 def delete_collection(collection: Collection) -> None:

@@ -9,8 +9,7 @@ from django.conf import settings
 from django.utils import timezone
 from filelock import FileLock, Timeout
 
-from apps.indexing.comparing import write_tables
-from apps.indexing.copies import write_copies
+from apps.indexing.comparing import compare
 from apps.indexing.descriptors import COLOURS, embeddings_by
 from apps.indexing.drafts import Draft, blocks
 from apps.indexing.encoders import vectors_of
@@ -76,8 +75,7 @@ def _publish(collection: Collection, tables_progress: Report | None) -> None:
         draft.put(flattened("calibration", measure(vectors_in(draft.arrays), draft.arrays["layouts"])))
         build_seconds = time.monotonic() - began
         if tables_progress:
-            write_tables(draft, has_tables, tables_progress)
-            write_copies(draft, collection, members, tables_progress)
+            compare(draft, ingredients, has_tables, tables_progress)
         taught = [each.name for each in ingredients.taught]
         Manifest(
             fingerprint=fingerprint,

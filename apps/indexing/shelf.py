@@ -1,6 +1,7 @@
 """What a collection's workers have learned, kept between imports as files of arrays."""
 
 import json
+import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -37,7 +38,7 @@ def unshelve(collection: Collection, name: str, prefix: str = "") -> Stored | No
         with np.load(shelf_folder(collection) / f"{name}.npz") as file:
             arrays = {key: file[key] for key in file if key.startswith(prefix) and key != "facts"}
             return Stored(json.loads(file["facts"].item()), arrays)
-    except FileNotFoundError:
+    except (FileNotFoundError, zipfile.BadZipFile):  # what is damaged is learned again
         return None
 
 

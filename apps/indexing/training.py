@@ -78,3 +78,9 @@ def trained_portmanteau(collection: Collection) -> Trained | None:
         return None
     labeller = portmanteau_in(stored.arrays)
     return Trained(Lexicon.of(stored), labeller, stored.facts["concepts"], stored.facts["lesson"])
+
+
+def forget_training(collection: Collection) -> None:
+    shutil.rmtree(shelf_folder(collection) / "clusters", ignore_errors=True)
+    for name in ("portmanteau", "lexicon"):
+        (shelf_folder(collection) / f"{name}.npz").unlink(missing_ok=True)

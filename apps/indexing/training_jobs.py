@@ -1,13 +1,10 @@
 """Training, as jobs: vocabularies, words in batches, one cross-validation for each α, and the final fit."""
 
-import shutil
-
 from apps.indexing import publishing
 from apps.indexing.descriptors import COLOURS
 from apps.indexing.members import members_of
-from apps.indexing.shelf import shelf_folder
 from apps.indexing.stages import BATCH, Stage
-from apps.indexing.training import lesson_for, trained_portmanteau
+from apps.indexing.training import forget_training, lesson_for, trained_portmanteau
 from apps.indexing.visual_words import ensure_lexicon, extract_words, forget_words, newest_lexicon, wordless
 from apps.jobs.models import Job
 from apps.jobs.queue import Step
@@ -23,7 +20,7 @@ def review(job: Job, pk: int) -> list[Step]:
     collection = Collection.objects.get(pk=pk)
     members = members_of(collection, [COLOURS])
     if not members.concepts:
-        shutil.rmtree(shelf_folder(collection), ignore_errors=True)
+        forget_training(collection)
         forget_words(collection)
         return []
     if (trained := trained_portmanteau(collection)) and trained.lesson == members.lesson:

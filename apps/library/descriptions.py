@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 
 from apps.library.batches import batches
-from apps.library.models import Collection, Image
+from apps.library.models import Collection, Image, Words
 from lookalike.metadata import Embedded
 
 Layer = dict[str, Any]  # as stored: any of COMBINED, with dates as ISO text
@@ -51,6 +51,7 @@ def set_layers(collection: Collection, name: str, layers: dict[int, Layer]) -> N
                 setattr(image, name, layers[image.pk])
                 combine(image)
                 image.save(update_fields=[name, *COMBINED])
+            Words.objects.filter(image__in=pks).delete()
 
 
 def edit(image: Image, labels: Iterable[str], caption: str) -> None:

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from django.db import connection
+from django.db import connection, transaction
 
 from apps.library.batches import batches
 from apps.library.models import HELD_OUT, Collection, Words
@@ -27,18 +27,21 @@ _MATCHING = {
 
 
 def index_words(collection: Collection) -> None:
-    """Bring the index up to date with the collection's paths and metadata."""
-    columns = ("pk", "words__text", "path", "caption", "keywords", "fields", "labels", "split")
-    for pks in batches(list(collection.images.order_by("pk").values_list("pk", flat=True)), 2000):
-        changed = []
-        rows = collection.images.filter(pk__range=(pks[0], pks[-1])).values_list(*columns)
-        for pk, stored, path, caption, keywords, fields, labels, split in rows:
-            values = [caption, *keywords, *fields.values(), *([] if split == HELD_OUT else labels)]
-            if (text := _document(path, values)) != stored:
-                changed.append(Words(image_id=pk, text=text))
-        Words.objects.bulk_create(
-            changed, update_conflicts=True, unique_fields=["image"], update_fields=["text"]
-        )
+    """Index the images that have no words: new ones, and those whose path or metadata has changed."""
+    columns = ("pk", "path", "caption", "keywords", "fields", "labels", "split")
+    for pks in batches(list(collection.images.filter(words=None).values_list("pk", flat=True))):
+        with transaction.atomic():  # so that an edit cannot come between reading and writing
+            rows = collection.images.select_for_update().filter(pk__in=pks).values_list(*columns)
+            words = [
+                Words(
+                    image_id=pk,
+                    text=_document(
+                        path, [caption, *keywords, *fields.values(), *labels * (split != HELD_OUT)]
+                    ),
+                )
+                for pk, path, caption, keywords, fields, labels, split in rows
+            ]
+            Words.objects.bulk_create(words, ignore_conflicts=True)
 
 
 def identified_by(text: str) -> list[int]:

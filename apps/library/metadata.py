@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from apps.library import tables
 from apps.library.descriptions import Layer, overlaid, set_layers
@@ -45,7 +45,7 @@ def apply_metadata(collection: Collection, others: list[str]) -> None:
         {pk: layers.get(path, {}) for path, (pk, given) in current.items() if layers.get(path, {}) != given},
     )
 
-    sources = set(collection.tables.filter(state=State.ACTIVE).values_list("source", flat=True))
+    sources = {str(collection.root / table.source) for table in collection.tables.filter(state=State.ACTIVE)}
     for path in others:
         is_table = tables.is_table(path)
         used = path in sidecars or (is_table and str(collection.root / path) in sources)
@@ -64,9 +64,7 @@ def offer_found_table(collection: Collection, path: str, state: State) -> Metada
     source = collection.root / path
     # A table called "metadata" describes its own folder. Others often sit apart, as COCO's do.
     base = path[: path.rfind("/") + 1] if _is_bundled(path) else ""
-    return tables.add_table(
-        collection, path, tables.read_source(source), state, source=str(source), base=base
-    )
+    return tables.add_table(collection, path, tables.read_source(source), state, source=path, base=base)
 
 
 def _is_bundled(path: str) -> bool:
@@ -89,7 +87,7 @@ def _fits(collection: Collection, remarks: list[Remark]) -> Iterator[Fit]:
         for table in [table for table in fits if table.replaces_others and table.pk < replacement]:
             del fits[table]
             tables.delete_table(table)
-    for table in sorted(fits, key=lambda table: not table.source.startswith(str(collection.storage))):
+    for table in sorted(fits, key=lambda table: not (table.source == table.name and _is_bundled(table.name))):
         remarks += [Remark(Outcome.NOTE, table.name, note) for note in fits[table].sheet.notes]
         remarks += [Remark(Outcome.NOTE, *row) for row in fits[table].unmatched]
         yield fits[table]
@@ -100,7 +98,7 @@ def _checked(table: MetadataTable, names: Mapping[str, str], remarks: list[Remar
     if table.source and table.state == State.ACTIVE:
         try:
             with suppress(OSError):  # the source has gone, and the copy serves
-                if (latest := tables.read_source(Path(table.source))) != kept:
+                if (latest := tables.read_source(table.collection.root / table.source)) != kept:
                     fit = tables.fit(table, latest, names)
                     write_whole(table.file, latest)
                     return fit

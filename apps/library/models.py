@@ -206,7 +206,7 @@ class MetadataTable(models.Model):
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="tables")
     name = models.TextField()
-    source = models.TextField(blank=True)  # the file that a rescan looks at again
+    source = models.TextField(blank=True)  # the file that a rescan looks at again, from the root
     base = models.TextField(blank=True)  # the folder that it describes, with a final slash; blank for all
     mapping = models.JSONField(default=dict)  # the admin's role for each column; others are guessed
     state = models.CharField(max_length=10, choices=State)

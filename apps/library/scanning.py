@@ -8,7 +8,7 @@ from django.db import transaction
 from apps.library.batches import batches
 from apps.library.listing import READABLE, Listing, file_digest, list_folder
 from apps.library.metadata import apply_metadata
-from apps.library.models import Collection, Image, Presence
+from apps.library.models import Collection, Image, Presence, Words
 from apps.library.notices import replace_notices
 from lookalike.errors import UserError
 
@@ -71,6 +71,7 @@ def _match_rows(collection: Collection, listing: Listing) -> None:
 def _update(collection: Collection, pk: int, path: str, size: int, modified: int) -> None:
     image = collection.images.get(pk=pk)
     if image.path != path:
+        Words.objects.filter(image=image).delete()
         image.former_paths = list(dict.fromkeys([*image.former_paths, image.path]))
     elif (image.size, image.modified) != (size, modified):
         image.changed, image.error = True, ""

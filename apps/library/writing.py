@@ -22,10 +22,11 @@ def check_space(needed: int) -> None:
 
 
 @contextmanager
-def replacing(target: Path) -> Iterator[IO[bytes]]:
+def replacing(target: Path, *, private: bool = False) -> Iterator[IO[bytes]]:
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{uuid.uuid4().hex}")
     try:
+        draft.touch(0o600 if private else 0o666)
         with draft.open("wb") as stream:
             yield stream
         draft.replace(target)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lookalike import neighbours
-from lookalike.neighbours import nearest_vectors, neighbourhoods
+from lookalike.neighbours import carried_over, nearest_vectors, neighbourhoods
 
 
 def unit(vectors):
@@ -77,3 +77,17 @@ def test_cells_keep_near_copies_and_most_neighbours(seed, tmp_path):
     assert (found != np.arange(2000)[:, None]).all()
     assert reports[-1] == (2000, 2000)
     assert np.array_equal(found, nearest_vectors(vectors, 10, seed=seed))
+
+
+def test_a_carried_over_table_is_exact_around_what_changed():
+    vectors = np.random.default_rng(0).normal(size=(5200, 8)).astype(np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    earlier, now = nearest_vectors(vectors[:5190], 6), vectors[4:]  # four rows go, and ten come
+    moves = np.maximum(np.arange(5190) - 4, -1)
+    carried = carried_over(earlier, moves, len(now), lambda rows: -(now[rows] @ now.T))
+    exact = nearest_vectors(now, 6)
+    renewed = np.union1d(exact[-10:], np.arange(len(now) - 10, len(now)))
+    assert (carried[renewed] == exact[renewed]).all()
+    assert (carried == exact).all(axis=1).mean() > 0.99
+    assert carried.min() >= 0
+    assert carried_over(earlier, np.full(5190, -1), len(now), None) is None

@@ -88,7 +88,7 @@ def test_auto_trains_both_and_uses_the_better_unless_the_admin_chooses(labelled,
     assert {worse, better} == {"linear", "portmanteau"}
     assert manifest.labeller == better
     page = admin.get("/c/scenes/concepts/").text
-    assert all(f"{sheet.accuracy:.0%}" in page for sheet in manifest.marksheets.values())
+    assert all(f"{sheet.accuracy:.3f}" in page for sheet in manifest.marksheets.values())
     admin.post("/c/scenes/concepts/", {"form": "labeller", "labeller": worse})
     work(until_idle=True)
     assert live_generation(labelled).manifest.labeller == worse

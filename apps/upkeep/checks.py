@@ -1,0 +1,119 @@
+"""What must hold of a collection: one function for each invariant, which yields what breaks it."""
+
+import shutil
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from django.db import connection
+from tqdm import tqdm
+
+from apps.indexing.descriptors import COLOURS, embeddings_by
+from apps.indexing.drafts import damaged_files
+from apps.indexing.generations import live_generation
+from apps.indexing.models import LiveIndex, index_folder
+from apps.indexing.shelf import shelf_folder
+from apps.jobs.models import Run, State
+from apps.library.listing import file_digest
+from apps.library.models import Collection, Image
+from apps.library.renditions import MAKERS, delete_renditions, rendition, rendition_path
+
+JPEG_END = b"\xff\xd9"
+
+
+@dataclass(frozen=True)
+class Fault:
+    text: str
+    mend: Callable[[], object] | None = None  # after which reindexing makes it whole; None if nothing can
+
+
+def database_faults() -> Iterator[Fault]:
+    """PostgreSQL keeps its own constraints and checksums."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            for pragma in ("integrity_check", "foreign_key_check"):
+                cursor.execute(f"PRAGMA {pragma}")
+                yield from (
+                    Fault(f"The database is damaged: {row}") for row in cursor.fetchall() if row != ("ok",)
+                )
+
+
+def collection_faults(collection: Collection) -> Iterator[Fault]:
+    images = collection.images.readable().only("path", "digest", "collection").order_by("pk")
+    for image in tqdm(list(images), str(collection), unit=" pictures", leave=False, disable=None):
+        yield from original_is_as_indexed(image)
+        yield from renditions_are_whole(image)
+    yield from uploads_are_there(collection)
+    yield from tables_are_there(collection)
+    yield from models_are_whole(collection)
+    if not Run.objects.filter(subject=collection.subject, state=State.RUNNING).exists():  # else it is in flux
+        yield from index_is_whole(collection)
+
+
+def original_is_as_indexed(image: Image) -> Iterator[Fault]:
+    advice = "Rescan, if that is meant." if image.collection.folder else "Restore it from a backup."
+    try:
+        if file_digest(image.file) != image.digest:
+            yield Fault(f"{image} has changed since it was indexed. {advice}")
+    except OSError as error:
+        yield Fault(f"{image} cannot be read: {error.strerror}. {advice}")
+
+
+def renditions_are_whole(image: Image) -> Iterator[Fault]:
+    for kind in MAKERS:
+        file = rendition_path(kind, image.digest)
+        if not (file.exists() and file.read_bytes().endswith(JPEG_END)):
+            yield Fault(f"The {kind} of {image} is missing or cut short.", partial(_redraw, image))
+
+
+def uploads_are_there(collection: Collection) -> Iterator[Fault]:
+    if not collection.folder:
+        lost = collection.images.filter(presence="missing").values_list("path", flat=True)
+        yield from (
+            Fault(f"{path} has gone from the data folder. Restore it from a backup.") for path in lost
+        )
+
+
+def tables_are_there(collection: Collection) -> Iterator[Fault]:
+    lost = (table for table in collection.tables.all() if not table.file.exists())
+    yield from (Fault(f"The copy of {table} has gone. Give that metadata again.") for table in lost)
+
+
+def models_are_whole(collection: Collection) -> Iterator[Fault]:
+    for file in shelf_folder(collection).glob("*.npz"):
+        if not _is_sound_zip(file):
+            yield Fault(f"The stored model {file.name} is damaged.", file.unlink)
+
+
+def index_is_whole(collection: Collection) -> Iterator[Fault]:
+    discard = partial(shutil.rmtree, index_folder(collection.pk), ignore_errors=True)
+    images = collection.images.readable().order_by("pk")
+    if (generation := live_generation(collection)) is None:
+        if images.exists():
+            yield Fault("The index is missing or cannot be opened.", discard)
+        return
+    if damaged := damaged_files(LiveIndex.objects.get(collection=collection).folder):
+        yield Fault(f"The index is damaged: {', '.join(damaged)}.", discard)
+    elif generation.index.ids.tolist() != list(images.values_list("pk", flat=True)):
+        yield Fault("The index does not hold the collection's pictures.", discard)
+    for kind in [
+        COLOURS,
+        *([embeddings_by(generation.manifest.encoder)] if generation.manifest.encoder else []),
+    ]:
+        if lacking := images.exclude(kind.stored()).count():
+            yield Fault(f"{lacking:,} pictures lack their descriptor {kind.name}.", discard)
+
+
+def _redraw(image: Image) -> None:
+    delete_renditions(image.digest)
+    rendition("preview", image)
+
+
+def _is_sound_zip(file: Path) -> bool:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return archive.testzip() is None
+    except zipfile.BadZipFile:
+        return False
