@@ -48,6 +48,7 @@ def undescribed(collection: Collection, encoder: Encoder | None) -> ImageQuerySe
 def describe(images: Sequence[Image], encoder: Encoder | None, progress: Report) -> None:
     with picture_threads() as pool:
         readings = list(pool.map(_identify, images))
+        reachable = [bool(reading.digest) for reading in readings]
         known = _known([reading.digest for reading in readings], encoder)
         fresh = {
             reading.digest: image for image, reading in zip(images, readings, strict=True) if reading.digest
@@ -67,9 +68,19 @@ def describe(images: Sequence[Image], encoder: Encoder | None, progress: Report)
                 images, pool.map(read_embedded, (image.file for image in images)), strict=True
             )
         }
-    if changed := {image.pk: embedded[image.pk] for image in images if embedded[image.pk] != image.embedded}:
+    if changed := {
+        image.pk: embedded[image.pk]
+        for image in images
+        if embedded[image.pk] != image.embedded and image.file.exists()
+    }:
         set_layers(images[0].collection, "embedded", changed)
-    save_readings(images, readings)
+    # A file that is out of reach for now keeps what is known of it.
+    reached = [
+        (image, reading)
+        for image, reading, opened in zip(images, readings, reachable, strict=True)
+        if opened or not image.digest
+    ]
+    save_readings([image for image, _ in reached], [reading for _, reading in reached])
 
 
 @transaction.atomic

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from apps.indexing.models import Descriptor
 from apps.library.batches import batches
-from apps.library.models import Image
+from apps.library.models import Image, Presence
 from apps.library.renditions import delete_renditions
 
 
@@ -49,7 +49,9 @@ def embeddings_by(encoder_identity: str) -> Kind:
 
 def forget_unused() -> None:
     """Delete the descriptors and renditions of content that no collection holds any longer."""
-    unused = Descriptor.objects.exclude(Exists(Image.objects.filter(digest=OuterRef("digest"))))
+    unused = Descriptor.objects.exclude(
+        Exists(Image.objects.filter(digest=OuterRef("digest")).exclude(presence=Presence.REMOVED))
+    )
     for digests in batches(list(unused.values_list("digest", flat=True).distinct())):
         for digest in digests:
             delete_renditions(digest)

@@ -55,6 +55,7 @@ class TaughtConcept(models.Model):
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="taught")
     name = models.CharField(max_length=100)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
     positives = models.JSONField()  # image ids
     negatives = models.JSONField()
 

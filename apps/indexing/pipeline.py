@@ -25,6 +25,7 @@ from apps.library.exact_words import index_words
 from apps.library.models import Collection
 from apps.library.receiving import receive
 from lookalike import encoder
+from lookalike.errors import UserError
 from lookalike.sample import write_sample
 from lookalike.semantics.vocabulary import everyday_concepts
 
@@ -100,6 +101,8 @@ def plan(job: Job, pk: int) -> list[Step]:
     if model := encoder_for(collection):
         vectors_of([*everyday_concepts(), *collection.vocabulary], model, job.report)
     images = describing.undescribed(collection, model)
+    if (first := list(images.readable()[:BATCH])) and not any(image.file.exists() for image in first):
+        raise UserError(f"The pictures in {collection.root} cannot be reached, so nothing was changed.")
     if lexicon := shelved_lexicon(collection, "portmanteau"):
         images |= wordless(collection, lexicon)
     ids = list(images.order_by("pk").values_list("pk", flat=True))

@@ -1,6 +1,7 @@
 """Concepts that people make from a search's marks, and that the machine then looks for in every image."""
 
 import numpy as np
+from django.contrib.auth.models import User
 
 from apps.indexing.drafts import Draft, blocks
 from apps.indexing.generations import Generation, concept_key, vectors_in
@@ -17,7 +18,12 @@ MOST_CONCEPTS = 200
 
 
 def teach(
-    collection: Collection, generation: Generation, name: str, positives: list[int], negatives: list[int]
+    collection: Collection,
+    generation: Generation,
+    user: User,
+    name: str,
+    positives: list[int],
+    negatives: list[int],
 ) -> None:
     """Teaching a name again adds to what it was taught before."""
     key, manifest = concept_key(name), generation.manifest
@@ -28,8 +34,14 @@ def teach(
     if key in map(concept_key, manifest.concepts[: len(manifest.examples)]):
         raise UserError(f"“{name}” is one of the collection's labels. Choose another name.")
     taught = {concept_key(each.name): each for each in collection.taught.all()}
-    concept = taught.get(key) or TaughtConcept(collection=collection, name=name, positives=[], negatives=[])
-    concept.positives = sorted({*concept.positives, *positives} - {*negatives})
+    concept = taught.get(key) or TaughtConcept(
+        collection=collection, owner=user, name=name, positives=[], negatives=[]
+    )
+    if concept.owner_id != user.pk and not user.is_staff:
+        raise UserError(f"Someone else has taught “{name}”. Choose another name.")
+    concept.positives = sorted(
+        {*concept.positives, *(pk for pk in positives if pk in generation.index)} - {*negatives}
+    )
     concept.negatives = sorted({*concept.negatives, *negatives} - {*positives})
     if not key or len(concept.positives) < FEWEST_EXAMPLES:
         raise UserError(

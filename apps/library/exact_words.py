@@ -19,6 +19,8 @@ MOST_ASKED = 32
 # Scripts that leave no space between words are indexed a character at a time.
 _TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
 
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})  # "Koeln" finds "Köln", as "Koln" does
+
 _MATCHING = {
     "sqlite": "SELECT rowid FROM library_words_index WHERE library_words_index MATCH %s",
     "postgresql": "SELECT image_id FROM library_words "
@@ -32,15 +34,13 @@ def index_words(collection: Collection) -> None:
     for pks in batches(list(collection.images.filter(words=None).values_list("pk", flat=True))):
         with transaction.atomic():  # so that an edit cannot come between reading and writing
             rows = collection.images.select_for_update().filter(pk__in=pks).values_list(*columns)
-            words = [
-                Words(
-                    image_id=pk,
-                    text=_document(
-                        path, [caption, *keywords, *fields.values(), *labels * (split != HELD_OUT)]
-                    ),
-                )
-                for pk, path, caption, keywords, fields, labels, split in rows
-            ]
+            words = []
+            for pk, path, caption, keywords, fields, labels, split in rows:
+                # A test row's label is hidden, and so is a folder that stands for it.
+                is_hidden = split == HELD_OUT
+                name = path.rpartition("/")[2] if is_hidden and collection.labels_from_folders else path
+                values = [caption, *keywords, *fields.values(), *([] if is_hidden else labels)]
+                words.append(Words(image_id=pk, text=_document(name, values)))
             Words.objects.bulk_create(words, ignore_conflicts=True)
 
 
@@ -60,7 +60,8 @@ def _document(path: str, values: list[str]) -> str:
     parts = [part.strip(".,;:()[]") for value in values for part in value.split()]
     identifiers = [_identifier(text) for text in whole if _is_identifier(text)]
     identifiers += [_identifier(part) for part in parts if re.search(r"\d[./:-]\w|\w[./:-]\d", part)]
-    tokens = [*identifiers, *_tokens(" ".join([stem, *values]))]
+    text = unicodedata.normalize("NFC", " ".join([stem, *values])).lower()
+    tokens = [*identifiers, *_tokens(text), *([] if text.isascii() else _tokens(text.translate(_UMLAUTS)))]
     return " ".join(list(dict.fromkeys(tokens))[:MOST_TOKENS])
 
 

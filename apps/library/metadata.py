@@ -1,5 +1,6 @@
 """Giving a collection's images what its sidecars, tables and folder names say."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -68,7 +69,9 @@ def offer_found_table(collection: Collection, path: str, state: State) -> Metada
 
 
 def _is_bundled(path: str) -> bool:
-    return tables.is_table(path) and PurePosixPath(path).stem.lower() == "metadata"
+    return tables.is_table(path) and bool(
+        re.fullmatch(r"metadata( \(\d+\))?", PurePosixPath(path).stem.lower())
+    )
 
 
 def _offer_bundled_tables(collection: Collection, others: list[str]) -> None:

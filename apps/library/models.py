@@ -72,6 +72,11 @@ class Collection(models.Model):
         return Path(self.folder) if self.folder else self.storage / "images"
 
     @property
+    def replaced(self) -> Path:
+        """Originals that a new version of an archive has changed or dropped, named by their hashes."""
+        return self.storage / "replaced"
+
+    @property
     def model_name(self) -> str:
         return self.model or settings.MODEL
 
@@ -83,7 +88,7 @@ class Collection(models.Model):
 class Presence(models.TextChoices):
     PRESENT = "present"
     MISSING = "missing"  # its file has gone, perhaps for a while; what people said of it is kept
-    REMOVED = "removed"  # by an admin, from a folder that still holds the file
+    REMOVED = "removed"  # by an admin; the row stays, so that a rescan does not bring it back
 
 
 class ImageQuerySet(models.QuerySet["Image"]):
@@ -230,6 +235,7 @@ class Upload(models.Model):
     stamp = models.CharField(max_length=100, blank=True)  # the sender's time of last change
     source = models.TextField(blank=True)  # the archive on the server
     destination = models.TextField(null=True)  # noqa: DJ001 (where that archive went; blank is the root)
+    members = models.JSONField(default=list)  # and what it held
     waiting = models.BooleanField(default=True)
 
     def __str__(self) -> str:

@@ -5,15 +5,16 @@ import filecmp
 import os
 import shutil
 from collections import Counter
-from itertools import count
+from itertools import chain, count
 from pathlib import Path, PurePosixPath
 
 from apps.jobs.models import Report
 from apps.library import archives, uploads
 from apps.library.batches import batches
-from apps.library.listing import NOT_A_PICTURE, file_digest, is_picture, list_folder
+from apps.library.listing import NOT_A_PICTURE, file_digest, list_folder
 from apps.library.models import Collection, Upload
 from apps.library.notices import Outcome, Remark, replace_notices
+from apps.library.tables import is_table
 from lookalike.errors import UserError
 
 
@@ -29,7 +30,7 @@ def receive(collection: Collection, progress: Report) -> None:
             _receive_archive(collection, upload, progress)
         except archives.BadArchiveError as error:
             replace_notices(
-                collection, f"archive {upload.path}", [Remark(Outcome.FAILED, upload.path, str(error))]
+                collection, f"archive {upload.pk}", [Remark(Outcome.FAILED, upload.path, str(error))]
             )
             refusals.append(f"{upload.path}: {error}")
         uploads.discard([upload])
@@ -64,13 +65,17 @@ def _receive_files(collection: Collection, files: list[Upload]) -> None:
 def _receive_archive(collection: Collection, upload: Upload, progress: Report) -> None:
     staging = _empty_staging(collection)
     remarks = archives.unpack(upload.file, staging, progress)
-    if is_update := upload.destination is not None:
-        destination = upload.destination or ""
-    else:
+    members = _files_in(staging)
+    if upload.destination is None:
         destination = _destination(collection, staging, PurePosixPath(upload.path).name.partition(".")[0])
-        Upload.objects.filter(pk=upload.pk).update(destination=destination)
-    repeated = _move_in(collection, staging, destination)
-    replace_notices(collection, f"archive {upload.path}", remarks + ([] if is_update else repeated))
+        remarks += _move_in(collection, staging, destination)
+    else:  # a new version of an archive on the server, which the collection follows as it would a folder
+        destination = upload.destination
+        for path in set(upload.members) - set(members):
+            _set_aside(collection, collection.root / destination / path)
+        _move_in(collection, staging, destination, replace_tables=True)
+    Upload.objects.filter(pk=upload.pk).update(destination=destination, members=members)
+    replace_notices(collection, f"archive {upload.pk}", remarks)
 
 
 def _empty_staging(collection: Collection) -> Path:
@@ -80,17 +85,16 @@ def _empty_staging(collection: Collection) -> Path:
     return staging
 
 
+def _files_in(folder: Path) -> list[str]:
+    listing = list_folder(folder)
+    return [*listing.pictures, *listing.others]
+
+
 def _destination(collection: Collection, staging: Path, name: str) -> str:
-    """The root, unless that would put other files under taken names. Then the batch gets a folder, whole, so
-    that its metadata still names its own pictures."""
-    listing = list_folder(staging)
-    if not listing.pictures:
-        return ""  # metadata alone is a new version
+    """The root, unless that would put other pictures under taken names. Then the batch gets a folder of its
+    own, so that its metadata still names its own pictures."""
     root = collection.root
-    clashes = [path for path in (*listing.pictures, *listing.others) if _differs(staging / path, root / path)]
-    # A batch that holds all the same pictures as before, and more, may bring a longer table.
-    extends = any((root / path).exists() for path in listing.pictures)
-    if not clashes or (extends and not any(map(is_picture, clashes))):
+    if not any(_differs(staging / path, root / path) for path in list_folder(staging).pictures):
         return ""
     names = (name if number == 1 else f"{name} {number}" for number in count(1))
     return next(f"{free}/" for free in names if not (root / free).exists())
@@ -100,20 +104,30 @@ def _differs(new: Path, old: Path) -> bool:
     return (old.exists() and not filecmp.cmp(new, old, shallow=False)) or any(map(Path.is_file, old.parents))
 
 
-def _move_in(collection: Collection, staging: Path, destination: str) -> list[Remark]:
-    listing, remarks = list_folder(staging), []
-    for path in (*listing.pictures, *listing.others):
+def _move_in(
+    collection: Collection, staging: Path, destination: str, *, replace_tables: bool = False
+) -> list[Remark]:
+    """A table joins one of the same name instead of replacing it, since that may describe other pictures."""
+    remarks = []
+    for path in _files_in(staging):
         new, target = staging / path, collection.root / destination / path
-        if target.exists():
-            if not _differs(new, target):
-                remarks.append(
-                    Remark(Outcome.DUPLICATE, destination + path, "The collection has it already.")
-                )
-                continue
-            # An earlier version may be the only copy there is.
-            (kept := collection.storage / "replaced").mkdir(exist_ok=True)
-            target.replace(kept / f"{file_digest(target)[:16]}-{target.name}"[-200:])
+        if is_table(path) and not replace_tables:
+            numbered = (target.with_stem(f"{target.stem} ({number})") for number in count(2))
+            target = next(
+                each for each in chain([target], numbered) if not (each.exists() and _differs(new, each))
+            )
+        if target.exists() and not _differs(new, target):
+            remarks.append(Remark(Outcome.DUPLICATE, destination + path, "The collection has it already."))
+            continue
+        _set_aside(collection, target)
         target.parent.mkdir(parents=True, exist_ok=True)
         new.replace(target)
     shutil.rmtree(staging)
     return remarks
+
+
+def _set_aside(collection: Collection, file: Path) -> None:
+    """An earlier version may be the only copy there is."""
+    if file.is_file():
+        collection.replaced.mkdir(exist_ok=True)
+        file.replace(collection.replaced / (file_digest(file) + file.suffix))

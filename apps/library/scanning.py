@@ -6,7 +6,7 @@ from contextlib import suppress
 from django.db import transaction
 
 from apps.library.batches import batches
-from apps.library.listing import READABLE, Listing, file_digest, list_folder
+from apps.library.listing import READABLE, Listing, Stamp, file_digest, list_folder
 from apps.library.metadata import apply_metadata
 from apps.library.models import Collection, Image, Presence, Words
 from apps.library.notices import replace_notices
@@ -29,53 +29,72 @@ def scan(collection: Collection) -> None:
 
 
 def _match_rows(collection: Collection, listing: Listing) -> None:
-    """Add rows, flag changed ones and mark missing ones. A moved file keeps its row."""
+    """Add rows, flag changed ones and mark missing ones. A row follows its content, wherever that moves."""
     rows = collection.images.values_list("path", "pk", "size", "modified", "digest", "presence", named=True)
     known = {row.path: row for row in rows}
     out_of_reach = tuple(failure.path for failure in listing.failures)
-    gone = {
+    settled = {
+        path
+        for path, row in known.items()
+        if listing.pictures.get(path) == (row.size, row.modified) and row.presence != Presence.MISSING
+    }
+    loose = {
         row.pk: row
         for path, row in known.items()
-        if path not in listing.pictures and not path.startswith(out_of_reach)
+        if path not in settled and not path.startswith(out_of_reach)
     }
-    gone_by_content: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for row in gone.values():
-        gone_by_content[row.size][row.digest].append(row.pk)
+    by_content: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for row in loose.values():
+        by_content[row.size][row.digest].append(row.pk)
 
-    added, updates = [], []
-    for path, (size, modified) in sorted(listing.pictures.items()):
-        before = known.get(path)
-        if before is None and size in gone_by_content:
+    unsettled = sorted(listing.pictures.keys() - settled, key=lambda path: (path not in known, path))
+    homes: dict[str, int] = {}  # each path's row, where the content is the same as before
+    for path in unsettled:
+        if (size := listing.pictures[path][0]) in by_content:
             with suppress(OSError):  # indexing meets the same error, and lists it
-                if twins := gone_by_content[size].get(file_digest(collection.root / path)):
-                    before = gone.pop(twins.pop())
-        if before is None:
-            added.append(Image(collection=collection, path=path, size=size, modified=modified))
-        elif (before.path, before.size, before.modified) != (
-            path,
-            size,
-            modified,
-        ) or before.presence == Presence.MISSING:
-            updates.append((before.pk, path, size, modified))
+                if twins := by_content[size].get(file_digest(collection.root / path)):
+                    homes[path] = known[path].pk if path in known and known[path].pk in twins else twins[-1]
+                    twins.remove(loose.pop(homes[path]).pk)
+    edited = {
+        path: loose.pop(known[path].pk).pk
+        for path in unsettled
+        if path not in homes and path in known and known[path].pk in loose
+    }
 
-    for batch in batches(updates):
-        with transaction.atomic():
-            for update in batch:
-                _update(collection, *update)
-    for pks in batches([pk for pk, row in gone.items() if row.presence == Presence.PRESENT]):
-        collection.images.filter(pk__in=pks).update(presence=Presence.MISSING)
-    for images in batches(added):
-        Image.objects.bulk_create(images, ignore_conflicts=True)
+    with transaction.atomic():
+        # Files may have swapped names, so every path is given up before any is taken.
+        for pk in [
+            *(pk for path, pk in homes.items() if path not in known or known[path].pk != pk),
+            *(pk for pk, row in loose.items() if row.path in homes),
+        ]:
+            _vacate(collection.images.get(pk=pk))
+        for path, pk in (homes | edited).items():
+            _update(collection.images.get(pk=pk), path, listing.pictures[path], is_edited=path in edited)
+        for pks in batches([pk for pk, row in loose.items() if row.presence == Presence.PRESENT]):
+            collection.images.filter(pk__in=pks).update(presence=Presence.MISSING)
+    for paths in batches(sorted(set(unsettled) - homes.keys() - edited.keys())):
+        stamps = ((path, *listing.pictures[path]) for path in paths)
+        Image.objects.bulk_create(
+            [
+                Image(collection=collection, path=path, size=size, modified=time)
+                for path, size, time in stamps
+            ],
+            ignore_conflicts=True,
+        )
 
 
-def _update(collection: Collection, pk: int, path: str, size: int, modified: int) -> None:
-    image = collection.images.get(pk=pk)
-    if image.path != path:
-        Words.objects.filter(image=image).delete()
-        image.former_paths = list(dict.fromkeys([*image.former_paths, image.path]))
-    elif (image.size, image.modified) != (size, modified):
+def _vacate(image: Image) -> None:
+    image.former_paths = list(dict.fromkeys([*image.former_paths, image.path]))
+    image.path = f"{image.path} (was image {image.pk})"
+    image.save(update_fields=["path", "former_paths"])
+    Words.objects.filter(image=image).delete()
+
+
+def _update(image: Image, path: str, stamp: Stamp, *, is_edited: bool) -> None:
+    if is_edited:
         image.changed, image.error = True, ""
-    if image.presence == Presence.MISSING:
+    # What an admin removed was a picture, not a name: another picture under that name is welcome.
+    if image.presence == Presence.MISSING or is_edited:
         image.presence = Presence.PRESENT
-    image.path, image.size, image.modified = path, size, modified
-    image.save(update_fields=["path", "former_paths", "size", "modified", "changed", "error", "presence"])
+    image.path, (image.size, image.modified) = path, stamp
+    image.save(update_fields=["path", "size", "modified", "changed", "error", "presence"])

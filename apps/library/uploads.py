@@ -87,7 +87,7 @@ def keep_whole(collection: Collection, file: UploadedFile) -> None:
     """Take a file that came in one piece, from a browser without JavaScript."""
     for upload in filter(None, announce(collection, [Announced(path=str(file.name), size=file.size or 0)])):
         with replacing(upload.file) as stream:
-            stream.writelines(file.chunks())
+            stream.writelines(file.chunks() if upload.size else [])
 
 
 def unfinished(collection: Collection) -> list[Upload]:

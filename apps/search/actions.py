@@ -14,16 +14,19 @@ def act(form: QueryDict) -> State:
     verb, _, target = form.get("do", "").partition(":")
     if verb == "slide":  # words still being typed are not part of the search
         state = state.changed(text=previous)
-    if _is_another_search(previous, state.text):
+    if state.text != previous and _is_another_search(" ".join([previous, *state.concepts]), state.text):
         rounds = _committed(state, form).rounds
         return state.changed(
-            rounds=(), ticks={}, earlier=rounds if any(turn.marks for turn in rounds) else state.earlier
+            rounds=(),
+            ticks={},
+            earlier=rounds if any(turn.marks for turn in rounds) else state.earlier,
         )
     match verb:
         case "rank" | "search" | "slide":
             return _committed(state, form, even_unmarked=verb == "rank" and state.text == previous)
         case "undo":
-            return state.changed(rounds=state.rounds[:-1])
+            last = state.rounds[-1].marks if state.rounds else {}
+            return state.changed(rounds=state.rounds[:-1], ticks=dict(last))
         case "restore":
             return state.changed(rounds=(*state.earlier, *state.rounds), earlier=())
         case "unpick":
@@ -47,9 +50,9 @@ def act(form: QueryDict) -> State:
 
 
 def _is_another_search(previous: str, text: str) -> bool:
-    """No word in common: "horse on grass" refines "horse", and "train" does not."""
+    """No two words begin alike: "horses running" refines "horse", and "train" does not."""
     before, after = (
-        set(re.findall(r"\w{3,}|[^\x00-\x7f]", each.casefold())) - {"and", "the", "with"}
+        set(re.findall(r"\b\w{3}|[\u3000-\uffff]", each.casefold())) - {"and", "the", "wit"}
         for each in (previous, text)
     )
     return bool(before and after) and not before & after

@@ -105,7 +105,9 @@ def searchable(collection: Collection) -> Generation:
 def answer(collection: Collection, question: Question, user: User | AnonymousUser) -> Answer:
     generation = searchable(collection)
     check_filter(collection, user, question.filters)
-    if strays := [pk for turn in question.rounds for pk in turn.marks if pk not in generation.index]:
+    absent = {pk for turn in question.rounds for pk in turn.marks if pk not in generation.index}
+    # A picture that has been removed since it was marked is passed over, but a wrong id is an error.
+    if strays := sorted(absent - set(collection.images.filter(pk__in=absent).values_list("pk", flat=True))):
         raise UserError(f"Image {strays[0]} is marked, but is not among the pictures of “{collection}”.")
     examples = [*question.examples, *([ExampleIn(image=question.image)] if question.image else [])]
     search = Search(

@@ -102,6 +102,14 @@ class State(Strict):
         """The same search with `changes`, back at the top of its results."""
         return self.model_copy(update={"pages": 1, **changes})
 
+    def corrected(self, wrong: str, right: str) -> "State":
+        """With a concept's name put right, wherever it was given."""
+        if wrong == self.filters.label:
+            return self.changed(filters=self.filters.model_copy(update={"label": right}))
+        if wrong in self.concepts:
+            return self.changed(concepts=tuple(right if name == wrong else name for name in self.concepts))
+        return self.changed(text=self.text.replace(wrong, right) if wrong in self.text else right)
+
     def with_more(self) -> "State":
         return self.changed(pages=self.pages + 1, ticks={})
 

@@ -25,6 +25,7 @@ _EXCLUSION = re.compile(r'(?<!\S)-(?:["“„]([^"“”]+)["”“]|([^\W\d][^\
 class UnknownConceptError(UserError):
     def __init__(self, text: str, generation: Generation) -> None:
         names = {concept_key(name): name for name in generation.manifest.concepts}
+        self.text = text
         self.complaint = f"This collection has no concept “{text}”." if names else NEEDS_LABELS
         self.suggestions = [names[key] for key in _nearest_spellings(concept_key(text), list(names))]
         advice = f" The nearest are: {', '.join(self.suggestions)}." if names else ""

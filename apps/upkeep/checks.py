@@ -17,7 +17,7 @@ from apps.indexing.models import LiveIndex, index_folder
 from apps.indexing.shelf import shelf_folder
 from apps.jobs.models import Run, State
 from apps.library.listing import file_digest
-from apps.library.models import Collection, Image
+from apps.library.models import Collection, Image, Presence
 from apps.library.renditions import MAKERS, delete_renditions, rendition, rendition_path
 
 JPEG_END = b"\xff\xd9"
@@ -70,7 +70,9 @@ def renditions_are_whole(image: Image) -> Iterator[Fault]:
 
 def uploads_are_there(collection: Collection) -> Iterator[Fault]:
     if not collection.folder:
-        lost = collection.images.filter(presence="missing").values_list("path", flat=True)
+        replaced = {file.stem for file in collection.replaced.glob("*")}
+        missing = collection.images.filter(presence=Presence.MISSING).values_list("path", "digest")
+        lost = [path for path, digest in missing if digest and digest not in replaced]
         yield from (
             Fault(f"{path} has gone from the data folder. Restore it from a backup.") for path in lost
         )

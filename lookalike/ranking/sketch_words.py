@@ -2,12 +2,11 @@
 
 import re
 
-from lookalike.colour import NAMES, SWATCHES
+from lookalike.colour import PAINTS
 from lookalike.colour.descriptor import GRID
 from lookalike.ranking.query import Canvas, Rgb
 
-_COLOURS = dict(zip(NAMES, SWATCHES, strict=True))
-_COLOURS |= {"gray": _COLOURS["grey"], "violet": _COLOURS["purple"]}
+_COLOURS = PAINTS | {"gray": PAINTS["grey"], "violet": PAINTS["purple"]}
 _ROWS = {"top": 0, "above": 0, "upper": 0, "bottom": 2, "below": 2, "beneath": 2, "underneath": 2, "lower": 2}
 _COLUMNS = {"left": 0, "right": 2}
 _MIDDLES = {"middle", "centre", "center"}

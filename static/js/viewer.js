@@ -4,6 +4,7 @@ import { star, tiles } from "./marks.js";
 
 const dialog = () => document.getElementById("viewer");
 let current = null;
+let latestAddress = "";
 
 export const viewed = () => (dialog()?.open ? current : null);
 
@@ -16,9 +17,12 @@ function showMarks() {
 
 export async function view(tile) {
   current = tile;
+  noteAddress();
+  const isNewPlace = !dialog().open && !location.hash.startsWith("#view-");
   if (!dialog().open) dialog().showModal();
   showMarks();
-  history.replaceState(history.state, "", `#view-${tile.dataset.id}`);
+  if (isNewPlace) history.pushState({ viewer: true }, "", `#view-${tile.dataset.id}`);
+  else history.replaceState(history.state, "", `#view-${tile.dataset.id}`);
   const address = (document.getElementById("own-page").href = tile.querySelector(".open").pathname + location.search);
   const html = await fetch(address).then((response) => response.text(), () => "");
   if (current !== tile) return;
@@ -49,14 +53,33 @@ document.addEventListener("click", (event) => {
 document.addEventListener("change", showMarks);
 document.addEventListener("lookalike:trouble", showMarks);
 
-document.addEventListener(
-  "close",
-  () => {
-    history.replaceState(history.state, "", location.pathname + location.search);
-    current.querySelector("input").focus({ preventScroll: true });
+// Back closes the viewer, and closing it goes back. Either way, marks made meanwhile stay in the address.
+function leave() {
+  history.replaceState(history.state, "", latestAddress);
+  current.querySelector("input").focus({ preventScroll: true });
+  current = null;
+}
+
+function noteAddress() {
+  latestAddress = location.pathname + location.search;
+}
+
+addEventListener(
+  "popstate",
+  (event) => {
+    if (!current) return;
+    event.stopImmediatePropagation(); // or htmx would fetch the page again
+    leave();
+    dialog().close();
   },
   { capture: true },
 );
+document.addEventListener("close", () => current && (history.state?.viewer ? history.back() : leave()), { capture: true });
+document.addEventListener("change", noteAddress);
+document.addEventListener("htmx:replacedInHistory", () => {
+  noteAddress();
+  if (viewed()) history.replaceState({ viewer: true }, "", `#view-${current.dataset.id}`);
+});
 
 addEventListener("pageshow", () => {
   const tile = location.hash.startsWith("#view-") && document.getElementById(`i${location.hash.slice(6)}`);

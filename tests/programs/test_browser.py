@@ -83,7 +83,8 @@ def test_the_whole_loop_without_a_reload(site, page):
     expect(page.get_by_text("Round 3")).to_be_visible()
     settled(page, "round=.*round=")
     page.get_by_role("button", name="Undo").click()
-    settled(page, f"sailboat&round={first}l.{second}l[.0-9]*&lambda=1$")
+    settled(page, f"sailboat&round={first}l.{second}l[.0-9]*&like=[0-9]+&lambda=1$")
+    page.locator("#tray .fresh").click()
     page.locator("#tray .pick").first.click()
     settled(page, f"round={second}l")
     assert shown(page) == ranked(site, page, text="sailboat", **{"lambda": 1})
@@ -108,7 +109,8 @@ def test_more_ticks_and_the_place_survive_opening_a_picture(site, page):
     expect(page.locator("#viewer h1")).to_be_visible()
     page.keyboard.press("ArrowLeft")
     page.get_by_role("button", name="Not this").last.click()
-    page.keyboard.press("Escape")
+    page.go_back()
+    expect(page.locator("#viewer")).to_be_hidden()
     assert page.evaluate("scrollY") == place
     page.reload()
     expect(page.locator(f"#i{before[-2]} [name=unlike]")).to_be_checked()
@@ -233,6 +235,8 @@ def test_touch_reaches_every_mark(site, browser):
         page.goto(f"{site.url}/c/s/?q=tent")
         page.locator(".tile [name=like]").first.tap()
         page.locator(".tile [name=colour]").first.tap()
+        expect(page.locator("#rerank")).to_be_in_viewport(ratio=1)
+        assert page.evaluate("innerWidth") == 375
         expect(page).to_have_url(re.compile(r"tent&colour=\d+$"))
 
 

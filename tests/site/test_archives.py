@@ -75,7 +75,24 @@ def test_another_archive_never_overwrites_but_a_new_version_replaces(add, scenes
 
     add(zipped(tmp_path, {"1.jpg": third}))
     assert [image.file.read_bytes() for image in collection.images.order_by("pk")] == [third, second]
-    assert [file.read_bytes() for file in (collection.storage / "replaced").iterdir()] == [first]
+    assert first in [file.read_bytes() for file in collection.replaced.iterdir()]
+    add(zipped(tmp_path, {"moved.jpg": third}))
+    assert list(collection.images.present().order_by("pk").values_list("path", flat=True)) == [
+        "moved.jpg",
+        "pictures/1.jpg",
+    ]
+
+
+def test_a_second_archives_table_adds_to_the_first(add, scenes, tmp_path):
+    for folder, numbers in ((tmp_path, (1, 2)), (scenes, (2, 3))):
+        pictures = {f"{number}.jpg": (scenes / f"scene-00{number}.jpg").read_bytes() for number in numbers}
+        table = "path,caption\n" + "".join(f"{name},from {numbers[0]}\n" for name in pictures)
+        collection = add(zipped(folder, pictures | {"metadata.csv": table}))
+    assert dict(collection.images.values_list("path", "caption")) == {
+        "1.jpg": "from 1",
+        "2.jpg": "from 2",
+        "3.jpg": "from 2",
+    }
 
 
 def test_an_archive_brings_its_own_metadata(add, scenes, tmp_path):

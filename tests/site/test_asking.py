@@ -44,6 +44,7 @@ def test_exact_words_find_names_and_metadata(catalogue, ask):
         ("1923.45.c", ["scene-003.jpg"]),
         ("scene-017.jpg", ["scene-017.jpg"]),
         ("dom_süd", ["Köln/Dom_Süd.jpg"]),
+        ("Koeln", ["Köln/Dom_Süd.jpg"]),
         ("koln", ["Köln/Dom_Süd.jpg"]),
         ("müller", ["scene-002.jpg", "scene-004.jpg"]),
         ("STRASSE", ["scene-004.jpg"]),

@@ -10,11 +10,12 @@ from PIL import ExifTags, Image
 from safetensors.numpy import load_file, save_file
 
 from apps.indexing.generations import live_generation
-from apps.indexing.pipeline import start_import
+from apps.indexing.pipeline import start_import, start_reindex
 from apps.indexing.stages import Stage
 from apps.jobs import queue
 from apps.jobs.runner import run_job, work
 from apps.library.ledger import OUTCOMES, entries, tally
+from apps.library.listing import file_digest
 from apps.library.models import Collection
 from lookalike.sample import write_sample
 from tests.tiny_model import write_tiny_model
@@ -136,6 +137,29 @@ def test_moved_and_briefly_missing_files_keep_their_ids_labels_and_edits(add, sy
     assert image.pk in live_generation(collection).index
 
 
+def test_rows_follow_their_pictures_through_renumbering(unlabelled, sync, scenes):
+    before = dict(unlabelled.images.values_list("digest", "pk"))
+    for old, new in ((4, 99), (3, 4), (2, 3), (1, 2), (5, 6)):  # which overwrites 6
+        (scenes / f"scene-{old:03}.jpg").rename(scenes / f"scene-{new:03}.jpg")
+    sync(unlabelled)
+    assert {before[file_digest(image.file)] == image.pk for image in unlabelled.images.present()} == {True}
+    assert [tally(unlabelled)[outcome] for outcome in ("added", "missing")] == [39, 1]
+
+
+def test_an_unplugged_folder_keeps_its_index_through_a_change_of_model(add, few, tmp_path, ask):
+    collection = add(few, features="portmanteau")
+    few.rename(tmp_path / "away")
+    Collection.objects.update(features="auto")
+    run = start_reindex(Collection.objects.get())
+    work(until_idle=True)
+    run.refresh_from_db()
+    assert ("cannot be reached" in run.error, ask({}).json()["total"], tally(collection)["failed"]) == (
+        True,
+        3,
+        0,
+    )
+
+
 def test_renaming_a_label_outlasts_a_rescan(labelled, admin, sync):
     for old, new in (("tent", "Shelter"), ("house", "Shelter"), ("Shelter", "home"), ("car", "")):
         admin.post("/c/scenes/concepts/", {"form": "rename", "old": old, "new": new})
@@ -155,8 +179,9 @@ def test_a_removed_image_stays_out_and_its_file_stays_put(add, sync, few, admin)
     image = collection.images.get(path="_b.jpg")
     assert "Remove 1 picture" in admin.get(f"/c/scenes/remove?image={image.pk}").text
     admin.post(f"/c/scenes/remove?image={image.pk}")
+    image.file.rename(few / "renamed.jpg")
     sync(collection)
-    assert (len(live_generation(collection)), image.file.exists()) == (2, True)
+    assert (len(live_generation(collection)), (few / "renamed.jpg").exists()) == (2, True)
     assert admin.get(image.thumbnail_url).status_code == 404
     admin.post("/c/scenes/files/", {"restore": ""})
     work(until_idle=True)

@@ -42,7 +42,7 @@ def test_a_saved_search_resumes_with_its_rounds_and_example(unlabelled, admin, m
     assert "Boats" in member.get("/c/scenes/saved/").text
 
 
-def test_a_shared_shortlist_shows_its_own_pictures_until_it_is_revoked(unlabelled, member, client):
+def test_a_shared_shortlist_shows_its_own_pictures_until_it_is_revoked(unlabelled, member, client, admin):
     first, second, other = unlabelled.images.order_by("-pk")[:3]
     member.post("/c/scenes/shortlists/star", {"image": [first.pk, second.pk, 10**9]})
     shortlist = Shortlist.objects.get()
@@ -61,7 +61,8 @@ def test_a_shared_shortlist_shows_its_own_pictures_until_it_is_revoked(unlabelle
     unlabelled.members.clear()
     assert client.get(link).status_code == 404
     unlabelled.members.add(shortlist.owner)
-    for action in ("revoke", "share"):
+    admin.post("/c/scenes/saved/forget", {"link": shortlist.pk})
+    for action in ("rename", "share", "revoke"):
         member.post(shortlist.get_absolute_url(), {"do": action})
         assert client.get(link).status_code == 404
 

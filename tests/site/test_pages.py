@@ -43,6 +43,8 @@ def test_the_page_ranks_as_the_api_does(unlabelled, client, ask):
         ("q=tree&was=tree&do=restore&earlier=1l", "?q=tree&round=1l"),
         ("was=&do=unpick:1&round=7.1l&round=2k&like=3", "?round=2k&like=3"),
         ("was=&do=unfilter:tone&tone=colour&min_width=9", "?min_width=9"),
+        ("q=dogs&was=dog&do=search&round=1l", "?q=dogs&round=1l"),
+        ("was=&do=undo&round=1l&round=5.2k", "?round=1l&colour=2"),
         ("q=&was=boat", ""),
     ],
 )

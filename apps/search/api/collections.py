@@ -1,6 +1,6 @@
 """Collections: making, filling, following and searching them."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from django.http import HttpRequest
 from ninja import File, Router, Status, UploadedFile
@@ -15,11 +15,15 @@ from apps.library.sources import named_collection
 from apps.search.api.access import require_admin
 from apps.search.browsing import duplicate_paths
 from apps.search.schema import Answer, Question, answer, searchable
-from apps.search.values import Id, Name, Strict
+from apps.search.values import MAX_LIMIT, Id, Name, Strict
 from lookalike.errors import UserError
 from lookalike.metadata import read_sheet
 
 router = Router(tags=["Collections"])
+
+
+Outcome = Literal["added", "duplicate", "skipped", "failed", "waiting", "missing", "note"]
+Offset = Annotated[int, Field(ge=0, le=10**9)]
 
 
 class NewCollection(Strict):
@@ -45,6 +49,11 @@ class JobOut(BaseModel):
     seconds_left: float | None = None
     error: str = ""
     files: dict[str, int] = Field(description="How many were added, duplicate, skipped, failed and so on")
+
+
+class Entry(BaseModel):
+    path: str
+    reason: str
 
 
 class Duplicates(BaseModel):
@@ -93,6 +102,16 @@ def upload_files(request: HttpRequest, name: Name, files: File[list[UploadedFile
     return start_import(request, name)
 
 
+@router.get("/{name}/files", response=list[Entry])
+def list_files(
+    request: HttpRequest, name: Name, outcome: Outcome = "failed", offset: Offset = 0
+) -> list[Entry]:
+    """What became of each file, and notes on the metadata, a thousand at a time."""
+    require_admin(request)
+    entries = ledger.entries(visible_collection(request, name), outcome)[offset : offset + MAX_LIMIT]
+    return [Entry(path=path, reason=reason) for path, reason in entries]
+
+
 @router.post("/{name}/metadata", response={202: JobOut})
 def upload_metadata(request: HttpRequest, name: Name, file: File[UploadedFile]) -> Status:
     require_admin(request)
@@ -137,7 +156,9 @@ def job_status(request: HttpRequest, name: Name) -> JobOut:
             seconds_left=progress.seconds_left,
             files=files,
         )
-    return JobOut(state="failed" if status.error else "done", error=status.error, files=files)
+    newest = status.collection.tables.order_by("pk").last()
+    error = status.error or (newest.problem if newest else "")
+    return JobOut(state="failed" if error else "done", error=error, files=files)
 
 
 @router.get("/{name}/duplicates", response=Duplicates)

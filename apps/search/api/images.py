@@ -4,13 +4,14 @@ import datetime
 from typing import Annotated, Literal
 
 from django.http import HttpRequest, HttpResponseBase
-from ninja import Router
+from ninja import Router, Status
 from pydantic import BaseModel, Field
 
 from apps.indexing import pipeline
 from apps.indexing.generations import live_generation
 from apps.library import descriptions, views
 from apps.library.access import visible_collection, visible_image
+from apps.library.removal import remove_images
 from apps.search.api.access import require_admin
 from apps.search.downloads import records
 from apps.search.values import MAX_LIMIT, Id, Name, Strict, Text
@@ -72,6 +73,14 @@ def edit_image(request: HttpRequest, name: Name, pk: Id, edit: Edit) -> dict:
     )
     pipeline.start_reindex(image.collection)
     return get_image(request, name, pk)
+
+
+@router.delete("/{name}/images/{pk}", response={204: None})
+def remove_image(request: HttpRequest, name: Name, pk: Id) -> Status:
+    require_admin(request)
+    remove_images(collection := visible_image(request, name, pk).collection, [pk])
+    pipeline.start_reindex(collection)
+    return Status(204, None)
 
 
 @router.get("/{name}/images/{pk}/{kind}")

@@ -73,7 +73,9 @@ def saved(request: HttpRequest, name: str) -> HttpResponse:
         ),
         "shortlists": own_shortlists(collection, request.user).annotate(size=Count("entries")),
         "taught": collection.taught.order_by("name"),
-        "may_teach": _may_teach(request, collection),
+        "links": collection.shortlists.exclude(link="").select_related("owner")
+        if request.user.is_staff
+        else [],
     }
     return render(request, "search/saved.html", context)
 
@@ -85,10 +87,14 @@ def forget(request: HttpRequest, name: str) -> HttpResponse:
     collection.saved_searches.filter(
         pk__in=requested_ids(request.POST, "search"), owner=request.user.pk or 0
     ).delete()
-    if (
-        _may_teach(request, collection)
-        and collection.taught.filter(pk__in=requested_ids(request.POST, "concept")).delete()[0]
-    ):
+    if request.user.is_staff:
+        collection.shortlists.filter(pk__in=requested_ids(request.POST, "link")).update(link="")
+    taught = (
+        collection.taught.all()
+        if request.user.is_staff
+        else collection.taught.filter(owner=request.user.pk or 0)
+    )
+    if taught.filter(pk__in=requested_ids(request.POST, "concept")).delete()[0]:
         pipeline.start_reindex(collection)
     return redirect("saved", name)
 
@@ -128,6 +134,7 @@ def _keep(
         teach(
             collection,
             generation,
+            user,
             given["name"],
             liked,
             [pk for pk, mark in marks.items() if mark == Mark.UNLIKE],

@@ -71,7 +71,9 @@ def _search_page(request: HttpRequest, collection: Collection, state: State, err
             context["results"] = page.results
         except UnknownConceptError as problem:
             context["error"] = problem.complaint
-            context["suggestions"] = [(name, state.changed(text=name)) for name in problem.suggestions]
+            context["suggestions"] = [
+                (name, state.corrected(problem.text, name)) for name in problem.suggestions
+            ]
         except UserError as problem:
             context["error"] = str(problem)
         shown = {hit.image.pk for hit in page.results.hits} if "results" in context else set()
