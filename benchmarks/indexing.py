@@ -18,7 +18,7 @@ from lookalike.encoder import DEFAULT_MODEL, Encoder, prepare
 from lookalike.encoder.baseline import float32_build
 from lookalike.sample import write_sample
 
-COMPARED = 200
+COMPARED = 100
 
 
 def plain_loop(encoder: Encoder, files: list[Path]) -> np.ndarray:
@@ -28,7 +28,27 @@ def plain_loop(encoder: Encoder, files: list[Path]) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a folder of JPEG files")
-    folder = parser.parse_args().folder
+    parser.add_argument("--camera", type=int, metavar="N", help="time N 12-megapixel JPEGs cut from those")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as made:
+        compare(
+            camera_files(options.folder, Path(made), options.camera) if options.camera else options.folder
+        )
+
+
+def camera_files(originals: Path, folder: Path, count: int) -> Path:
+    """Different views of a few large photos, saved as a camera would."""
+    photos = [Image.open(file).convert("RGB") for file in sorted(originals.glob("*.jpg"))]
+    for number, (left, top) in enumerate(np.random.default_rng(0).uniform(0, 0.35, (count, 2))):
+        photo = photos[number % len(photos)]
+        box = np.tile(photo.size, 2) * (left, top, left + 0.65, top + 0.65)
+        photo.resize((4032, 3024), Image.Resampling.BILINEAR, tuple(box)).save(
+            folder / f"{number}.jpg", quality=92
+        )
+    return folder
+
+
+def compare(folder: Path) -> None:
     files = sorted(folder.glob("*.jpg"))
     cache, cores = user_cache_path("lookalike"), os.cpu_count() or 1
 

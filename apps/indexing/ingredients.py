@@ -16,6 +16,8 @@ from apps.library.models import Collection
 from lookalike.encoder import Encoder
 from lookalike.semantics.vocabulary import everyday_concepts
 
+SPARSE = 0.05  # of the images
+
 
 @dataclass(frozen=True)
 class Ingredients:
@@ -28,10 +30,20 @@ class Ingredients:
     def concepts(self) -> list[str]:
         if self.members.concepts or self.encoder is None:
             return self.members.concepts
+        return self._everyday(self.members.classes[0])
+
+    @cached_property
+    def extras(self) -> list[str]:
+        """The everyday concepts, where there are labels but too few to describe the collection."""
+        members = self.members
+        are_few = len(members.concepts) == 1 or 0 < len(members.labelled) < SPARSE * len(members.ids)
+        return self._everyday([]) if self.encoder and are_few else []
+
+    def _everyday(self, more: list[str]) -> list[str]:
         vocabulary = self.collection.vocabulary or everyday_concepts()
-        names = {concept_key(name): name for name in (*vocabulary, *self.members.classes[0])}
-        taught = {concept_key(each.name) for each in self.taught}
-        return [name for key, name in names.items() if key not in taught]
+        names = {concept_key(name): name for name in (*vocabulary, *more)}
+        taken = set(map(concept_key, (*self.members.concepts, *(each.name for each in self.taught))))
+        return [name for key, name in names.items() if key not in taken]
 
     @cached_property
     def taught(self) -> list[TaughtConcept]:
@@ -59,7 +71,7 @@ class Ingredients:
         model = self.encoder and (self.collection.model_name, self.encoder.identity)
         trained = self.trained and (self.trained.lexicon.name, self.trained.lesson)
         taught = [(each.name, each.positives, each.negatives) for each in self.taught]
-        more = (*more, taught, Likeness.objects.filter(same=False).count())
+        more = (*more, taught, self.extras, Likeness.objects.filter(same=False).count())
         return self.members.fingerprint(FORMAT, model, trained, self.concepts, self.collection.labeller, more)
 
 

@@ -47,7 +47,16 @@ def portmanteau_in(arrays: Mapping[str, NDArray]) -> PortmanteauLabeller:
 def guess(
     labeller: Labeller, arrays: Mapping[str, NDArray], encoder: Encoder | None, features: Features
 ) -> Floats:
-    """Probabilities (c, n) from the labeller that a generation's `arrays` hold."""
+    """Probabilities (c, n) from the labeller that a generation's `arrays` hold, then of any extra names."""
+    own = _by_labeller(labeller, arrays, encoder, features)
+    if encoder is None or features.embeddings is None or "extra-names" not in arrays:
+        return own
+    return np.vstack([own, _by_name(arrays["extra-names"], arrays, encoder, features.embeddings)])
+
+
+def _by_labeller(
+    labeller: Labeller, arrays: Mapping[str, NDArray], encoder: Encoder | None, features: Features
+) -> Floats:
     if labeller == Labeller.PORTMANTEAU:
         known = portmanteau_in(arrays).probabilities(features.words)
         rows = arrays["portmanteau-rows"]  # -1 for a concept that is newer than the model
@@ -56,8 +65,12 @@ def guess(
         return np.zeros((int(arrays["concept-count"][0]), features.count), np.float32)
     if labeller == Labeller.LINEAR:
         return restored(LinearLabeller, "linear", arrays).probabilities(embeddings)
+    return _by_name(arrays["names"], arrays, encoder, embeddings)
+
+
+def _by_name(names: Floats, arrays: Mapping[str, NDArray], encoder: Encoder, embeddings: Floats) -> Floats:
     zero_shot = zero_shot_for(encoder, arrays["background"])
-    return zero_shot.probabilities(arrays["names"], embeddings, zero_shot.baselines(embeddings))
+    return zero_shot.probabilities(names, embeddings, zero_shot.baselines(embeddings))
 
 
 def histogram_vectors(labeller: PortmanteauLabeller, words: Sequence[NDArray]) -> Floats:

@@ -51,12 +51,16 @@ def write_content(
 
     marksheets = {str(name): mark_labeller(scores, members.truth) for name, scores in held_out.items()}
     labeller = _choose(ingredients, marksheets, in_use)
-    count = len(ingredients.concepts)
+    count, extras = len(ingredients.concepts), ingredients.extras
+    if encoder and extras:
+        draft.put({"extra-names": vectors_of(extras, encoder)})
     draft.put({"concept-count": np.array([count])})
-    everything = draft.blank("content", (count + len(ingredients.taught), len(members.ids)))
+    everything = draft.blank("content", (count + len(extras) + len(ingredients.taught), len(members.ids)))
     content = everything[:count]
     for block in blocks(len(members.ids)):
-        content[:, block] = guess(labeller, draft.arrays, encoder, ingredients.features(draft, block))
+        everything[: count + len(extras), block] = guess(
+            labeller, draft.arrays, encoder, ingredients.features(draft, block)
+        )
     if labeller in held_out:  # a training image's own guess is flattered by having been trained on
         content[:, members.labelled] = held_out[labeller]
     if labeller == Labeller.PORTMANTEAU:
@@ -65,7 +69,7 @@ def write_content(
     uses_captions = blend_captions(content, ingredients, semantics)
     for concept in range(len(members.concepts)):
         content[concept] = with_given_labels(content[concept], members.classes[1][:, concept])
-    write_taught(draft, ingredients.taught, everything[count:])
+    write_taught(draft, ingredients.taught, everything[count + len(extras) :])
     return Labelling(labeller, marksheets, semantics.validation if semantics else None, uses_captions)
 
 

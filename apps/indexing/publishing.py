@@ -82,7 +82,7 @@ def _publish(collection: Collection, tables_progress: Report | None) -> None:
             model=collection.model_name if encoder else "",
             encoder=encoder.identity if encoder else "",
             **vars(labelling),
-            concepts=ingredients.concepts + taught,
+            concepts=ingredients.concepts + ingredients.extras + taught,
             taught=taught,
             examples=members.truth.sum(axis=0).tolist(),
             counts=[int(np.count_nonzero(row > 0.5)) for row in draft.arrays["content"]],

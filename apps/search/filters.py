@@ -2,15 +2,15 @@
 
 import datetime
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from django.db.models import F, Q
-from django.db.models.fields.json import KeyTextTransform
+from django.db.models import F, Func, Q, TextField, Value
 from pydantic import Field
 
 from apps.indexing.generations import Generation
 from apps.library.models import Collection
+from apps.search.models import Entry
 from apps.search.values import Id, Strict, Text
 from apps.search.wording import concept_number
 from lookalike import colour
@@ -22,6 +22,18 @@ MAIN_SHARE = 0.2  # of a picture, for a colour to count as one of its main ones
 LIKELY = 0.5
 
 Pixels = Annotated[int, Field(ge=0, le=10**7)]
+
+
+class FieldValue(Func):
+    """A metadata field by its name. Django's own look-up takes "2020" for a place in a list."""
+
+    template = "(SELECT value FROM json_each(library_image.fields) WHERE key = %(expressions)s)"
+    output_field = TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(
+            compiler, connection, template="(library_image.fields ->> (%(expressions)s)::text)"
+        )
 
 
 class Filters(Strict):
@@ -36,12 +48,13 @@ class Filters(Strict):
     main_colour: Text | None = Field(default=None, description=f"One of {', '.join(colour.NAMES)}")
     fields: dict[Text, Text] = Field(default={}, max_length=20, description="Text that a field contains")
     not_in_shortlist: Id | None = None
+    until_entry: Id | None = Field(default=None, description="Ignore later entries of that shortlist")
 
     def allowed(self, collection: Collection, generation: Generation) -> Flags | None:
         """Which rows pass, or None when nothing is filtered."""
         tests = []
         if conditions := self._conditions():
-            named = {f"field_{at}": KeyTextTransform(name, "fields") for at, name in enumerate(self.fields)}
+            named = {f"field_{at}": FieldValue(Value(name)) for at, name in enumerate(self.fields)}
             passing = collection.images.alias(**named).filter(*conditions).values_list("pk", flat=True)
             tests.append(generation.flagged(passing))
         if self.label:
@@ -55,6 +68,9 @@ class Filters(Strict):
     def _conditions(self) -> list[Q]:
         wide, tall = Q(width__gt=F("height") * SQUARE), Q(height__gt=F("width") * SQUARE)
         folder = (self.folder or "").replace("\\", "/").strip("/")
+        listed = Entry.objects.filter(shortlist=self.not_in_shortlist or 0)
+        if self.until_entry is not None:
+            listed = listed.filter(pk__lte=self.until_entry)
         wishes = [
             (self.orientation == "landscape", wide),
             (self.orientation == "portrait", tall),
@@ -65,7 +81,7 @@ class Filters(Strict):
             (self.date_to, Q(date__lte=self.date_to)),
             (folder, Q(path__regex=f"^{re.escape(folder)}/")),  # SQLite's LIKE ignores letter case
             (self.tone, Q(monochrome=self.tone == "monochrome")),
-            (self.not_in_shortlist, ~Q(entries__shortlist=self.not_in_shortlist)),
+            (self.not_in_shortlist, ~Q(pk__in=listed.values("image"))),
         ]
         wishes += [
             (True, Q(**{f"field_{at}__iregex": re.escape(text) or "."}))

@@ -11,8 +11,8 @@ from apps.indexing.labellers import NEEDS_LABELS
 from apps.library.models import Collection, Image
 from apps.search.examples import stored_example
 from apps.search.finding import Hit, Results, Search, find, images_in_order
-from apps.search.models import Shortlist
-from apps.search.shortlists import check_filter, current_shortlist
+from apps.search.models import Entry, Shortlist
+from apps.search.shortlists import current_shortlist
 from apps.search.state import State
 from apps.search.values import MAX_LIMIT
 from lookalike import colour
@@ -66,7 +66,10 @@ class Tile:
 def search_of(
     collection: Collection, generation: Generation, state: State, user: User | AnonymousUser
 ) -> Search:
-    check_filter(collection, user, state.filters)
+    filters = state.filters
+    if filters.not_in_shortlist:  # in an address that was shared, it means the viewer's own
+        own = current_shortlist(collection, user)
+        filters = filters.model_copy(update={"not_in_shortlist": own and own.pk})
     # The classic loop only re-ranks, so it goes on showing what was passed over.
     rounds = [turn if state.method == Method.ADAPTIVE else replace(turn, shown=()) for turn in state.rounds]
     return Search(
@@ -82,7 +85,7 @@ def search_of(
         weight=state.weight,
         method=state.method,
         goal=state.goal,
-        filters=state.filters,
+        filters=filters,
         collapse=True,
     )
 
@@ -116,6 +119,15 @@ class SearchPage:
     def skipped(self) -> int:
         size = self.state.page_size
         return max(0, self.reached - size * (1 if self.last_page_only else MAX_LIMIT // size))
+
+    @property
+    def following(self) -> State:
+        """One page more. Pictures starred meanwhile keep their places, or that page would skip as many."""
+        filters = self.state.filters
+        if filters.not_in_shortlist and filters.until_entry is None:
+            last = Entry.objects.order_by("pk").values_list("pk", flat=True).last()
+            filters = filters.model_copy(update={"until_entry": last or 0})
+        return self.state.changed(pages=self.state.pages + 1, ticks={}, filters=filters)
 
     @property
     def preceding(self) -> State:
@@ -193,7 +205,7 @@ class SearchPage:
     @property
     def active_filters(self) -> list[tuple[str, str]]:
         """Each with the action that removes it."""
-        values = self.state.filters.model_dump(exclude_none=True, exclude={"fields"})
+        values = self.state.filters.model_dump(exclude_none=True, exclude={"fields", "until_entry"})
         titles = [(FILTER_TITLES[name].format(value), f"unfilter:{name}") for name, value in values.items()]
         return titles + [(f"{name}: {text}", f"unfield:{name}") for name, text in self.field_filters]
 

@@ -110,9 +110,6 @@ class State(Strict):
             return self.changed(concepts=tuple(right if name == wrong else name for name in self.concepts))
         return self.changed(text=self.text.replace(wrong, right) if wrong in self.text else right)
 
-    def with_more(self) -> "State":
-        return self.changed(pages=self.pages + 1, ticks={})
-
     def _pairs(self) -> Pairs:
         plain = [
             (key, getattr(self, name))

@@ -30,10 +30,10 @@ def catalogue(add, scenes):
     (scenes / "Köln").mkdir()
     (scenes / "scene-001.jpg").rename(scenes / "Köln" / "Dom_Süd.jpg")
     (scenes / "m.csv").write_text(
-        "path;Inventar;Künstler;caption;keywords;date;label;split\n"
+        "path;Inventar;Künstler;caption;keywords;date;label;split;2020\n"
         "scene-002.jpg;1923.45.a;Müller;;;1923-04-05;;\n"
         "scene-003.jpg;1923.45.b;Meier;A copy of 1923.45.c, with horses;;1950-01-01;;\n"
-        "scene-004.jpg;45.1923.a;MÜLLER-Lüdenscheid;東京の夜;Straße;;secret;test\n"
+        "scene-004.jpg;45.1923.a;MÜLLER-Lüdenscheid;東京の夜;Straße;;secret;test;Ja\n"
     )
     return add(scenes, metadata=scenes / "m.csv")
 
@@ -113,7 +113,13 @@ filter_sets = st.fixed_dictionaries(
         "folder": st.sampled_from(["Köln", "köln", "Kö", "scene-002.jpg"]),
         "tone": st.sampled_from(["colour", "monochrome"]),
         "fields": st.sampled_from(
-            [{"Künstler": "müller"}, {"Inventar": "45.", "Künstler": "er"}, {"No": "x"}]
+            [
+                {"Künstler": "müller"},
+                {"Inventar": "45.", "Künstler": "er"},
+                {"No": "x"},
+                {"2020": "ja"},
+                {"-1": "x"},
+            ]
         ),
         "not_in_shortlist": st.just(True),
     },

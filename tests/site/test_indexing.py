@@ -1,3 +1,4 @@
+import base64
 import os
 import re
 import shutil
@@ -131,6 +132,14 @@ def test_labels_become_the_concepts_and_test_labels_are_never_read(labelled, add
     other = add(scenes, name="other", metadata=scenes / "other.csv")
     assert np.array_equal(live_generation(other).arrays["content"], generation.arrays["content"])
     assert list(entries(other, "note")) == [("absent.jpg", "Line 42 of other.csv matches no file.")]
+
+
+def test_one_label_does_not_push_out_the_everyday_concepts(add, scenes, ask):
+    (scenes / "m.csv").write_text("path,label\nscene-001.jpg,Dog\n")
+    concepts = live_generation(add(scenes, metadata=scenes / "m.csv")).manifest.concepts
+    assert concepts == ["Dog", *(name for name in everyday_concepts() if name != "dog")]
+    image = base64.b64encode((scenes / "scene-017.jpg").read_bytes()).decode()
+    assert ask({"image": image, "method": "classic"}).json()["results"][0]["path"] == "scene-017.jpg"
 
 
 def test_labels_from_folders_ignore_letter_case(add, scenes):

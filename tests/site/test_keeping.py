@@ -1,8 +1,10 @@
 """Saved searches, shortlists, downloads and the rest of the API."""
 
 import csv
+import html
 import io
 import json
+import re
 import shutil
 import zipfile
 
@@ -108,3 +110,17 @@ def test_a_program_makes_fills_searches_and_deletes_a_collection(scenes, tmp_pat
     assert b",'=1+1," in client.get(f"{here}/shortlists/{shortlist['id']}/csv").getvalue()
     assert client.delete(here).status_code == 204
     assert client.get("/api/v1/collections").json() == []
+
+
+def test_starring_does_not_make_the_next_page_skip(unlabelled, admin, member):
+    def ids(page):
+        return re.findall(r'data-id="(\d+)"', page)
+
+    admin.post("/c/scenes/shortlists/star", {"image": unlabelled.images.first().pk})
+    address = f"/c/scenes/?not_in_shortlist={Shortlist.objects.get().pk}"
+    first = admin.get(address).text
+    admin.post("/c/scenes/shortlists/star", {"image": ids(first)[:5]})
+    more = html.unescape(re.search(r'hx-get="(\?[^"]+)"', first)[1])
+    rest = admin.get(f"/c/scenes/{more}", headers={"HX-Target": "more"}).text
+    assert len({*ids(first), *ids(rest)}) == 39
+    assert "40 pictures" in member.get(address).text
