@@ -58,6 +58,10 @@ class Photos:
         return self.kept("embeddings", lambda: np.stack([*map(encoder().embed_image, self.pictures)]))
 
     @cached_property
+    def layouts(self) -> Floats:
+        return self.kept("layouts", lambda: np.array([colour.layout(each).ravel() for each in self.pictures]))
+
+    @cached_property
     def zero_shot(self) -> ZeroShot:
         model = encoder()
         background = self.kept("everyday", lambda: concept_vectors(everyday_concepts(), model.embed_texts))
@@ -89,7 +93,7 @@ class Photos:
         return Query(phrase=match.relative, text_vector=match.vector)
 
     def index_of(self, content: Floats, vectors: Floats) -> Index:
-        flat = self.kept("layouts", lambda: np.array([colour.layout(each).ravel() for each in self.pictures]))
+        flat = self.layouts
         bands, layouts = colour.bands(flat.reshape(len(flat), 3, 3, -1)).T.copy(), flat.T.copy()
         cues, calibration = (Cue(content), Cue(bands)), measure(vectors, layouts)
         return Index(np.arange(len(flat)), *cues, vectors=vectors, layouts=layouts, calibration=calibration)

@@ -1,7 +1,7 @@
 """Reading index generations: immutable folders of memory-mapped arrays and a manifest."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -22,6 +22,7 @@ from apps.indexing.labellers import (
     zero_shot_for,
 )
 from apps.indexing.models import LiveIndex
+from apps.indexing.screens import open_records, open_screen
 from apps.indexing.shelf import restored
 from apps.indexing.visual_words import example_words
 from apps.library.models import Collection
@@ -45,6 +46,7 @@ from lookalike.semantics.zero_shot import TextMatch
 from lookalike.words.vocabularies import Vocabularies
 
 FORMAT = 1
+MATCHES_KEPT = 10**7  # pairs of a text and an image, at about 10 bytes each
 CueName = Literal["content", "colour"]
 CUES: tuple[CueName, ...] = ("content", "colour")
 
@@ -79,9 +81,13 @@ class Generation:
         self.name = folder.name
         self.manifest = TypeAdapter(Manifest).validate_python(stored)
         self.arrays: dict[str, NDArray] = {
-            name: np.load(folder / f"{name}.npy", "r") for name in stored["arrays"]
+            name: np.asarray(np.load(folder / f"{name}.npy", "r")) for name in stored["arrays"]
         }
-        content, colours = (Cue(self.arrays[cue], self.arrays.get(f"{cue}-table")) for cue in CUES)
+        self._records = open_records(folder, self.arrays)
+        content, colours = (
+            Cue(self.arrays[cue], self.arrays.get(f"{cue}-table"), self._records.get(f"{cue}-by-image"))
+            for cue in CUES
+        )
         self.index = Index(
             self.arrays["ids"],
             content,
@@ -91,9 +97,10 @@ class Generation:
             vectors=vectors_in(self.arrays),
             layouts=self.arrays["layouts"],
             calibration=restored(Calibration, "calibration", self.arrays),
+            screen=open_screen(self.arrays, self._records),
         )
         # The text and the example stay the same through a search's rounds and slider moves.
-        self.match = lru_cache(32)(self._match)
+        self.match = lru_cache(min(32, 1 + MATCHES_KEPT // len(self)))(self._match)
         self.example_in = lru_cache(32)(lambda file, box: self.example(cropped(decode(file), box)))
 
     def __len__(self) -> int:
@@ -117,7 +124,13 @@ class Generation:
         if (encoder := self.encoder) is None:
             return None
         zero_shot = zero_shot_for(encoder, self.arrays["background"])
+        if self.index.screen:
+            return zero_shot.estimated_match(text, self.index.estimated_products)
         return zero_shot.match(text, self.arrays["embeddings"], self.arrays["baselines"])
+
+    def read(self, name: str, rows: Sequence[int]) -> NDArray:
+        """Some rows of the array `name`."""
+        return self._records.get(name, self.arrays[name])[np.array(rows, np.intp)]
 
     def example(self, picture: Picture) -> Example:
         """The descriptors that `picture` would get as a member of the collection."""
@@ -144,8 +157,8 @@ class Generation:
 
         By content that means by embedding, which tells apart much that the concepts do not.
         """
-        if (stored := self.arrays.get(f"{cue}-neighbours")) is not None:
-            return self.index.ids[stored[row]]
+        if (name := f"{cue}-neighbours") in self.arrays:
+            return self.index.ids[self.read(name, [row])[0]]
         if cue == "colour":
             distances = shortfall(self.arrays[cue][:, [row]].T, self.arrays[cue])[0]
         elif (vectors := self.index.vectors) is not None:
@@ -169,8 +182,8 @@ class Generation:
     def copy_counts(self) -> Integers:
         """How many other files (n,) each picture is."""
         counts = np.zeros(len(self), np.int32)
-        for rows in self.copies:
-            counts[rows] = len(rows) - 1
+        if (table := self.arrays.get("copies")) is not None:
+            counts[table[:, 1]] = np.bincount(table[:, 0])[table[:, 0]] - 1
         return counts
 
     @cached_property

@@ -19,6 +19,7 @@ from apps.indexing.labellers import zero_shot_for
 from apps.indexing.labelling import write_content
 from apps.indexing.members import Members
 from apps.indexing.models import LiveIndex, index_folder
+from apps.indexing.screens import write_screen
 from apps.indexing.shelf import flattened
 from apps.jobs.models import Report
 from apps.library.models import Collection
@@ -73,6 +74,7 @@ def _publish(collection: Collection, tables_progress: Report | None) -> None:
         by_example = bool(tables_progress or (live and live.manifest.validation))
         labelling = write_content(draft, ingredients, in_use, by_example=by_example)
         draft.put(flattened("calibration", measure(vectors_in(draft.arrays), draft.arrays["layouts"])))
+        write_screen(draft, vectors_in(draft.arrays))
         build_seconds = time.monotonic() - began
         if tables_progress:
             compare(draft, ingredients, has_tables, tables_progress)

@@ -40,7 +40,7 @@ def index_words(collection: Collection) -> None:
                 is_hidden = split == HELD_OUT
                 name = path.rpartition("/")[2] if is_hidden and collection.labels_from_folders else path
                 values = [caption, *keywords, *fields.values(), *([] if is_hidden else labels)]
-                words.append(Words(image_id=pk, text=_document(name, values)))
+                words.append(Words(image_id=pk, text=document(name, values)))
             Words.objects.bulk_create(words, ignore_conflicts=True)
 
 
@@ -54,7 +54,7 @@ def containing(text: str) -> list[int]:
     return _matching(list(dict.fromkeys(_tokens(text)))[:MOST_ASKED])
 
 
-def _document(path: str, values: list[str]) -> str:
+def document(path: str, values: list[str]) -> str:
     stem, name = path.rpartition(".")[0], path.rpartition("/")[2]
     whole = [path, name, name.rpartition(".")[0], *(value for value in values if len(value) < 60)]
     parts = [part.strip(".,;:()[]") for value in values for part in value.split()]

@@ -141,7 +141,7 @@ def _attachment(name: str, content_type: str, content: Iterable[Any]) -> Streami
 def _guesses(generation: Generation | None, image: Image, given: list[str]) -> dict[str, float]:
     if generation is None or image.pk not in generation.index:
         return {}
-    probabilities = generation.arrays["content"][:, generation.index.rows([image.pk])[0]]
+    probabilities = generation.index.content.at(generation.index.rows([image.pk]))[:, 0]
     likely = sorted(np.flatnonzero(probabilities > LIKELY), key=lambda number: -probabilities[number])
     guesses = {
         generation.manifest.concepts[number]: round(float(probabilities[number]), 3) for number in likely

@@ -58,7 +58,7 @@ class Filters(Strict):
             passing = collection.images.alias(**named).filter(*conditions).values_list("pk", flat=True)
             tests.append(generation.flagged(passing))
         if self.label:
-            tests.append(generation.arrays["content"][concept_number(generation, self.label)] > LIKELY)
+            tests.append(generation.read("content", [concept_number(generation, self.label)])[0] > LIKELY)
         if self.main_colour:
             if self.main_colour not in colour.NAMES:
                 raise UserError(f"“main_colour” is one of {', '.join(colour.NAMES)}.")

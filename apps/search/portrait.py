@@ -43,7 +43,7 @@ def portrait_of(image: Image, generation: Generation | None) -> Portrait | None:
     if generation is None or image.pk not in generation.index:
         return None
     row = int(generation.index.rows([image.pk])[0])
-    probabilities = generation.index.content.descriptors[:, row]
+    probabilities = generation.index.content.at(np.array([row]))[:, 0]
     labels = {concept_key(label) for label in image.training_labels}
     labels |= {concept_key(each.name) for each in image.collection.taught.all() if image.pk in each.positives}
     concepts = [
@@ -55,7 +55,7 @@ def portrait_of(image: Image, generation: Generation | None) -> Portrait | None:
         for place, number in enumerate(np.argsort(-probabilities)[:CONCEPTS])
         if place == 0 or probabilities[number] >= LEAST_PROBABILITY
     ]
-    bands = generation.index.colour.descriptors[:, row].reshape(len(BANDS), -1)
+    bands = generation.index.colour.at(np.array([row])).reshape(len(BANDS), -1)
     by_content, by_colour = (
         images_in_order(image.collection, generation.neighbours(cue, row)[:NEIGHBOURS].tolist())
         for cue in ("content", "colour")

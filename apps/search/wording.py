@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from apps.indexing.labellers import NEEDS_LABELS
 from apps.library import exact_words
 from lookalike.arrays import Flags, Floats
 from lookalike.errors import UserError
+from lookalike.ranking.estimates import PerImage, derived
 from lookalike.ranking.merging import with_exact_words
 from lookalike.ranking.query import Canvas
 from lookalike.ranking.sketch_words import sketch_from_words
@@ -37,7 +39,7 @@ class Meaning:
     """What some words ask of a collection's n images."""
 
     concepts: list[int]  # those that the words name
-    match: Floats  # (n,) in [0, 1]
+    match: PerImage  # (n,) in [0, 1]
     vector: Floats | None
     strong: Flags  # the images for which there is real evidence
     named: Flags | None = None  # the images whose name or metadata has the words
@@ -46,7 +48,7 @@ class Meaning:
 @dataclass(frozen=True)
 class Wording:
     wanted: Meaning | None
-    excluded: list[Floats]
+    excluded: list[PerImage]
     canvas: Canvas | None
 
 
@@ -79,10 +81,8 @@ def _meaning(generation: Generation, text: str, *, absolute: bool = False) -> Me
     if keys and all(key in numbers for key in keys):
         seen = _of_concepts(generation, [numbers[key] for key in keys])
     elif match := generation.match(text):
-        trust = 1.0 if absolute else float(match.absolute.max())
-        seen = Meaning(
-            [], match.absolute if absolute else match.relative, match.vector, match.absolute > STRONG
-        )
+        trust = 1.0 if absolute else match.best
+        seen = Meaning([], match.absolute if absolute else match.relative, match.vector, match.likely)
     elif mentioned := _mentioned(whole, list(numbers)):
         seen = _of_concepts(generation, [numbers[key] for key in mentioned])
     elif named.any() or identified.any():
@@ -95,22 +95,27 @@ def _meaning(generation: Generation, text: str, *, absolute: bool = False) -> Me
 
 
 def _of_concepts(generation: Generation, numbers: list[int]) -> Meaning:
-    probabilities = generation.arrays["content"][numbers].astype(np.float64)
+    probabilities = generation.read("content", numbers)
+    match = probabilities[0] if len(numbers) == 1 else probabilities.mean(axis=0, dtype=np.float64)
     names = generation.arrays.get("names")  # taught concepts come after these, and have no vector
     vector = names[numbers].mean(axis=0) if names is not None and max(numbers) < len(names) else None
-    return Meaning(numbers, probabilities.mean(axis=0), vector, probabilities.min(axis=0) > STRONG)
+    return Meaning(numbers, match, vector, probabilities.min(axis=0) > STRONG)
 
 
 def _joined(parts: list[Meaning]) -> Meaning:
     """Eq. 2 for several wishes: each concept, and any free text, is one entry of q."""
     weights = [max(len(part.concepts), 1) for part in parts]
+
+    def mean(*matches: Floats) -> Floats:
+        return np.average(np.array(matches), axis=0, weights=weights)
+
     vectors = [part.vector for part in parts if part.vector is not None]
     vector = np.sum(vectors, axis=0) if vectors else None
     return Meaning(
         concepts=[number for part in parts for number in part.concepts],
-        match=np.average(np.array([part.match for part in parts]), axis=0, weights=weights),
+        match=derived(mean, *(part.match for part in parts)) if len(parts) > 1 else parts[0].match,
         vector=None if vector is None else vector / np.linalg.norm(vector),
-        strong=np.logical_and.reduce([part.strong for part in parts]),
+        strong=reduce(np.logical_and, (part.strong for part in parts)),
         named=parts[0].named,
     )
 

@@ -3,17 +3,29 @@
 Scores are in nats, up to a constant. docs/feedback.md gives the formulas.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
-from lookalike.arrays import Floats
+from lookalike.arrays import Floats, Integers
 from lookalike.ranking.choices import Choice, choices_by_page
-from lookalike.ranking.evidence import Side, choice_term, kinship_term, resemblance_term
+from lookalike.ranking.evidence import (
+    Side,
+    Slope,
+    Term,
+    add_rough_scores,
+    choice_term,
+    kinship_term,
+    resemblance_term,
+)
 from lookalike.ranking.index import Index
+from lookalike.ranking.order import leading, nearest
 from lookalike.ranking.query import FOR_COLOUR, FOR_CONTENT, Goal, Mark, Query
-from lookalike.ranking.rows import blocks
-from lookalike.ranking.sketch import sketch_match
+from lookalike.ranking.rows import EVERY, Rows, blocks, numbered
+from lookalike.ranking.screen import Screen
+from lookalike.ranking.sketch import has_sketch, rough_sketch_match, sketch_match
 from lookalike.ranking.spaces import colour_space, content_space
-from lookalike.ranking.text import not_excluded, text_match
+from lookalike.ranking.text import not_excluded, rough_not_excluded, rough_text_match, text_match
 from lookalike.ranking.variety import varied
 
 # Colour's say against content's at λ = 0.5. Its cosines vary twice as widely as content's, and liking some
@@ -34,51 +46,100 @@ VARIETY = 8.0
 VARIETY_FOR_ONE_PICK = 3.0
 VARIETY_DECAY = 0.45
 
+# The first pass over a screened index is linear. A brief scan finds PROBES images, which are scored exactly,
+# and the main scan uses the score's slope around the best of them.
+PROBES, ANCHORS = 256, 32
+BRIEF_SHARE, MAIN_SHARE = 0.08, 0.3  # of the dimensions
 
-def adaptive_scores(index: Index, query: Query) -> Floats:
-    """(n,), finite, higher is better."""
-    text, sketch = text_match(index, query), sketch_match(index, query)
-    marks = {*query.latest_marks().values(), *(example.mark for example in query.examples)}
-    balance = query.balance(
-        content=text is not None or (index.vectors is not None and bool(marks & {*FOR_CONTENT, Mark.UNLIKE})),
-        colour=sketch is not None or bool(marks & {*FOR_COLOUR, Mark.UNLIKE}),
-    )
-    # Both sides have their full weight at λ = 0.5, and each fades towards the other's end.
-    content_weight, colour_weight = min(1.0, 2 * balance), min(1.0, 2 - 2 * balance)
-    many = collecting(query) if marks else 0.0
 
-    scores = np.zeros(len(index.ids)) + EXCLUSION * _log(not_excluded(query))
-    if text is not None:
-        # One picture only has to fit the words. For a collector, the surer the better.
-        odds = TEXT_ODDS * (_log(text) - _log(1 - text))
-        scores += content_weight * ((1 - many) * _log(text) + many * odds)
-    if sketch is not None:
-        scores += colour_weight * SKETCH * np.log(sketch)
-    if not marks:
+def adaptive_scores(index: Index, query: Query, rows: Rows = EVERY) -> Floats:
+    """Finite at `rows`, and higher is better. Variety is sought among these rows."""
+    return _Model(index, query).varied_scores(rows)
+
+
+def rough_adaptive_scores(index: Index, screen: Screen, query: Query) -> Floats:
+    """Float32 (n,), high wherever `adaptive_scores` is among its highest."""
+    model = _Model(index, query)
+    text, sketch = rough_text_match(index, query), rough_sketch_match(screen.name_levels, query)
+    scores = model.prior(np.zeros(len(index.ids), np.float32), text, sketch, rough_not_excluded(query))
+    anchors = np.empty(0, np.intp)
+    if model.pages:
+        add_rough_scores(model.slopes(anchors), brief := scores.copy(), BRIEF_SHARE)
+        probes = leading(brief, PROBES, index.remaining(query))
+        anchors = probes[nearest(-model.scores(probes), ANCHORS)]
+    add_rough_scores(model.slopes(anchors), scores, MAIN_SHARE)
+    return scores
+
+
+class _Model:
+    """The weights and terms that a query has, ready to score any rows."""
+
+    def __init__(self, index: Index, query: Query) -> None:
+        self.index, self.query = index, query
+        marks = {*query.latest_marks().values(), *(example.mark for example in query.examples)}
+        has_text = bool(query.concepts) or query.phrase is not None
+        balance = query.balance(
+            content=has_text or (index.vectors is not None and bool(marks & {*FOR_CONTENT, Mark.UNLIKE})),
+            colour=has_sketch(query) or bool(marks & {*FOR_COLOUR, Mark.UNLIKE}),
+        )
+        # Both sides have their full weight at λ = 0.5, and each fades towards the other's end.
+        self.content_weight, self.colour_weight = min(1.0, 2 * balance), min(1.0, 2 - 2 * balance)
+        self.many = collecting(query) if marks else 0.0
+        self.content = content_space(index) if marks and self.content_weight else None
+        self.sides = [Side(self.content, self.content_weight, 1, 1)] if self.content else []
+        if marks and self.colour_weight:
+            # Colour regains its full say as content fades, which spreads the change over the slider's length.
+            says = (say**self.content_weight for say in (COLOUR_IN_CONTRASTS, COLOUR_IN_RESEMBLANCE))
+            self.sides.append(Side(colour_space(index), self.colour_weight, *says))
+        self.pages = choices_by_page(index, query) if self.many < 1 else []
+        self.terms = self._terms()
+
+    def _terms(self) -> list[tuple[float, Term]]:
+        index, query, sides, many = self.index, self.query, self.sides, self.many
+        choices = [choice for page in self.pages for choice in page]
+        terms = [(1 - many, term) for choice in choices for term in choice_term(sides, choice)]
+        if many < 1:
+            terms += [(1 - many, resemblance_term(side, index, query, choices)) for side in sides]
+        if many > 0:
+            terms += [(many, kinship_term(side, index, query)) for side in sides]
+        return terms
+
+    def prior(
+        self, scores: Floats, text: Floats | None, sketch: Floats | None, not_excluded: Floats | float
+    ) -> Floats:
+        """`scores`, to which this adds what the words and colours say."""
+        scores += EXCLUSION * _log(not_excluded).astype(scores.dtype)
+        if text is not None:
+            # One picture only has to fit the words. For a collector, the surer the better.
+            fit = _log(text)
+            if self.many:
+                fit = (1 - self.many) * fit + self.many * (TEXT_ODDS * (fit - _log(1 - text)))
+            scores += self.content_weight * fit
+        if sketch is not None:
+            scores += self.colour_weight * SKETCH * np.log(sketch)
         return scores
 
-    content = content_space(index)
-    sides = [Side(content, content_weight, 1, 1)] if content and content_weight else []
-    if colour_weight:
-        # Colour regains its full say as content fades, which spreads the change over the slider's length.
-        says = (say**content_weight for say in (COLOUR_IN_CONTRASTS, COLOUR_IN_RESEMBLANCE))
-        sides.append(Side(colour_space(index), colour_weight, *says))
-    pages = choices_by_page(index, query) if many < 1 else []
-    choices = [choice for page in pages for choice in page]
-    terms = [(1 - many, term) for choice in choices for term in choice_term(sides, choice)]
-    if many < 1:
-        terms += [(1 - many, resemblance_term(side, index, query, choices)) for side in sides]
-    if many > 0:
-        terms += [(many, kinship_term(side, index, query)) for side in sides]
-    for block in blocks(len(scores)):
-        for weight, term in terms:
-            scores[block] += weight * term(block)
-
-    penalty = (1 - many) * _variety(pages)
-    if not (penalty and content and content_weight):
+    def scores(self, rows: Rows) -> Floats:
+        index, query = self.index, self.query
+        numbers = numbered(rows, len(index.ids))
+        text, sketch = text_match(index, query, rows), sketch_match(index, query, rows)
+        scores = self.prior(np.zeros(len(numbers)), text, sketch, not_excluded(query, rows))
+        for block in blocks(len(scores)):
+            part = block if rows is EVERY else numbers[block]
+            for weight, term in self.terms:
+                scores[block] += weight * term.scores(part)
         return scores
-    share = content_weight / sum(side.weight * side.in_contrasts for side in sides)
-    return varied(scores, content, index.remaining(query), share * penalty)
+
+    def varied_scores(self, rows: Rows) -> Floats:
+        scores, penalty = self.scores(rows), (1 - self.many) * _variety(self.pages)
+        if not (penalty and self.content):
+            return scores
+        share = self.content_weight / sum(side.weight * side.in_contrasts for side in self.sides)
+        return varied(scores, self.content, self.index.remaining(self.query), share * penalty, rows)
+
+    def slopes(self, anchors: Integers) -> list[Slope]:
+        weighted = ((weight, slope) for weight, term in self.terms for slope in term.slopes(anchors))
+        return [replace(slope, direction=weight * slope.direction) for weight, slope in weighted]
 
 
 def collecting(query: Query) -> float:

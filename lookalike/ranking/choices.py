@@ -25,6 +25,8 @@ MOST_CHOICES = 12
 MOST_CHOSEN = 8
 MOST_RIVALS = 30
 
+NUDGE = 1e-3  # the step of a finite difference
+
 
 @dataclass(frozen=True, eq=False)
 class Choice:
@@ -50,6 +52,13 @@ class Choice:
         chances = odds[:count] / (odds[:count] + odds[count:].sum(axis=0))
         worth = min(count, len(self.rivals), MOST_WORTH) * (REJECTION if rejecting else 1)
         return worth * np.log((1 - LAPSE) * chances + LAPSE / (1 + len(self.rivals))).mean(axis=0)
+
+    def gradient(self, similarities: Floats) -> Floats:
+        """(k,): how `log_likelihood` grows with each of `similarities` (k, m), on average over the m."""
+        count = len(similarities)
+        nudged = similarities[:, None, :] + NUDGE * np.eye(count)[:, :, None]
+        after = self.log_likelihood(nudged.reshape(count, -1)).reshape(count, -1)
+        return (after - self.log_likelihood(similarities)).mean(axis=1) / NUDGE
 
 
 def choices_by_page(index: Index, query: Query) -> list[list[Choice]]:

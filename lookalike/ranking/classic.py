@@ -1,44 +1,75 @@
 """The feedback loop of van de Weijer, Khan and Masana, Eq. 2 and 4."""
 
+from functools import reduce
+
 import numpy as np
 
-from lookalike.arrays import Floats
-from lookalike.ranking.index import Index
+from lookalike.arrays import Floats, Integers
+from lookalike.ranking.index import Cue, Index
+from lookalike.ranking.levels import Levels, rough_shortfall
 from lookalike.ranking.query import FOR_COLOUR, FOR_CONTENT, Query
-from lookalike.ranking.sketch import sketch_match
-from lookalike.ranking.text import not_excluded, text_match
+from lookalike.ranking.rows import EVERY, Rows
+from lookalike.ranking.screen import Screen
+from lookalike.ranking.sketch import rough_sketch_match, sketch_match
+from lookalike.ranking.text import not_excluded, rough_not_excluded, rough_text_match, text_match
 
 
-def content_distance(index: Index, query: Query) -> Floats | None:
-    """Mean F (n,) from the concepts of the pictures liked for their content, or None without any."""
-    examples = [example.content for example in query.examples_marked(*FOR_CONTENT)]
-    return index.content.mean_distance(index.rows(query.marked(*FOR_CONTENT)), examples)
+def content_distance(index: Index, query: Query, rows: Rows = EVERY) -> Floats | None:
+    """Mean F at `rows` from the concepts of the pictures liked for their content, or None without any."""
+    return index.content.mean_distance(*_liked_content(index, query), rows)
 
 
-def colour_distance(index: Index, query: Query) -> Floats | None:
-    """Mean F (n,) from the colour bands of the pictures liked for their colours, or None without any."""
-    examples = [example.colour for example in query.examples_marked(*FOR_COLOUR)]
-    return index.colour.mean_distance(index.rows(query.marked(*FOR_COLOUR)), examples)
+def colour_distance(index: Index, query: Query, rows: Rows = EVERY) -> Floats | None:
+    """Mean F at `rows` from the bands of the pictures liked for their colours, or None without any."""
+    return index.colour.mean_distance(*_liked_colours(index, query), rows)
 
 
-def classic_distance(index: Index, query: Query) -> Floats:
-    """Eq. 4 (n,), with λ on both semantic terms: λ (text + content) + (1 - λ) (sketch + colour).
+def classic_distance(index: Index, query: Query, rows: Rows = EVERY) -> Floats:
+    """Eq. 4 at `rows`, with λ on both semantic terms: λ (text + content) + (1 - λ) (sketch + colour).
 
     A missing term is dropped, and when only one side of the slider has terms, λ plays no part. The sum is
     divided by its weights, which keeps the order and puts it in [0, 1].
     """
-    semantic = _terms(text_match(index, query), content_distance(index, query))
-    visual = _terms(sketch_match(index, query), colour_distance(index, query))
-    if not (semantic or visual):
-        return np.zeros(len(index.ids))
+    semantic = _terms(text_match(index, query, rows), content_distance(index, query, rows))
+    visual = _terms(sketch_match(index, query, rows), colour_distance(index, query, rows))
+    return _blend(query, semantic, visual) if semantic or visual else np.zeros(len(index.ids[rows]))
+
+
+def classic_scores(index: Index, query: Query, rows: Rows = EVERY) -> Floats:
+    """In [0, 1] at `rows`. An excluded word counts wherever the slider is, as a filter does."""
+    return (1 - classic_distance(index, query, rows)) * not_excluded(query, rows)
+
+
+def rough_classic_scores(index: Index, screen: Screen, query: Query) -> Floats:
+    """Float32 (n,): about `classic_scores`."""
+    content = _rough_distance(index.content, screen.concept_levels, *_liked_content(index, query))
+    colour = _rough_distance(index.colour, screen.band_levels, *_liked_colours(index, query))
+    semantic = _terms(rough_text_match(index, query), content)
+    visual = _terms(rough_sketch_match(screen.name_levels, query), colour)
+    distance = _blend(query, semantic, visual) if semantic or visual else np.zeros(len(index.ids), np.float32)
+    return (1 - distance) * rough_not_excluded(query)
+
+
+def _liked_content(index: Index, query: Query) -> tuple[Integers, list[Floats]]:
+    examples = [example.content for example in query.examples_marked(*FOR_CONTENT)]
+    return index.rows(query.marked(*FOR_CONTENT)), examples
+
+
+def _liked_colours(index: Index, query: Query) -> tuple[Integers, list[Floats]]:
+    examples = [example.colour for example in query.examples_marked(*FOR_COLOUR)]
+    return index.rows(query.marked(*FOR_COLOUR)), examples
+
+
+def _rough_distance(cue: Cue, levels: Levels, picks: Integers, examples: list[Floats]) -> Floats | None:
+    wanted = np.vstack([cue.at(picks).T, *examples])
+    return rough_shortfall(wanted, levels) if wanted.size else None
+
+
+def _blend(query: Query, semantic: list[Floats], visual: list[Floats]) -> Floats:
     weight = query.balance(content=bool(semantic), colour=bool(visual))
-    total = weight * np.sum(semantic, axis=0) + (1 - weight) * np.sum(visual, axis=0)
+    sides = ((weight, semantic), (1 - weight, visual))
+    total = reduce(np.add, (share * reduce(np.add, terms) for share, terms in sides if terms))
     return total / (weight * len(semantic) + (1 - weight) * len(visual))
-
-
-def classic_scores(index: Index, query: Query) -> Floats:
-    """(n,) in [0, 1]. An excluded word counts wherever the slider is, as a filter does."""
-    return (1 - classic_distance(index, query)) * not_excluded(query)
 
 
 def _terms(match: Floats | None, distance: Floats | None) -> list[Floats]:

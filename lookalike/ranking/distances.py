@@ -4,7 +4,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from lookalike.arrays import Floats
+from lookalike.arrays import Floats, frozen
 
 Steps = NDArray[np.uint16]
 
@@ -24,15 +24,8 @@ def shortfall(queries: Floats, descriptors: Floats) -> Steps:
     if queries.shape[1] != descriptors.shape[0]:
         raise ValueError(f"Queries have {queries.shape[1]} bins and descriptors {descriptors.shape[0]}.")
     distances = np.empty((len(queries), descriptors.shape[1]), np.uint16)
-    _fill(_frozen(queries), _frozen(descriptors), distances)
+    _fill(frozen(np.asarray(queries, np.float32)), frozen(np.asarray(descriptors, np.float32)), distances)
     return distances
-
-
-def _frozen(values: Floats) -> Floats:
-    """A read-only view, as memory maps are, so that Numba compiles the kernel for one signature."""
-    view = np.ascontiguousarray(values, np.float32).view()
-    view.flags.writeable = False
-    return view
 
 
 @numba.njit(cache=True, nogil=True)

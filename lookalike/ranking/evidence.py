@@ -16,8 +16,6 @@ from lookalike.ranking.query import Mark, Query
 from lookalike.ranking.rows import Rows
 from lookalike.ranking.spaces import Space
 
-Term = Callable[[Rows], Floats]
-
 RESEMBLANCE = 10.0  # nats for each unit of cosine to the liked pictures
 KINSHIP = 50.0  # nats for each unit along the discriminant
 AVERSION = 0.6  # the weight of the unwanted pictures' mean against the liked ones'
@@ -40,6 +38,22 @@ class Side:
         return mark == Mark.UNLIKE or mark in self.space.likes
 
 
+@dataclass(frozen=True, eq=False)
+class Slope:
+    """A score that is an image's cosine to `direction` (d,), or its product if not `unit`."""
+
+    space: Space
+    direction: Floats
+    unit: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    scores: Callable[[Rows], Floats]
+    # The linear score that comes nearest to it around the images at some rows, or around the mean for none.
+    slopes: Callable[[Integers], list[Slope]]
+
+
 def choice_term(sides: Sequence[Side], choice: Choice) -> list[Term]:
     """The likelihood of `choice`, under the blend of the cosines that its mark speaks of."""
     heeding = [side for side in sides if side.heeds(choice.mark)]
@@ -51,9 +65,15 @@ def choice_term(sides: Sequence[Side], choice: Choice) -> list[Term]:
         for side, share in zip(heeding, (shares / shares.sum()).tolist(), strict=True)
     ]
     weight = max(side.weight for side in heeding)
-    return [
-        lambda rows: weight * choice.log_likelihood(np.sum([s.cosines(d, rows) for s, d in parts], axis=0))
-    ]
+
+    def similarities(rows: Rows) -> Floats:
+        return np.sum([space.cosines(directions, rows) for space, directions in parts], axis=0)
+
+    def slopes(rows: Integers) -> list[Slope]:
+        gradient = choice.gradient(similarities(rows) if len(rows) else np.zeros((len(choice.rows), 1)))
+        return [Slope(space, weight * gradient @ directions) for space, directions in parts]
+
+    return [Term(lambda rows: weight * choice.log_likelihood(similarities(rows)), slopes)]
 
 
 def resemblance_term(side: Side, index: Index, query: Query, choices: Sequence[Choice]) -> Term:
@@ -68,7 +88,8 @@ def resemblance_term(side: Side, index: Index, query: Query, choices: Sequence[C
 
     direction = mean_direction(*side.space.likes) - AVERSION * mean_direction(Mark.UNLIKE)
     weight = RESEMBLANCE * side.weight * side.in_resemblance
-    return lambda rows: weight * side.space.cosines(direction[None], rows)[0]
+    slope = Slope(side.space, weight * direction)
+    return Term(lambda rows: weight * side.space.cosines(direction[None], rows)[0], lambda rows: [slope])
 
 
 def kinship_term(side: Side, index: Index, query: Query) -> Term:
@@ -86,7 +107,19 @@ def kinship_term(side: Side, index: Index, query: Query) -> Term:
     unwanted /= len(rejected) + PASSED_OVER * len(passed) + PRIOR_UNWANTED
     direction = space.precision @ (liked.sum(axis=0) / (len(liked) + PRIOR_LIKED) - AVERSION * unwanted)
     weight = KINSHIP * side.weight * side.in_contrasts
-    return lambda rows: weight * space.products(direction[None], rows)[0]
+    slope = Slope(space, weight * direction, unit=False)
+    return Term(lambda rows: weight * space.products(direction[None], rows)[0], lambda rows: [slope])
+
+
+def add_rough_scores(slopes: Sequence[Slope], totals: Floats, share: float) -> None:
+    """Add about the sum of `slopes` to float32 `totals` (n,), reading `share` of each space's codes."""
+    sums: dict[tuple[Space, bool], Floats] = {}
+    for slope in slopes:
+        sums[slope.space, slope.unit] = sums.get((slope.space, slope.unit), 0) + slope.direction
+    for (space, unit), direction in sums.items():
+        if space.codes is None:
+            raise ValueError("The index lacks the codes that a rough score needs.")
+        space.codes.add_products(direction, totals, share, None if unit else space.radii)
 
 
 def _passed_over(index: Index, query: Query) -> Integers:

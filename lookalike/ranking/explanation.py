@@ -110,5 +110,5 @@ def _cosine(space: Space | None, liked: _Liked, rows: Integers) -> Floats | None
 
 def _held(cue: Cue, outside: Floats | None, liked: _Liked, rows: Integers) -> Floats | None:
     """One less Eq. 3, from the descriptor of a picture `outside` the collection, or else the `liked` one."""
-    wanted = cue.descriptors[:, liked.row].T if outside is None else outside[None]
-    return 1 - shortfall(wanted, cue.descriptors[:, rows])[0] / STEPS if len(cue.descriptors) else None
+    wanted = cue.at(liked.row).T if outside is None else outside[None]
+    return 1 - shortfall(wanted, cue.at(rows))[0] / STEPS if len(cue.descriptors) else None

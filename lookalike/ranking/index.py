@@ -8,7 +8,11 @@ import numpy as np
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.ranking.calibration import Calibration
 from lookalike.ranking.distances import STEPS, Steps, shortfall
+from lookalike.ranking.estimates import Estimate
 from lookalike.ranking.query import Query
+from lookalike.ranking.records import Records
+from lookalike.ranking.rows import EVERY, Rows
+from lookalike.ranking.screen import Screen, estimated_products
 
 
 @dataclass(frozen=True)
@@ -17,23 +21,29 @@ class Cue:
 
     descriptors: Floats  # (d, n)
     table: Steps | None = None  # (n, n)
+    by_image: Records | Floats | None = None  # (n, d): the same descriptors, quicker to read for a few images
 
-    def mean_distance(self, picks: Integers, examples: Sequence[Floats]) -> Floats | None:
-        """Mean F to every image (n,) from the images at rows `picks` and from outside `examples` (d,).
+    def at(self, rows: Rows) -> Floats:
+        """The descriptors (d, m) of the images at `rows`."""
+        if self.by_image is None or isinstance(rows, slice):
+            return self.descriptors[:, rows]
+        return np.ascontiguousarray(self.by_image[rows].T)
+
+    def mean_distance(self, picks: Integers, examples: Sequence[Floats], rows: Rows = EVERY) -> Floats | None:
+        """Mean F to each of `rows` from the images at rows `picks` and from outside `examples` (d,).
 
         None when there is neither, or when the cue has no bins, as in a collection without concepts.
         """
         if not (len(picks) or examples) or not len(self.descriptors):
             return None
-        total = np.zeros(self.descriptors.shape[1], np.uint32)
-        for row in picks:
-            total += self.table[row] if self.table is not None else self._scan(self.descriptors[:, row])
-        for example in examples:
-            total += self._scan(example)
+        descriptors = self.at(rows)
+        total = np.zeros(descriptors.shape[1], np.uint32)
+        if self.table is not None:
+            for row in picks:
+                total += self.table[row][rows]
+        for wanted in (*(self.at(picks).T if self.table is None else ()), *examples):
+            total += shortfall(wanted[None], descriptors)[0]
         return total / (STEPS * (len(picks) + len(examples)))
-
-    def _scan(self, descriptor: Floats) -> Steps:
-        return shortfall(descriptor[None], self.descriptors)[0]
 
 
 @dataclass(frozen=True)
@@ -49,12 +59,30 @@ class Index:
     vectors: Floats | None = None  # (n, d) unit rows: embeddings, or square roots of Portmanteau histograms
     layouts: Floats | None = None  # (99, n): `colour.layout`, flattened
     calibration: Calibration | None = None  # `measure(vectors, layouts)`, which method `adaptive` needs
+    screen: Screen | None = None  # with one, `rank` scores only the likeliest images exactly
 
     def rows(self, ids: Iterable[int]) -> Integers:
         """Rows of those of `ids` that are in the index, in the order given."""
         wanted = np.fromiter(ids, np.int64)
         rows = np.searchsorted(self.ids, wanted).clip(max=len(self.ids) - 1)
         return rows[self.ids[rows] == wanted]
+
+    def layouts_at(self, rows: Rows) -> Floats:
+        """(99, m)."""
+        if self.layouts is None:
+            raise ValueError("The index lacks the layouts that this query needs.")
+        if self.screen is None or isinstance(rows, slice):
+            return self.layouts[:, rows]
+        return self.screen.layouts[rows].T
+
+    def estimated_products(self, direction: Floats) -> tuple[Estimate, Floats]:
+        """Each of `vectors` times `direction` (d,), from the screen, and the greatest of these."""
+        screen, known = self.screen, self.calibration
+        if not (screen and known and screen.content_codes) or screen.vectors is None:
+            raise ValueError("The index lacks the screen that an estimate needs.")
+        return estimated_products(
+            direction, screen.content_codes, screen.vectors, known.content_mean, known.content_radii
+        )
 
     def remaining(self, query: Query) -> Flags:
         """(n,): the images that pass the filters of `query` and have been neither shown nor marked."""

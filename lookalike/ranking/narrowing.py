@@ -17,7 +17,7 @@ def narrowing_concepts(index: Index, ranked_ids: Sequence[int], named: Collectio
 
     Those whose probabilities vary most come first: they split the results evenly and with confidence.
     """
-    probabilities = index.content.descriptors[:, index.rows(ranked_ids[:RESULTS])]
+    probabilities = index.content.at(index.rows(ranked_ids[:RESULTS]))
     present = probabilities > 0.5
     counts = present.sum(axis=1)
     splitting = np.flatnonzero(np.minimum(counts, present.shape[1] - counts) >= FEWEST)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from lookalike.arrays import Flags, Floats
+from lookalike.ranking.estimates import PerImage
 
 Rgb = tuple[int, int, int]
 Canvas = Sequence[Rgb | None]  # the 3 x 3 cells, row by row; None leaves a cell free
@@ -60,13 +61,13 @@ class Example:
 @dataclass(frozen=True)
 class Query:
     concepts: Sequence[int] = ()  # the entries of q that are 1
-    phrase: Floats | None = None  # (n,): free text is a concept of its own, with these probabilities
+    phrase: PerImage | None = None  # (n,): free text is a concept of its own, with these probabilities
     examples: Sequence[Example] = ()
     rounds: Sequence[Round] = ()
     weight: float = 0.5  # λ: 1 is content alone, 0 is colour and layout alone
     method: Method = Method.CLASSIC
     text_vector: Floats | None = None  # (d,): the words' mean embedding, in the space of `Index.vectors`
-    excluded: Sequence[Floats] = ()  # (n,) each: the probabilities of a word that is not wanted
+    excluded: Sequence[PerImage] = ()  # (n,) each: the probabilities of a word that is not wanted
     palette: Sequence[tuple[Rgb, float]] = ()  # colours, and weights in any unit
     canvas: Canvas | None = None
     allowed: Flags | None = None  # (n,): the images that pass the filters

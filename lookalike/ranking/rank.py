@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
-from lookalike.ranking.adaptive import adaptive_scores
-from lookalike.ranking.by_example import example_scores
-from lookalike.ranking.classic import classic_scores
+from lookalike.ranking.adaptive import adaptive_scores, rough_adaptive_scores
+from lookalike.ranking.by_example import example_scores, rough_example_scores
+from lookalike.ranking.classic import classic_scores, rough_classic_scores
 from lookalike.ranking.index import Index
-from lookalike.ranking.order import nearest
+from lookalike.ranking.order import leading, nearest
 from lookalike.ranking.query import Method, Query
+from lookalike.ranking.screen import Screen, candidates_among
 
 SCORES = {
     Method.ADAPTIVE: adaptive_scores,
@@ -18,6 +19,13 @@ SCORES = {
     Method.QBSE: example_scores,
     Method.RIS: example_scores,
 }
+ROUGH_SCORES = {
+    Method.ADAPTIVE: rough_adaptive_scores,
+    Method.CLASSIC: rough_classic_scores,
+    Method.QBSE: rough_example_scores,
+    Method.RIS: rough_example_scores,
+}
+BELOW_CANDIDATES = 1e-9
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,8 @@ class Ranking:
 
 def rank(index: Index, query: Query, *, offset: int = 0, limit: int = 30) -> Ranking:
     """One page of the allowed images not yet shown or marked, best first, ties by id."""
+    if index.screen:
+        return _screened_page(index, index.screen, query, offset, limit)
     return page_by(SCORES[query.method](index, query), index, query, offset=offset, limit=limit)
 
 
@@ -38,3 +48,27 @@ def page_by(scores: Floats, index: Index, query: Query, *, offset: int = 0, limi
     total = int(np.count_nonzero(remaining))
     rows = nearest(np.where(remaining, -scores, np.inf), min(offset + limit, total))[offset:]
     return Ranking(index.ids[rows], scores[rows], total)
+
+
+def _screened_page(index: Index, screen: Screen, query: Query, offset: int, limit: int) -> Ranking:
+    """The candidates in their exact order, then the rest in their rough order. No page moves the split."""
+    remaining = index.remaining(query)
+    total, count = int(np.count_nonzero(remaining)), candidates_among(len(index.ids))
+    stop = min(offset + limit, total)
+    if total <= count:
+        rough, candidates = np.empty(0, np.float32), np.flatnonzero(remaining)
+    else:
+        rough = np.asarray(ROUGH_SCORES[query.method](index, screen, query), np.float32)
+        candidates = leading(rough, count, remaining)
+    if offset >= stop:
+        return Ranking(index.ids[:0], np.empty(0), total)
+    exact = SCORES[query.method](index, query, candidates)
+    places = nearest(-exact, stop)[offset:]
+    rows, scores = candidates[places], exact[places]
+    if stop > count:
+        remaining[candidates] = False
+        others = nearest(np.where(remaining, -rough, np.inf), stop - count)[max(offset - count, 0) :]
+        # Their scores go on falling from the last candidate's, and never tie with it.
+        gaps = rough[candidates].min() - rough[others].astype(np.float64)
+        rows, scores = np.append(rows, others), np.append(scores, exact.min() - gaps - BELOW_CANDIDATES)
+    return Ranking(index.ids[rows], scores, total)

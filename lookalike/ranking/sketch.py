@@ -1,7 +1,8 @@
 """How well each image fits a palette and a painted canvas."""
 
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, reduce
 
 import numpy as np
 
@@ -10,12 +11,23 @@ from lookalike.colour import NAMES, name_probabilities
 from lookalike.colour.descriptor import GRID
 from lookalike.ranking.distances import STEPS, shortfall
 from lookalike.ranking.index import Index
+from lookalike.ranking.levels import Levels, rough_shortfall
 from lookalike.ranking.query import Query, Rgb
 from lookalike.ranking.rows import EVERY, Rows
 
 CELLS = GRID * GRID
 # A colour that is wholly missing costs a lot, but leaves the other colours a say.
 FLOOR = 0.01
+WHOLE = tuple(range(CELLS))
+
+
+@dataclass(frozen=True, eq=False)
+class _Wish:
+    """One colour: the `names` (11,) that a `region` of cells should hold, and its `say` in the mean."""
+
+    names: Floats
+    region: tuple[int, ...]
+    say: float
 
 
 def sketch_match(index: Index, query: Query, rows: Rows = EVERY) -> Floats | None:
@@ -26,25 +38,54 @@ def sketch_match(index: Index, query: Query, rows: Rows = EVERY) -> Floats | Non
     that plenty of one colour cannot make up for the lack of another. Its square root lets a red car, which
     fills a small part of its picture, count against the text.
     """
+    if not (wishes := _wishes(query)):
+        return None
+    cells = index.layouts_at(rows).reshape(CELLS, len(NAMES), -1)
+    pooled = cache(lambda region: _pooled([cells[cell] for cell in region]))
+    return _joined(
+        wishes, lambda wish: 1 - (1 - FLOOR) * shortfall(wish.names[None], pooled(wish.region))[0] / STEPS
+    )
+
+
+def has_sketch(query: Query) -> bool:
+    return any(weight > 0 for _, weight in query.palette) or any(query.canvas or ())
+
+
+def region_names(layouts: Floats) -> Floats:
+    """The leading names (110, m) of each cell of `layouts` (99, m), and then of the whole picture."""
+    cells = list(layouts.reshape(CELLS, len(NAMES), -1))
+    return np.vstack([*map(_leading, cells), _pooled(cells)])
+
+
+def rough_sketch_match(levels: Levels, query: Query) -> Floats | None:
+    """Float32 (n,): about `sketch_match`, from the levels of `region_names`. Cells are judged one by one."""
+
+    def met(wish: _Wish) -> Floats:
+        wanted = np.zeros((CELLS + 1, len(NAMES)), np.float32)
+        wanted[CELLS if wish.region == WHOLE else list(wish.region)] = wish.names
+        return 1 - (1 - FLOOR) * rough_shortfall(wanted.reshape(1, -1), levels)
+
+    return _joined(wishes, met) if (wishes := _wishes(query)) else None
+
+
+def _wishes(query: Query) -> list[_Wish]:
+    """The canvas and the palette have an equal say."""
     painted: dict[Rgb, list[int]] = {}
     for cell, rgb in enumerate(query.canvas or ()):
         if rgb is not None:
             painted.setdefault((rgb[0], rgb[1], rgb[2]), []).append(cell)
     palette = [(rgb, weight) for rgb, weight in query.palette if weight > 0]
-    if not (painted or palette):
-        return None
-    if index.layouts is None:
-        raise ValueError("The index lacks the layouts that a palette or a canvas needs.")
-    cells = index.layouts.reshape(CELLS, len(NAMES), -1)[..., rows]
-    means = []
-    if painted:
-        held = ((rgb, _pooled([cells[cell] for cell in region])) for rgb, region in painted.items())
-        means.append(sum(1 / _met(rgb, 1, names) for rgb, names in held) / len(painted))
+    kinds = bool(painted) + bool(palette)
+    wishes = [_Wish(_names(rgb), tuple(cells), 1 / len(painted) / kinds) for rgb, cells in painted.items()]
     if palette:
-        whole = _pooled(list(cells))
-        shares = _shares([weight for _, weight in palette])
-        means.append(sum(s / _met(rgb, s, whole) for (rgb, _), s in zip(palette, shares, strict=True)))
-    return np.array(means).mean(axis=0) ** -0.5
+        shares = zip(palette, _shares([weight for _, weight in palette]), strict=True)
+        wishes += [_Wish(share * _names(rgb), WHOLE, float(share) / kinds) for (rgb, _), share in shares]
+    return wishes
+
+
+def _joined(wishes: Sequence[_Wish], met: Callable[[_Wish], Floats]) -> Floats:
+    """`met` says, from FLOOR to 1, how far each image's region holds a wish's names."""
+    return reduce(np.add, (wish.say / met(wish) for wish in wishes)) ** -0.5
 
 
 def _shares(weights: Sequence[float]) -> Floats:
@@ -67,7 +108,5 @@ def _pooled(cells: Sequence[Floats]) -> Floats:
     return reduce(np.add, map(_leading, cells)) / len(cells)
 
 
-def _met(rgb: Rgb, share: float, held: Floats) -> Floats:
-    """From FLOOR to 1 (n,): how far regions with names `held` (11, n) are `rgb` in `share` of their area."""
-    wanted = share * _leading(name_probabilities(np.array(rgb, np.uint8)))
-    return 1 - (1 - FLOOR) * shortfall(wanted[None], held)[0] / STEPS
+def _names(rgb: Rgb) -> Floats:
+    return _leading(name_probabilities(np.array(rgb, np.uint8)))

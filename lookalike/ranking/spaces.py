@@ -7,6 +7,7 @@ import numpy as np
 
 from lookalike.arrays import Floats, Integers
 from lookalike.ranking.calibration import Points, colour_points, radii
+from lookalike.ranking.codes import Codes
 from lookalike.ranking.index import Index
 from lookalike.ranking.query import FOR_COLOUR, FOR_CONTENT, Example, Mark
 from lookalike.ranking.rows import Rows
@@ -22,6 +23,7 @@ class Space:
     mean: Floats
     radii: Floats
     precision: Floats
+    codes: Codes | None = None
 
     def centred(self, rows: Integers, examples: Sequence[Example] = ()) -> Floats:
         """(k, d): the images at `rows`, then those of `examples` that have a point in this space."""
@@ -46,14 +48,34 @@ def content_space(index: Index) -> Space | None:
     if index.vectors is None or (known := index.calibration) is None:
         return None
     statistics = known.content_mean, known.content_radii, known.content_precision
-    return Space(index.vectors.__getitem__, lambda example: example.vector, FOR_CONTENT, *statistics)
+    points: Points = index.vectors.__getitem__
+    codes = None
+    if (screen := index.screen) and screen.vectors is not None:
+        points, codes = _remembering(screen.vectors.__getitem__), screen.content_codes
+    return Space(points, lambda example: example.vector, FOR_CONTENT, *statistics, codes)
 
 
 def colour_space(index: Index) -> Space:
     if index.layouts is None or (known := index.calibration) is None:
         raise ValueError("The index lacks the layouts and the calibration that method adaptive needs.")
     statistics = known.colour_mean, known.colour_radii, known.colour_precision
-    return Space(colour_points(index.layouts), _rooted_layout, FOR_COLOUR, *statistics)
+    points, codes = colour_points(index.layouts), None
+    if screen := index.screen:
+        points, codes = _remembering(lambda rows: np.sqrt(screen.layouts[rows])), screen.colour_codes
+    return Space(points, _rooted_layout, FOR_COLOUR, *statistics, codes)
+
+
+def _remembering(points: Points) -> Points:
+    """Every term of a query asks for the same rows in turn, and they are read from the file once."""
+    latest: tuple[Rows, Floats] | None = None
+
+    def remembered(rows: Rows) -> Floats:
+        nonlocal latest
+        if latest is None or latest[0] is not rows:
+            latest = rows, points(rows)
+        return latest[1]
+
+    return remembered
 
 
 def _rooted_layout(example: Example) -> Floats | None:

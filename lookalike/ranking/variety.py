@@ -4,6 +4,7 @@ import numpy as np
 
 from lookalike.arrays import Flags, Floats
 from lookalike.ranking.order import nearest
+from lookalike.ranking.rows import EVERY, Rows, numbered
 from lookalike.ranking.spaces import Space
 
 POOL = 200
@@ -11,16 +12,16 @@ POOL = 200
 RAMP = 7
 
 
-def varied(scores: Floats, space: Space, remaining: Flags, penalty: float) -> Floats:
-    """`scores` (n,), each less `penalty` times the image's greatest cosine to one that ranks above it.
+def varied(scores: Floats, space: Space, remaining: Flags, penalty: float, rows: Rows = EVERY) -> Floats:
+    """`scores` at `rows`, less `penalty` times each image's greatest cosine to one that ranks above it.
 
     This is maximal marginal relevance (Carbonell and Goldstein 1998) over the POOL best of the `remaining`.
     Penalties only grow, so the new scores fall in the order of choosing, and images outside the pool bear
     the whole penalty. The pool is the same for every page of the results.
     """
-    rows = np.flatnonzero(remaining)
-    pool = np.sort(rows[nearest(-scores[rows], POOL)])
-    directions = space.directions(pool)
+    places = np.flatnonzero(remaining[rows])
+    pool = np.sort(places[nearest(-scores[places], POOL)])
+    directions = space.directions(numbered(rows, len(remaining))[pool])
     cosines = np.clip(directions @ directions.T, 0, 1)
     result, waiting, closest = scores - penalty, scores[pool], np.zeros(len(pool))
     for place in range(len(pool)):

@@ -10,10 +10,12 @@ This is not a softmax: a mean over hundreds of concepts hardly moves when a pict
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from lookalike.arrays import Floats
+from lookalike.arrays import Flags, Floats
+from lookalike.ranking.estimates import Estimate, PerImage, derived, roughly
 from lookalike.semantics.calibration import sigmoid
 
 EmbedTexts = Callable[[Sequence[str]], Floats]
@@ -50,8 +52,29 @@ class TextMatch:
     """
 
     vector: Floats
-    relative: Floats
-    absolute: Floats
+    lifts: PerImage
+    leaders: Floats  # the few greatest lifts
+
+    @cached_property
+    def relative(self) -> PerImage:
+        threshold = _query_threshold(self.leaders) if len(self.leaders) else THRESHOLD
+        return derived(
+            lambda lifts: sigmoid(_KNEE * np.arcsinh(SLOPE * (lifts - threshold) / _KNEE)), self.lifts
+        )
+
+    @cached_property
+    def absolute(self) -> PerImage:
+        return derived(_probabilities, self.lifts)
+
+    @property
+    def best(self) -> float:
+        """The greatest of `absolute`."""
+        return float(_probabilities(self.leaders).max(initial=0))
+
+    @cached_property
+    def likely(self) -> Flags:
+        """Where `absolute` is above one half."""
+        return roughly(self.lifts) > THRESHOLD
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,22 +99,34 @@ class ZeroShot:
 
         Each entry depends on its own concept and image alone.
         """
-        lifts = self.lifts(vectors, embeddings, baselines)
-        return sigmoid(SLOPE * (lifts - THRESHOLD)).astype(np.float32, copy=False)
+        return _probabilities(self.lifts(vectors, embeddings, baselines))
 
     def match(self, text: str, embeddings: Floats, baselines: Floats) -> TextMatch:
         """How well each of `embeddings` (n, d), which must be the whole collection, matches free text."""
         vector = concept_vectors([text], self.embed_texts)[0]
         lifts = self._logits((embeddings @ vector).astype(np.float64)) - baselines
-        logits = SLOPE * (lifts - (_query_threshold(lifts) if len(lifts) else THRESHOLD))
-        absolute = sigmoid(SLOPE * (lifts - THRESHOLD)).astype(np.float32)
-        return TextMatch(vector, sigmoid(_KNEE * np.arcsinh(logits / _KNEE)), absolute)
+        return TextMatch(vector, lifts, _leaders(lifts))
+
+    def estimated_match(self, text: str, products: Callable[[Floats], tuple[Estimate, Floats]]) -> TextMatch:
+        """`match`, given a way to estimate every embedding's product with a vector, and find the greatest.
+
+        A lift is such a product.
+        """
+        vector = concept_vectors([text], self.embed_texts)[0]
+        lifts, greatest = products(self.logit_scale * (vector - self.background.mean(axis=0)))
+        return TextMatch(vector, lifts, _leaders(greatest))
 
     def _logits(self, cosines: Floats) -> Floats:
         return self.logit_scale * cosines + self.logit_bias
 
 
-def _query_threshold(lifts: Floats) -> float:
-    count = min(_LEADERS, len(lifts))
-    leaders = np.partition(lifts, -count)[-count:]
+def _leaders(lifts: Floats) -> Floats:
+    return np.partition(lifts, -_LEADERS)[-_LEADERS:] if len(lifts) > _LEADERS else lifts
+
+
+def _probabilities(lifts: Floats) -> Floats:
+    return sigmoid(SLOPE * (lifts - THRESHOLD)).astype(np.float32, copy=False)
+
+
+def _query_threshold(leaders: Floats) -> float:
     return float(np.clip(THRESHOLD, leaders.min() - _LEADER_MARGIN, leaders.max() - _BEST_MARGIN))

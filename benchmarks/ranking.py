@@ -1,0 +1,217 @@
+"""Ranking a large synthetic collection, beside faiss on the same vectors.
+
+    python -m benchmarks.ranking --images 1000000 [--json] [--cache FOLDER] [--searches N] [--hnsw N]
+
+Our side is `find`, which the page, the API and the command line call. Every text is new to it, but the text
+model's own time is left out of both sides. "Exact" is `find` on the same generation without its screen.
+"""
+
+import argparse
+import copy
+import json
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from benchmarks import synthetic
+from lookalike.arrays import Flags, Floats, Integers
+from lookalike.evaluation.rivals import ADAPTIVE, PAGE, systems_for
+from lookalike.evaluation.searcher import Searcher, simulate
+from lookalike.ranking.index import Index
+from lookalike.ranking.query import Mark, Method, Query, Round
+from lookalike.ranking.rank import rank
+from lookalike.ranking.screen import SCREENED_FROM
+
+TOP = 60
+TEXTS, SEARCHES = 40, 12
+FILTERED = 0.01
+PAUSE = 0.3  # seconds for one library's idle threads to stop spinning before the other is timed
+
+Case = TypeVar("Case")
+Figures = dict[str, Any]
+
+
+def timed(work: Callable[[Case], Integers], cases: Sequence[Case]) -> tuple[float, list[Integers]]:
+    """The median milliseconds for a case, and each case's answer."""
+    time.sleep(PAUSE)
+    seconds, answers = [], []
+    for case in cases:
+        began = time.perf_counter()
+        answers.append(work(case))
+        seconds.append(time.perf_counter() - began)
+    return 1000 * float(np.median(seconds)), answers
+
+
+def recall(found: Sequence[Integers], truth: Sequence[Integers]) -> float:
+    return float(np.mean([np.isin(right, ours).mean() for ours, right in zip(found, truth, strict=True)]))
+
+
+def history(index: Index, target: int, rounds: int) -> list[Round]:
+    """The first `rounds` pages and marks of a simulated searcher who wants the image at row `target`."""
+    assert index.vectors is not None
+    searcher, random = Searcher(index.vectors), np.random.default_rng(target)
+    turns, page = [], random.choice(len(index.ids), PAGE, replace=False)
+    for number in range(rounds):
+        shown = index.ids[page].tolist()
+        liked = [shown[place] for place in searcher.choose(target, page.tolist(), number, random)]
+        turns.append(Round(shown, dict.fromkeys(liked, Mark.LIKE)))
+        page = index.rows(rank(index, Query(rounds=turns, method=Method.ADAPTIVE), limit=PAGE).ids)
+    return turns
+
+
+class Bench:
+    """The open site's synthetic collection, searched through its screen and without it."""
+
+    def __init__(self, captions: list[str]) -> None:
+        from apps.indexing.generations import live_generation
+        from apps.library.models import Collection
+
+        self.collection = Collection.objects.get(name=synthetic.NAME)
+        generation = live_generation(self.collection)
+        assert generation is not None
+        assert generation.encoder is not None
+        self.generation, self.index = generation, generation.index
+        self.unscreened = copy.copy(generation)
+        self.unscreened.index = replace(self.index, screen=None)
+        self.unscreened.match = cache(self.unscreened._match)
+        self.random = np.random.default_rng(0)
+        self.passing: Flags = self.random.random(len(generation)) < FILTERED
+        self.targets = self.random.choice(len(generation), SEARCHES, replace=False).tolist()
+
+        plain = sorted(
+            {" ".join(text.lower().split()) for text in captions} - set(generation.concept_numbers)
+        )
+        self.texts = self.random.permutation(plain)[:TEXTS].tolist()
+        self.text_vectors = generation.encoder.embed_texts(self.texts)
+        known = dict(zip(self.texts, self.text_vectors, strict=True))
+        generation.encoder.embed_texts = lambda texts: np.array([known[text] for text in texts])
+
+    def find(self, search: Any, *, exact: bool = False, filtered: bool = False) -> Integers:
+        from apps.search.finding import find
+
+        results = find(self.collection, self.unscreened if exact else self.generation, search)
+        if not filtered:
+            return results.ranking.ids
+        return rank(
+            results.generation.index, replace(results.query, allowed=self.passing), limit=search.limit
+        ).ids
+
+    def compare(self, name: str, searches: Sequence[Any], peer_ms: float) -> Figures:
+        self.find(searches[-1])
+        self.generation.match.cache_clear()
+        ours_ms, found = timed(self.find, searches)
+        exact_ms, truth = timed(partial(self.find, exact=True), searches)
+        narrowed = (
+            [self.find(each, exact=exact, filtered=True) for each in searches] for exact in (False, True)
+        )
+        figures = {"ms": ours_ms, "exact_ms": exact_ms, "faiss_ms": peer_ms, "speedup": peer_ms / ours_ms}
+        figures |= {"recall": recall(found, truth), "filtered_recall": recall(*narrowed)}
+        return {f"{name}_{key}": value for key, value in figures.items()}
+
+    def flat_search_ms(self) -> float:
+        import faiss
+
+        flat = faiss.IndexFlatIP(self.text_vectors.shape[1])
+        flat.add(self.index.vectors)
+        return timed(lambda vector: flat.search(vector[None], TOP)[1], self.text_vectors[:SEARCHES])[0]
+
+    def text(self, flat_ms: float) -> Figures:
+        from apps.search.finding import Search
+
+        return self.compare("text", [Search(text, limit=TOP) for text in self.texts], flat_ms)
+
+    def adaptive(self, flat_ms: float) -> Figures:
+        from apps.search.finding import Search
+
+        searches = [Search(rounds=history(self.index, row, 4), limit=PAGE) for row in self.targets]
+        return self.compare("adaptive", searches, flat_ms)
+
+    def classic(self) -> Figures:
+        """faiss gets the five picks in one call, on the concepts and colour bands side by side."""
+        import faiss
+
+        from apps.search.finding import Search
+
+        cues = [self.generation.arrays[f"{cue}-by-image"] for cue in ("content", "colour")]
+        descriptors = np.hstack(cues)
+        flat = faiss.IndexFlat(descriptors.shape[1], faiss.METRIC_L1)
+        flat.add(descriptors)
+        picks = []
+        for row in self.targets:
+            turns = history(self.index, row, 3)
+            picks.append([image for turn in turns for image in turn.marks][-5:])
+        peer_ms = timed(lambda ids: flat.search(descriptors[self.index.rows(ids)], TOP)[1], picks)[0]
+        rounds = ([Round(marks=dict.fromkeys(ids, Mark.LIKE))] for ids in picks)
+        searches = [Search(rounds=each, method=Method.CLASSIC, limit=TOP) for each in rounds]
+        return self.compare("classic", searches, peer_ms)
+
+    def found_rates(self, searches: int, rounds: int) -> Figures:
+        """The searcher sees by the index's own vectors, which flatters both sides alike."""
+        assert self.index.vectors is not None
+        system = {ADAPTIVE: systems_for(self.index)[ADAPTIVE]}
+        simulations = {
+            name: simulate(index, self.index.vectors, targets=searches, rounds=rounds, systems=system)
+            for name, index in (("found", self.index), ("exact_found", self.unscreened.index))
+        }
+        return {f"adaptive_{name}_by_round": each.curves[0].found for name, each in simulations.items()}
+
+    def hnsw(self, images: int) -> Figures:
+        """faiss's graph on the first `images` images, against the exact products on those."""
+        import faiss
+
+        assert self.index.vectors is not None
+        vectors, passing = np.array(self.index.vectors[:images]), self.passing[:images]
+        graph, began = faiss.IndexHNSWFlat(vectors.shape[1], 32, faiss.METRIC_INNER_PRODUCT), time.monotonic()
+        graph.add(vectors)
+        figures = {"images": len(vectors), "build_seconds": time.monotonic() - began}
+        figures["bytes_per_image"] = len(faiss.serialize_index(graph)) / len(vectors)
+        queries: Floats = self.text_vectors - self.generation.arrays["background"].mean(axis=0)
+        selector = faiss.IDSelectorBatch(np.flatnonzero(passing))
+        for name, selected, allowed in (("", None, True), ("filtered_", selector, passing)):
+            options = faiss.SearchParametersHNSW(efSearch=256, sel=selected)
+            search = partial(graph.search, k=TOP, params=options)
+            figures[f"{name}ms"], found = timed(lambda query, search=search: search(query[None])[1], queries)
+            truth = np.argsort(-np.where(allowed, queries @ vectors.T, -np.inf), axis=1)[:, :TOP]
+            figures[f"{name}recall"] = recall(found, truth)
+        return {f"hnsw_{key}": value for key, value in figures.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--images", type=int, default=1_000_000)
+    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps features and collections")
+    parser.add_argument("--searches", type=int, help="instead, simulate this many searches both ways")
+    parser.add_argument("--rounds", type=int, default=10, help="of each such search (default: %(default)s)")
+    parser.add_argument(
+        "--hnsw", type=int, metavar="N", help="instead, measure faiss HNSW on N of the images"
+    )
+    arguments = parser.parse_args()
+    if arguments.images < SCREENED_FROM:
+        parser.error(f"collections of fewer than {SCREENED_FROM:,} images are always ranked exactly")
+    with synthetic.data_folder(arguments.images, arguments.cache) as data:
+        synthetic.open_site(data)
+        known = synthetic.sources(arguments.cache)
+        print(f"Mixing {arguments.images:,} images from {known.origin}.", file=sys.stderr)
+        synthetic.build(known, arguments.images)
+        bench = Bench(known.captions)
+        figures: Figures = {"images": arguments.images, "mixed_from": known.origin}
+        if arguments.searches:
+            figures |= bench.found_rates(arguments.searches, arguments.rounds)
+        elif arguments.hnsw:
+            figures |= bench.hnsw(arguments.hnsw)
+        else:
+            flat_ms = bench.flat_search_ms()
+            figures |= bench.text(flat_ms) | bench.adaptive(flat_ms) | bench.classic()
+    figures = {key: round(value, 4) if isinstance(value, float) else value for key, value in figures.items()}
+    print(json.dumps(figures) if arguments.json else "\n".join(f"{k:<30}{v}" for k, v in figures.items()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,221 @@
+"""Collections of any size, with real rows and generation files, made by mixing and perturbing descriptors.
+
+    python -m benchmarks.synthetic DATA_FOLDER --images N [--cache FOLDER]
+
+Each image blends two photos of Pascal Sentences and Flowers-17, or two drawings of the sample if
+LOOKALIKE_DATASETS is not set, and adds noise with their covariance. There are no picture files. The
+neighbour tables are random and the duplicates arbitrary: they cost what real ones do to read, and no more.
+"""
+
+import argparse
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks.datasets import metadata_rows
+from benchmarks.feedback import SETS, Photos, encoder
+from lookalike import colour
+from lookalike.arrays import Floats
+from lookalike.imaging import decode
+from lookalike.ranking.rows import blocks
+from lookalike.sample import write_sample
+
+NAME = "synthetic"
+FIRST_SHARE = (0.5, 0.9)  # of the first of an image's two sources
+NOISE = 0.5  # in standard deviations of the sources
+LAYOUT_NOISE = 0.3  # on the logarithm of each share
+
+
+@dataclass(frozen=True, eq=False)
+class Sources:
+    origin: str
+    embeddings: Floats  # (s, d)
+    layouts: Floats  # (s, 99)
+    captions: list[str]
+
+
+def sources(cache: Path | None) -> Sources:
+    if os.environ.get("LOOKALIKE_DATASETS"):
+        sets = [Photos(name, cache) for name in SETS]
+        return Sources(
+            "photos of Pascal Sentences and Flowers-17",
+            np.vstack([photos.embeddings for photos in sets]),
+            np.vstack([photos.layouts for photos in sets]),
+            [
+                row.get("caption", "").partition(".")[0] or row["label"]
+                for photos in sets
+                for row in photos.rows
+            ],
+        )
+    with TemporaryDirectory() as folder:
+        rows = metadata_rows(write_sample(Path(folder)).parent)
+        pictures = [decode(Path(folder) / row["path"]).pixels for row in rows]
+    return Sources(
+        "drawings of the sample, as LOOKALIKE_DATASETS is not set",
+        np.array([encoder().embed_image(pixels) for pixels in pictures]),
+        np.array([colour.layout(pixels).ravel() for pixels in pictures]),
+        [row["caption"] for row in rows],
+    )
+
+
+def mixtures(known: Sources, images: int) -> Iterator[tuple[slice, Floats, Floats]]:
+    """Blocks of rows, with their unit embeddings (m, d) and layouts (m, 99)."""
+    random, mean = np.random.default_rng(0), known.embeddings.mean(axis=0)
+    centred = known.embeddings - mean
+    _, sizes, axes = np.linalg.svd(centred, full_matrices=False)
+    spread = (NOISE * sizes[:, None] * axes / len(centred) ** 0.5).astype(np.float32)
+    for block in blocks(images):
+        count = min(block.stop, images) - block.start
+        first, second = random.integers(len(centred), size=(2, count))
+        share = random.uniform(*FIRST_SHARE, (count, 1)).astype(np.float32)
+        mixed = share * centred[first] + (1 - share) * centred[second]
+        mixed += random.standard_normal((count, len(spread)), np.float32) @ spread
+        # A blend lies nearer the mean than real pictures do.
+        mixed *= (np.linalg.norm(centred[first], axis=1) / np.linalg.norm(mixed, axis=1))[:, None]
+        mixed += mean
+        layouts = (share * known.layouts[first] + (1 - share) * known.layouts[second]).reshape(count, 9, -1)
+        masses = layouts.sum(axis=2, keepdims=True)
+        layouts *= np.exp(LAYOUT_NOISE * random.standard_normal(layouts.shape, np.float32))
+        layouts *= masses / np.maximum(layouts.sum(axis=2, keepdims=True), 1e-12)
+        yield block, mixed / np.linalg.norm(mixed, axis=1, keepdims=True), layouts.reshape(count, -1)
+
+
+@contextmanager
+def data_folder(images: int, cache: Path | None) -> Iterator[Path]:
+    """Where a collection of this size lives: in `cache`, or else until the block ends."""
+    if cache:
+        yield cache.resolve() / f"{NAME}-{images}{'' if os.environ.get('LOOKALIKE_DATASETS') else '-drawn'}"
+        return
+    with TemporaryDirectory() as folder:
+        yield Path(folder)
+
+
+def open_site(data: Path) -> None:
+    """Set Django up in this process, on the data folder `data`."""
+    import django
+    from django.core.management import call_command
+
+    apart = {"LOOKALIKE_DATA": str(data), "DATABASE_URL": "", "REDIS_URL": ""}
+    os.environ.update(apart, DJANGO_SETTINGS_MODULE="retrieval_site.settings")
+    django.setup()
+    call_command("migrate", verbosity=0)
+
+
+def build(known: Sources, images: int) -> None:
+    """Give the open site the public collection NAME, unless it has it."""
+    from apps.indexing.generations import live_generation
+    from apps.library.models import Collection
+
+    collection = Collection.objects.get_or_create(name=NAME, defaults={"public": True})[0]
+    if not collection.images.exists():
+        _write_rows(collection.pk, known, images)
+    if not live_generation(collection):
+        ids = list(collection.images.order_by("pk").values_list("pk", flat=True))
+        _write_generation(collection.pk, known, ids)
+
+
+def _write_rows(collection: int, known: Sources, images: int) -> None:
+    """Folders of 1,000 files. One file in twenty has a caption, which is not about it."""
+    from django.db import connection, transaction
+
+    from apps.library.exact_words import document
+    from apps.library.models import Image
+
+    blank = Image(collection_id=collection, size=10**6, modified=0, changed=False)
+    fields = [field for field in Image._meta.concrete_fields if not field.primary_key]
+    common = {
+        field.column: field.get_db_prep_save(field.pre_save(blank, True), connection) for field in fields
+    }
+    first = 1 + (Image.objects.order_by("-pk").values_list("pk", flat=True).first() or 0)
+    insert = f"INSERT INTO library_image (id, {', '.join(common)}) VALUES (%s{', %s' * len(common)})"
+    with transaction.atomic(), connection.cursor() as cursor:
+        for block in blocks(images):
+            rows, words = [], []
+            for row in range(images)[block]:
+                path = f"{2000 + row // 50_000}/roll {row // 1000}/IMG_{row}.jpg"
+                caption = "" if row % 20 else known.captions[row // 20 % len(known.captions)][:100]
+                width, height = (4000, 3000) if row % 4 else (3000, 4000)
+                digest = hashlib.sha256(path.encode()).hexdigest()
+                own = {"path": path, "caption": caption, "width": width, "height": height, "digest": digest}
+                rows.append((first + row, *(common | own).values()))
+                words.append((first + row, document(path, [caption])))
+            cursor.executemany(insert, rows)
+            cursor.executemany("INSERT INTO library_words (image_id, text) VALUES (%s, %s)", words)
+
+
+def _write_generation(collection: int, known: Sources, ids: list[int]) -> None:
+    from django.conf import settings
+
+    from apps.indexing.drafts import Draft
+    from apps.indexing.encoders import vectors_of
+    from apps.indexing.generations import Manifest
+    from apps.indexing.labellers import Labeller, zero_shot_for
+    from apps.indexing.models import LiveIndex, index_folder
+    from apps.indexing.screens import write_screen
+    from apps.indexing.shelf import flattened
+    from lookalike.ranking.calibration import measure
+    from lookalike.ranking.tables import NEIGHBOURS
+    from lookalike.semantics.vocabulary import everyday_concepts
+
+    draft, images, concepts = Draft(index_folder(collection)), len(ids), list(everyday_concepts())
+    names = vectors_of(concepts, encoder())
+    zero_shot = zero_shot_for(encoder(), names)
+    draft.put({"ids": np.array(ids), "background": names, "names": names})
+    draft.put({"concept-count": np.array([len(concepts)])})
+    embeddings, baselines = (
+        draft.blank("embeddings", (images, names.shape[1])),
+        draft.blank("baselines", (images,)),
+    )
+    widths = {"content": len(concepts), "colour": 3 * len(colour.NAMES), "layouts": 9 * len(colour.NAMES)}
+    content, bands, layouts = (draft.blank(name, (width, images)) for name, width in widths.items())
+    for block, vectors, grids in mixtures(known, images):
+        embeddings[block], baselines[block], layouts[:, block] = (
+            vectors,
+            zero_shot.baselines(vectors),
+            grids.T,
+        )
+        content[:, block] = zero_shot.probabilities(names, vectors, baselines[block])
+        bands[:, block] = colour.bands(grids.reshape(len(grids), 3, 3, -1)).T
+    draft.put(flattened("calibration", measure(embeddings, layouts)))
+    write_screen(draft, embeddings)
+    random = np.random.default_rng(0)
+    for cue in ("content", "colour"):
+        draft.put({f"{cue}-neighbours": random.integers(images, size=(images, NEIGHBOURS), dtype=np.int32)})
+    copied = random.choice(images, images // 100 * 2, replace=False)
+    draft.put({"copies": np.column_stack([np.arange(len(copied)) // 2, copied])})
+    Manifest(
+        fingerprint=NAME,
+        model=settings.MODEL,
+        encoder=encoder().identity,
+        labeller=Labeller.ZERO_SHOT,
+        marksheets={},
+        validation=None,
+        uses_captions=False,
+        concepts=concepts,
+        taught=[],
+        examples=[],
+        counts=[int(np.count_nonzero(row > 0.5)) for row in content],
+        arrays=list(draft.arrays),
+    ).write(draft.folder)
+    pointer = {"name": draft.folder.name, "build_seconds": 0}
+    LiveIndex.objects.update_or_create(collection_id=collection, defaults=pointer)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path, metavar="DATA_FOLDER")
+    parser.add_argument("--images", type=int, required=True)
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the photos' features")
+    arguments = parser.parse_args()
+    open_site(arguments.data)
+    build(sources(arguments.cache), arguments.images)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+"""Descriptors at one byte a bin, for estimating Eq. 3 to every image."""
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike.arrays import Floats, Integers, frozen
+
+Levels = NDArray[np.uint8]  # (d, n): square roots, which keep small probabilities apart
+
+TOP = 255
+MOST_QUERIES = 5  # more than this are merged, bin by bin, with those of similar value
+MOST_TERMS = 256  # pairs of a query and a bin. The rest hold little mass, and count as met
+TILE = 4096  # images whose sums stay in the processor's cache
+
+
+def levels_of(descriptors: Floats) -> Levels:
+    """`descriptors` (d, m) lie in [0, 1]."""
+    return np.rint(TOP * np.sqrt(descriptors.clip(0, 1))).astype(np.uint8)
+
+
+def rough_shortfall(queries: Floats, levels: Levels) -> Floats:
+    """Float32 (n,): about the mean of `shortfall` from `queries` (m, d), in [0, 1]."""
+    shares = 1 / (len(queries) * np.maximum(queries.sum(axis=1, dtype=np.float64), 1e-12))
+    order = np.argsort(queries, axis=0, kind="stable")
+    starts = np.linspace(0, len(queries), min(len(queries), MOST_QUERIES), endpoint=False).astype(int)
+    weights = np.add.reduceat(shares[order], starts)
+    masses = np.add.reduceat(shares[order] * np.take_along_axis(queries, order, axis=0), starts)
+    kept = np.argsort(-masses, axis=None, kind="stable")[: min(MOST_TERMS, np.count_nonzero(masses))]
+    groups, bins = np.unravel_index(kept, masses.shape)
+    by_bin = np.argsort(bins, kind="stable")
+    terms = groups[by_bin], bins[by_bin]
+    wanted, scaled = TOP**2 * masses[terms] / weights[terms], weights[terms] / TOP**2
+    totals = np.zeros(levels.shape[1], np.float32)
+    _scan(frozen(levels), terms[1], wanted.astype(np.float32), scaled.astype(np.float32), totals)
+    return totals
+
+
+@numba.njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})
+def _scan(levels: Levels, bins: Integers, wanted: Floats, weights: Floats, totals: Floats) -> None:
+    for first in range(0, len(totals), TILE):
+        tile = totals[first : first + TILE]
+        for term in range(len(bins)):
+            held, value, weight = levels[bins[term], first : first + TILE], wanted[term], weights[term]
+            for i in range(len(tile)):
+                root = np.float32(held[i])
+                tile[i] += weight * max(value - root * root, np.float32(0))
