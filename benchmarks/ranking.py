@@ -20,9 +20,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from benchmarks import synthetic
+from benchmarks.serving import PLACES, SCENES
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.evaluation.rivals import ADAPTIVE, PAGE, systems_for
 from lookalike.evaluation.searcher import Searcher, simulate
+from lookalike.ranking.estimates import PerImage
 from lookalike.ranking.index import Index
 from lookalike.ranking.query import Mark, Method, Query, Round
 from lookalike.ranking.rank import rank
@@ -52,23 +54,30 @@ def recall(found: Sequence[Integers], truth: Sequence[Integers]) -> float:
     return float(np.mean([np.isin(right, ours).mean() for ours, right in zip(found, truth, strict=True)]))
 
 
-def history(index: Index, target: int, rounds: int) -> list[Round]:
-    """The first `rounds` pages and marks of a simulated searcher who wants the image at row `target`."""
+def history(index: Index, target: int, rounds: int, phrase: PerImage | None = None) -> list[Round]:
+    """The first `rounds` pages and marks of a simulated searcher who wants the image at row `target`.
+
+    With a `phrase`, the search starts from words, and is for one of their best thousand matches instead.
+    """
     assert index.vectors is not None
     searcher, random = Searcher(index.vectors), np.random.default_rng(target)
     turns, page = [], random.choice(len(index.ids), PAGE, replace=False)
+    if phrase is not None:
+        matches = index.rows(rank(index, Query(phrase=phrase, method=Method.ADAPTIVE), limit=1000).ids)
+        target, page = matches[target % len(matches)], matches[:PAGE]
     for number in range(rounds):
         shown = index.ids[page].tolist()
         liked = [shown[place] for place in searcher.choose(target, page.tolist(), number, random)]
         turns.append(Round(shown, dict.fromkeys(liked, Mark.LIKE)))
-        page = index.rows(rank(index, Query(rounds=turns, method=Method.ADAPTIVE), limit=PAGE).ids)
+        query = Query(phrase=phrase, rounds=turns, method=Method.ADAPTIVE)
+        page = index.rows(rank(index, query, limit=PAGE).ids)
     return turns
 
 
 class Bench:
     """The open site's synthetic collection, searched through its screen and without it."""
 
-    def __init__(self, captions: list[str]) -> None:
+    def __init__(self) -> None:
         from apps.indexing.generations import live_generation
         from apps.library.models import Collection
 
@@ -84,10 +93,10 @@ class Bench:
         self.passing: Flags = self.random.random(len(generation)) < FILTERED
         self.targets = self.random.choice(len(generation), SEARCHES, replace=False).tolist()
 
-        plain = sorted(
-            {" ".join(text.lower().split()) for text in captions} - set(generation.concept_numbers)
-        )
-        self.texts = self.random.permutation(plain)[:TEXTS].tolist()
+        # Half are things that the sources surely show, and half are any everyday thing in some place.
+        things = self.random.choice(generation.manifest.concepts, TEXTS // 2, replace=False)
+        self.texts = [f"{thing} {self.random.choice(PLACES)}".lower() for thing in things]
+        self.texts += self.random.choice(SCENES, TEXTS // 2, replace=False).tolist()
         self.text_vectors = generation.encoder.embed_texts(self.texts)
         known = dict(zip(self.texts, self.text_vectors, strict=True))
         generation.encoder.embed_texts = lambda texts: np.array([known[text] for text in texts])
@@ -130,7 +139,11 @@ class Bench:
         from apps.search.finding import Search
 
         searches = [Search(rounds=history(self.index, row, 4), limit=PAGE) for row in self.targets]
-        return self.compare("adaptive", searches, flat_ms)
+        worded = [
+            Search(text, rounds=history(self.index, row, 4, self.generation.match(text).relative), limit=PAGE)
+            for row, text in zip(self.targets, self.texts[-SEARCHES:], strict=True)
+        ]
+        return self.compare("adaptive", searches, flat_ms) | self.compare("worded", worded, flat_ms)
 
     def classic(self) -> Figures:
         """faiss gets the five picks in one call, on the concepts and colour bands side by side."""
@@ -200,7 +213,7 @@ def main() -> None:
         known = synthetic.sources(arguments.cache)
         print(f"Mixing {arguments.images:,} images from {known.origin}.", file=sys.stderr)
         synthetic.build(known, arguments.images)
-        bench = Bench(known.captions)
+        bench = Bench()
         figures: Figures = {"images": arguments.images, "mixed_from": known.origin}
         if arguments.searches:
             figures |= bench.found_rates(arguments.searches, arguments.rounds)

@@ -11,9 +11,7 @@ from lookalike.arrays import Floats, Integers
 from lookalike.ranking.choices import Choice, choices_by_page
 from lookalike.ranking.evidence import (
     Side,
-    Slope,
     Term,
-    add_rough_scores,
     choice_term,
     kinship_term,
     resemblance_term,
@@ -24,6 +22,7 @@ from lookalike.ranking.query import FOR_COLOUR, FOR_CONTENT, Goal, Mark, Query
 from lookalike.ranking.rows import EVERY, Rows, blocks, numbered
 from lookalike.ranking.screen import Screen
 from lookalike.ranking.sketch import has_sketch, rough_sketch_match, sketch_match
+from lookalike.ranking.slopes import Slope, add_rough_scores
 from lookalike.ranking.spaces import colour_space, content_space
 from lookalike.ranking.text import not_excluded, rough_not_excluded, rough_text_match, text_match
 from lookalike.ranking.variety import varied
@@ -49,7 +48,7 @@ VARIETY_DECAY = 0.45
 # The first pass over a screened index is linear. A brief scan finds PROBES images, which are scored exactly,
 # and the main scan uses the score's slope around the best of them.
 PROBES, ANCHORS = 256, 32
-BRIEF_SHARE, MAIN_SHARE = 0.08, 0.3  # of the dimensions
+BRIEF_SHARE, MAIN_SHARE = 0.04, 0.15  # of the dimensions
 
 
 def adaptive_scores(index: Index, query: Query, rows: Rows = EVERY) -> Floats:
@@ -64,10 +63,10 @@ def rough_adaptive_scores(index: Index, screen: Screen, query: Query) -> Floats:
     scores = model.prior(np.zeros(len(index.ids), np.float32), text, sketch, rough_not_excluded(query))
     anchors = np.empty(0, np.intp)
     if model.pages:
-        add_rough_scores(model.slopes(anchors), brief := scores.copy(), BRIEF_SHARE)
+        add_rough_scores(model.slopes(anchors), anchors, brief := scores.copy(), BRIEF_SHARE)
         probes = leading(brief, PROBES, index.remaining(query))
         anchors = probes[nearest(-model.scores(probes), ANCHORS)]
-    add_rough_scores(model.slopes(anchors), scores, MAIN_SHARE)
+    add_rough_scores(model.slopes(anchors), anchors, scores, MAIN_SHARE)
     return scores
 
 
@@ -160,4 +159,6 @@ def _variety(pages: list[list[Choice]]) -> float:
 
 
 def _log(probabilities: Floats | float) -> Floats:
-    return np.log(np.maximum(probabilities, 0) + DOUBT)
+    values = np.asarray(np.maximum(probabilities, 0))
+    values += DOUBT
+    return np.log(values, out=values)

@@ -4,10 +4,13 @@ The dimensions are principal components, and each is stored as one run over all 
 those that matter to its direction.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numba
 import numpy as np
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from lookalike.arrays import Floats, Integers, frozen
@@ -18,7 +21,7 @@ TOP = 15  # the greatest code
 STEP = 0.4  # between codes, in standard deviations
 GROUP = 4  # dimensions that the scan adds at once
 FEWEST = 32  # dimensions that a scan reads
-TILE = 4096  # bytes of each run whose sums stay in the processor's cache
+TILE = 1 << 19  # long runs keep memory streaming, and their sums still fit the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +47,8 @@ class Codes:
         whole = np.pad(np.rint(weights[used] / unit), padding).astype(np.int16)
         start = -round(TOP / 2 * int(whole.sum()))
         shift = float(self.centre @ direction)
-        cosines = totals if radii is None else np.zeros_like(totals)
-        _scan(frozen(self.nibbles), np.pad(used, padding), whole, start, unit, shift, cosines)
-        if radii is not None:
-            totals += np.multiply(cosines, radii, out=cosines)
+        lengths = frozen(np.empty(0, np.float32) if radii is None else radii)
+        _scan(frozen(self.nibbles), np.pad(used, padding), whole, start, unit, shift, lengths, totals)
 
 
 def encode(directions: Points, images: int) -> Codes:
@@ -66,6 +67,16 @@ def encode(directions: Points, images: int) -> Codes:
     return Codes((components * steps).T.astype(np.float32), centre.astype(np.float32), nibbles)
 
 
+@intrinsic
+def _add_product(context: Any, total: Any, weight: Any, code: Any) -> tuple[Any, Callable[..., Any]]:
+    """total + weight * code in 16 bits. Numba's own arithmetic widens to 64, which quarters the lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.add(values[0], builder.mul(values[1], values[2]))
+
+    return numba.int16(numba.int16, numba.int16, numba.int16), emit
+
+
 @numba.njit(cache=True, nogil=True)
 def _scan(
     nibbles: NDArray[np.uint8],
@@ -74,10 +85,12 @@ def _scan(
     start: int,
     unit: float,
     shift: float,
+    radii: Floats,
     totals: Floats,
 ) -> None:
-    """The sums are 16 bits wide, which doubles the lanes of each instruction. They may wrap on the way."""
-    evens, odds = np.empty(TILE, np.int16), np.empty(TILE, np.int16)
+    """The sums may wrap on the way, and still end right. Empty `radii` stand for ones."""
+    width = min(TILE, nibbles.shape[1])
+    evens, odds = np.empty(width, np.int16), np.empty(width, np.int16)
     scale, offset = np.float32(unit), np.float32(shift)
     for first in range(0, nibbles.shape[1], TILE):
         last = min(first + TILE, nibbles.shape[1])
@@ -87,12 +100,16 @@ def _scan(
             c, d = nibbles[used[k + 2], first:last], nibbles[used[k + 3], first:last]
             p, q, r, s = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
             for i in range(len(a)):
-                w, x, y, z = np.int16(a[i]), np.int16(b[i]), np.int16(c[i]), np.int16(d[i])
-                evens[i] += p * (w & 15) + q * (x & 15) + r * (y & 15) + s * (z & 15)
-                odds[i] += p * (w >> 4) + q * (x >> 4) + r * (y >> 4) + s * (z >> 4)
-        tile = totals[2 * first : 2 * last]
+                even, odd = evens[i], odds[i]
+                for weight, byte in ((p, a[i]), (q, b[i]), (r, c[i]), (s, d[i])):
+                    even = _add_product(even, weight, np.int16(byte & 15))
+                    odd = _add_product(odd, weight, np.int16(byte >> 4))
+                evens[i], odds[i] = even, odd
+        tile, lengths = totals[2 * first : 2 * last], radii[2 * first : 2 * last]
         for i in range(len(tile) // 2):
-            tile[2 * i] += scale * np.float32(evens[i]) + offset
-            tile[2 * i + 1] += scale * np.float32(odds[i]) + offset
+            low, high = scale * np.float32(evens[i]) + offset, scale * np.float32(odds[i]) + offset
+            tile[2 * i] += low * lengths[2 * i] if len(radii) else low
+            tile[2 * i + 1] += high * lengths[2 * i + 1] if len(radii) else high
         if len(tile) % 2:
-            tile[-1] += scale * np.float32(evens[len(tile) // 2]) + offset
+            low = scale * np.float32(evens[len(tile) // 2]) + offset
+            tile[-1] += low * lengths[-1] if len(radii) else low

@@ -14,6 +14,7 @@ from lookalike.ranking.choices import Choice
 from lookalike.ranking.index import Index
 from lookalike.ranking.query import Mark, Query
 from lookalike.ranking.rows import Rows
+from lookalike.ranking.slopes import Slope
 from lookalike.ranking.spaces import Space
 
 RESEMBLANCE = 10.0  # nats for each unit of cosine to the liked pictures
@@ -36,15 +37,6 @@ class Side:
 
     def heeds(self, mark: Mark) -> bool:
         return mark == Mark.UNLIKE or mark in self.space.likes
-
-
-@dataclass(frozen=True, eq=False)
-class Slope:
-    """A score that is an image's cosine to `direction` (d,), or its product if not `unit`."""
-
-    space: Space
-    direction: Floats
-    unit: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,17 +101,6 @@ def kinship_term(side: Side, index: Index, query: Query) -> Term:
     weight = KINSHIP * side.weight * side.in_contrasts
     slope = Slope(space, weight * direction, unit=False)
     return Term(lambda rows: weight * space.products(direction[None], rows)[0], lambda rows: [slope])
-
-
-def add_rough_scores(slopes: Sequence[Slope], totals: Floats, share: float) -> None:
-    """Add about the sum of `slopes` to float32 `totals` (n,), reading `share` of each space's codes."""
-    sums: dict[tuple[Space, bool], Floats] = {}
-    for slope in slopes:
-        sums[slope.space, slope.unit] = sums.get((slope.space, slope.unit), 0) + slope.direction
-    for (space, unit), direction in sums.items():
-        if space.codes is None:
-            raise ValueError("The index lacks the codes that a rough score needs.")
-        space.codes.add_products(direction, totals, share, None if unit else space.radii)
 
 
 def _passed_over(index: Index, query: Query) -> Integers:

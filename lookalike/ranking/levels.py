@@ -10,8 +10,9 @@ Levels = NDArray[np.uint8]  # (d, n): square roots, which keep small probabiliti
 
 TOP = 255
 MOST_QUERIES = 5  # more than this are merged, bin by bin, with those of similar value
-MOST_TERMS = 256  # pairs of a query and a bin. The rest hold little mass, and count as met
-TILE = 4096  # images whose sums stay in the processor's cache
+MOST_TERMS = 192  # pairs of a query and a bin. The rest hold little mass, and count as met
+GROUP = 4  # terms that the scan adds at once
+TILE = 1 << 19  # long runs keep memory streaming, and their sums still fit the processor's cache
 
 
 def levels_of(descriptors: Floats) -> Levels:
@@ -32,16 +33,25 @@ def rough_shortfall(queries: Floats, levels: Levels) -> Floats:
     terms = groups[by_bin], bins[by_bin]
     wanted, scaled = TOP**2 * masses[terms] / weights[terms], weights[terms] / TOP**2
     totals = np.zeros(levels.shape[1], np.float32)
-    _scan(frozen(levels), terms[1], wanted.astype(np.float32), scaled.astype(np.float32), totals)
+    columns = terms[1], wanted.astype(np.float32), scaled.astype(np.float32)
+    _scan(frozen(levels), *(np.pad(each, (0, -len(kept) % GROUP)) for each in columns), totals)
     return totals
+
+
+@numba.njit(inline="always")
+def _lack(wanted: np.float32, level: np.uint8) -> np.float32:
+    root = np.float32(level)
+    return max(wanted - root * root, np.float32(0))
 
 
 @numba.njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})
 def _scan(levels: Levels, bins: Integers, wanted: Floats, weights: Floats, totals: Floats) -> None:
     for first in range(0, len(totals), TILE):
         tile = totals[first : first + TILE]
-        for term in range(len(bins)):
-            held, value, weight = levels[bins[term], first : first + TILE], wanted[term], weights[term]
+        for k in range(0, len(bins), GROUP):
+            a, b = levels[bins[k], first : first + TILE], levels[bins[k + 1], first : first + TILE]
+            c, d = levels[bins[k + 2], first : first + TILE], levels[bins[k + 3], first : first + TILE]
+            p, q, r, s = wanted[k], wanted[k + 1], wanted[k + 2], wanted[k + 3]
+            w, x, y, z = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
             for i in range(len(tile)):
-                root = np.float32(held[i])
-                tile[i] += weight * max(value - root * root, np.float32(0))
+                tile[i] += w * _lack(p, a[i]) + x * _lack(q, b[i]) + y * _lack(r, c[i]) + z * _lack(s, d[i])

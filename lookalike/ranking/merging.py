@@ -18,7 +18,9 @@ def with_exact_words(seen: PerImage, trust: float, named: Flags, identified: Fla
     """
 
     def by_name(seen: Floats, named: Flags) -> Floats:
-        return np.where(named, NAMED + (1 - NAMED) * seen, seen * (NAMED + (1 - NAMED) * trust))
+        merged = seen * (NAMED + (1 - NAMED) * trust)
+        merged[named] = NAMED + (1 - NAMED) * seen[named]
+        return merged
 
     if named.any():
         seen = derived(by_name, seen, named)

@@ -15,7 +15,7 @@ from lookalike.ranking.rows import Rows, numbered
 
 SCREENED_FROM = 10_000  # images
 FEWEST_CANDIDATES = 1024
-TEXT_SHARE = 0.4  # of the dimensions, that a text's scan reads
+TEXT_SHARE = 0.2  # of the dimensions, that a text's scan reads
 
 
 @dataclass(frozen=True, eq=False)

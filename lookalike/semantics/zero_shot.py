@@ -10,7 +10,7 @@ This is not a softmax: a mean over hundreds of concepts hardly moves when a pict
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -58,9 +58,7 @@ class TextMatch:
     @cached_property
     def relative(self) -> PerImage:
         threshold = _query_threshold(self.leaders) if len(self.leaders) else THRESHOLD
-        return derived(
-            lambda lifts: sigmoid(_KNEE * np.arcsinh(SLOPE * (lifts - threshold) / _KNEE)), self.lifts
-        )
+        return derived(partial(_softened, threshold), self.lifts)
 
     @cached_property
     def absolute(self) -> PerImage:
@@ -126,6 +124,17 @@ def _leaders(lifts: Floats) -> Floats:
 
 def _probabilities(lifts: Floats) -> Floats:
     return sigmoid(SLOPE * (lifts - THRESHOLD)).astype(np.float32, copy=False)
+
+
+def _softened(threshold: float, lifts: Floats) -> Floats:
+    """sigmoid(_KNEE asinh(logit / _KNEE)). In place, as there may be millions. The knee prevents overflow."""
+    values = lifts - threshold
+    values *= SLOPE / _KNEE
+    np.arcsinh(values, out=values)
+    values *= -_KNEE
+    np.exp(values, out=values)
+    values += 1
+    return np.reciprocal(values, out=values)
 
 
 def _query_threshold(leaders: Floats) -> float:
