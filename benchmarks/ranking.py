@@ -213,6 +213,7 @@ def main() -> None:
         known = synthetic.sources(arguments.cache)
         print(f"Mixing {arguments.images:,} images from {known.origin}.", file=sys.stderr)
         synthetic.build(known, arguments.images)
+        synthetic.read_through(data)
         bench = Bench()
         figures: Figures = {"images": arguments.images, "mixed_from": known.origin}
         if arguments.searches:

@@ -138,6 +138,7 @@ def measure(images: int, cache: Path | None, *, load: bool) -> Figures:
     with synthetic.data_folder(images, cache) as data:
         options = ["--images", str(images), *(["--cache", str(cache)] if cache else [])]
         subprocess.run([sys.executable, "-m", "benchmarks.synthetic", str(data), *options], check=True)
+        synthetic.read_through(data)
         with Installation(data).serve() as site:
             time.sleep(3)  # the worker starts beside the server, and would share its cores
             visitor = Visitor(site)

@@ -120,6 +120,14 @@ def build(known: Sources, images: int) -> None:
         _write_generation(collection.pk, known, ids)
 
 
+def read_through(data: Path) -> None:
+    """Bring a data folder into the system's file cache, as a site in use has it."""
+    for file in (*data.glob("*.sqlite3"), *data.glob("derived/indexes/*/*/*.npy")):
+        with file.open("rb", buffering=0) as stream:
+            while stream.read(1 << 20):
+                pass
+
+
 def _write_rows(collection: int, known: Sources, images: int) -> None:
     """Folders of 1,000 files. One file in twenty has a caption, which is not about it."""
     from django.db import connection, transaction

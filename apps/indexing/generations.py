@@ -47,6 +47,7 @@ from lookalike.words.vocabularies import Vocabularies
 
 FORMAT = 1
 MATCHES_KEPT = 10**7  # pairs of a text and an image, at about 10 bytes each
+MAIN_SHARE = 0.2  # of a picture, for a colour to count as one of its main ones
 CueName = Literal["content", "colour"]
 CUES: tuple[CueName, ...] = ("content", "colour")
 
@@ -170,7 +171,21 @@ class Generation:
     @cached_property
     def colour_shares(self) -> Floats:
         """Each colour name's share (11, n) of each whole picture."""
-        return self.arrays["colour"].reshape(-1, len(colour.NAMES), len(self)).sum(axis=0)
+        shares = np.zeros((len(colour.NAMES), len(self)), np.float32)
+        for number in range(len(self.arrays["colour"])):
+            shares[number % len(shares)] += self.read("colour", [number])[0]
+        return shares
+
+    @cached_property
+    def main_colours(self) -> Flags:
+        """Which colour names (11, n) are among each picture's main ones."""
+        return self.colour_shares >= np.minimum(self.colour_shares.max(axis=0), MAIN_SHARE)
+
+    @cached_property
+    def concept_covers(self) -> Integers:
+        """The id (c,) of the image that most surely shows each concept."""
+        numbers = range(len(self.manifest.concepts))
+        return self.index.ids[np.array([self.read("content", [each]).argmax() for each in numbers], np.intp)]
 
     def flagged(self, ids: Iterable[int]) -> Flags:
         """True (n,) at the rows of those of `ids` that are here."""

@@ -1,13 +1,12 @@
 """What a collection holds, by concept, colour and folder."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 from apps.indexing.generations import Generation
+from apps.library.folders import subfolders
 from apps.library.models import Collection, Image
-from apps.search.filters import main_colours
 from apps.search.finding import images_in_order
 from lookalike import colour
 
@@ -24,14 +23,14 @@ class Shelf:
 def by_concept(collection: Collection, generation: Generation) -> list[Shelf]:
     counts = np.array(generation.manifest.counts)
     numbers = [number for number in np.argsort(-counts, kind="stable")[:MOST] if counts[number]]
-    covers = generation.index.ids[[generation.arrays["content"][number].argmax() for number in numbers]]
+    covers = generation.concept_covers[numbers]
     return _shelves(
         collection, [(generation.manifest.concepts[at], counts[at]) for at in numbers], covers.tolist()
     )
 
 
 def by_colour(collection: Collection, generation: Generation) -> list[Shelf]:
-    counts = zip(colour.NAMES, main_colours(generation).sum(axis=1).tolist(), strict=True)
+    counts = zip(colour.NAMES, map(np.count_nonzero, generation.main_colours), strict=True)
     return _shelves(
         collection, list(counts), generation.index.ids[generation.colour_shares.argmax(axis=1)].tolist()
     )
@@ -39,20 +38,8 @@ def by_colour(collection: Collection, generation: Generation) -> list[Shelf]:
 
 def by_folder(collection: Collection, parent: str) -> list[Shelf]:
     """The folders directly inside `parent`, each counting its subfolders' pictures too."""
-    prefix = f"{parent}/" if parent else ""
-    counts: Counter[str] = Counter()
-    covers: dict[str, int] = {}
-    for pk, path in (
-        collection.images.readable()
-        .filter(path__startswith=prefix, path__contains="/")
-        .values_list("pk", "path")
-    ):
-        name, slash, _ = path.removeprefix(prefix).partition("/")
-        if slash and path.startswith(prefix):
-            counts[prefix + name] += 1
-            covers.setdefault(prefix + name, pk)
-    folders = sorted(counts.most_common(MOST))
-    return _shelves(collection, folders, [covers[name] for name, _ in folders])
+    folders = subfolders(collection, parent, MOST)
+    return _shelves(collection, [folder[:2] for folder in folders], [cover for *_, cover in folders])
 
 
 def duplicate_groups(generation: Generation) -> list[list[int]]:

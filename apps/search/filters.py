@@ -3,13 +3,15 @@
 import datetime
 import re
 from typing import Annotated, Any, Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from django.db.models import F, Func, Q, TextField, Value
+from django.db.models import F, Func, Q, QuerySet, TextField, Value
 from pydantic import Field
 
 from apps.indexing.generations import Generation
-from apps.library.models import Collection
+from apps.library.folders import below
+from apps.library.models import Collection, Image
 from apps.search.models import Entry
 from apps.search.values import Id, Strict, Text
 from apps.search.wording import concept_number
@@ -18,8 +20,8 @@ from lookalike.arrays import Flags
 from lookalike.errors import UserError
 
 SQUARE = 1.05  # sides within this ratio
-MAIN_SHARE = 0.2  # of a picture, for a colour to count as one of its main ones
 LIKELY = 0.5
+REMEMBERED = 16  # filters for each generation
 
 Pixels = Annotated[int, Field(ge=0, le=10**7)]
 
@@ -53,35 +55,42 @@ class Filters(Strict):
     def allowed(self, collection: Collection, generation: Generation) -> Flags | None:
         """Which rows pass, or None when nothing is filtered."""
         tests = []
-        if conditions := self._conditions():
+        if pixels := self._of_pixels():
+            tests.append(_remembered(collection, generation, pixels))
+        if conditions := self._of_metadata():
             named = {f"field_{at}": FieldValue(Value(name)) for at, name in enumerate(self.fields)}
-            passing = collection.images.alias(**named).filter(*conditions).values_list("pk", flat=True)
-            tests.append(generation.flagged(passing))
+            tests.append(_among(generation, collection.images.alias(**named).filter(*conditions)))
+        if self.not_in_shortlist:
+            listed = Entry.objects.filter(shortlist=self.not_in_shortlist)
+            if self.until_entry is not None:
+                listed = listed.filter(pk__lte=self.until_entry)
+            tests.append(~generation.flagged(listed.values_list("image", flat=True)))
         if self.label:
             tests.append(generation.read("content", [concept_number(generation, self.label)])[0] > LIKELY)
         if self.main_colour:
             if self.main_colour not in colour.NAMES:
                 raise UserError(f"“main_colour” is one of {', '.join(colour.NAMES)}.")
-            tests.append(main_colours(generation)[colour.NAMES.index(self.main_colour)])
+            tests.append(generation.main_colours[colour.NAMES.index(self.main_colour)])
         return np.logical_and.reduce(tests) if tests else None
 
-    def _conditions(self) -> list[Q]:
+    def _of_pixels(self) -> tuple[Q, ...]:
         wide, tall = Q(width__gt=F("height") * SQUARE), Q(height__gt=F("width") * SQUARE)
-        folder = (self.folder or "").replace("\\", "/").strip("/")
-        listed = Entry.objects.filter(shortlist=self.not_in_shortlist or 0)
-        if self.until_entry is not None:
-            listed = listed.filter(pk__lte=self.until_entry)
         wishes = [
             (self.orientation == "landscape", wide),
             (self.orientation == "portrait", tall),
             (self.orientation == "square", ~wide & ~tall),
             (self.min_width, Q(width__gte=self.min_width)),
             (self.min_height, Q(height__gte=self.min_height)),
+            (self.tone, Q(monochrome=self.tone == "monochrome")),
+        ]
+        return tuple(condition for wish, condition in wishes if wish)
+
+    def _of_metadata(self) -> list[Q]:
+        folder = (self.folder or "").replace("\\", "/").strip("/")
+        wishes = [
             (self.date_from, Q(date__gte=self.date_from)),
             (self.date_to, Q(date__lte=self.date_to)),
-            (folder, Q(path__regex=f"^{re.escape(folder)}/")),  # SQLite's LIKE ignores letter case
-            (self.tone, Q(monochrome=self.tone == "monochrome")),
-            (self.not_in_shortlist, ~Q(pk__in=listed.values("image"))),
+            (folder, below(folder)),
         ]
         wishes += [
             (True, Q(**{f"field_{at}__iregex": re.escape(text) or "."}))
@@ -90,7 +99,18 @@ class Filters(Strict):
         return [condition for wish, condition in wishes if wish]
 
 
-def main_colours(generation: Generation) -> Flags:
-    """Which colour names (11, n) are among each picture's main ones."""
-    shares = generation.colour_shares
-    return shares >= np.minimum(shares.max(axis=0), MAIN_SHARE)
+def _among(generation: Generation, images: QuerySet[Image]) -> Flags:
+    return generation.flagged(images.values_list("pk", flat=True).iterator())
+
+
+_passing: WeakKeyDictionary[Generation, dict[tuple[Q, ...], Flags]] = WeakKeyDictionary()
+
+
+def _remembered(collection: Collection, generation: Generation, conditions: tuple[Q, ...]) -> Flags:
+    """Only for `conditions` on pixels, which cannot change without a new generation."""
+    known = _passing.setdefault(generation, {})
+    if (flags := known.get(conditions)) is None:
+        if len(known) >= REMEMBERED:
+            known.clear()
+        flags = known[conditions] = _among(generation, collection.images.filter(*conditions))
+    return flags

@@ -9,13 +9,7 @@ import numpy as np
 
 from lookalike.arrays import Floats, Integers
 from lookalike.ranking.choices import Choice, choices_by_page
-from lookalike.ranking.evidence import (
-    Side,
-    Term,
-    choice_term,
-    kinship_term,
-    resemblance_term,
-)
+from lookalike.ranking.evidence import Side, Term, choice_term, kinship_term, resemblance_term
 from lookalike.ranking.index import Index
 from lookalike.ranking.order import leading, nearest
 from lookalike.ranking.query import FOR_COLOUR, FOR_CONTENT, Goal, Mark, Query
@@ -113,7 +107,7 @@ class _Model:
             fit = _log(text)
             if self.many:
                 fit = (1 - self.many) * fit + self.many * (TEXT_ODDS * (fit - _log(1 - text)))
-            scores += self.content_weight * fit
+            scores += np.multiply(fit, self.content_weight, out=fit)
         if sketch is not None:
             scores += self.colour_weight * SKETCH * np.log(sketch)
         return scores

@@ -28,7 +28,9 @@ TILE = 1 << 19  # long runs keep memory streaming, and their sums still fit the 
 class Codes:
     axes: Floats  # (d, d): each row is a component, as long as one step of its code
     centre: Floats  # (d,)
-    nibbles: NDArray[np.uint8]  # (d, ceil(n / 2)): even images in the low half of a byte, odd in the high
+    nibbles: NDArray[
+        np.uint8
+    ]  # (d, ceil(n / 2)): the first half of the images in the low bits, the rest in the high
 
     def add_products(
         self, direction: Floats, totals: Floats, share: float, radii: Floats | None = None
@@ -58,12 +60,13 @@ def encode(directions: Points, images: int) -> Codes:
     variances, components = np.linalg.eigh(np.cov(sample, rowvar=False, bias=True))
     steps = STEP * np.sqrt(np.maximum(variances, 1e-12))
     to_codes = (components / steps).T.astype(np.float32)
-    nibbles = np.empty((len(centre), (images + 1) // 2), np.uint8)
-    for block in blocks(images):
-        codes = np.rint(to_codes @ (directions(block) - centre).T + TOP / 2).clip(0, TOP).astype(np.uint8)
-        packed = nibbles[:, block.start // 2 : block.stop // 2]
-        packed[:] = codes[:, ::2]
-        packed[:, : codes.shape[1] // 2] |= codes[:, 1::2] << 4
+    half = (images + 1) // 2
+    nibbles = np.zeros((len(centre), half), np.uint8)
+    for first, count, shift in ((0, half, 0), (half, images - half, 4)):
+        for block in blocks(count):
+            stop = min(block.stop, count)
+            places = to_codes @ (directions(slice(first + block.start, first + stop)) - centre).T
+            nibbles[:, block.start : stop] |= np.rint(places + TOP / 2).clip(0, TOP).astype(np.uint8) << shift
     return Codes((components * steps).T.astype(np.float32), centre.astype(np.float32), nibbles)
 
 
@@ -90,26 +93,26 @@ def _scan(
 ) -> None:
     """The sums may wrap on the way, and still end right. Empty `radii` stand for ones."""
     width = min(TILE, nibbles.shape[1])
-    evens, odds = np.empty(width, np.int16), np.empty(width, np.int16)
+    lows, highs = np.empty(width, np.int16), np.empty(width, np.int16)
     scale, offset = np.float32(unit), np.float32(shift)
     for first in range(0, nibbles.shape[1], TILE):
         last = min(first + TILE, nibbles.shape[1])
-        evens[:], odds[:] = start, start
+        lows[:], highs[:] = start, start
         for k in range(0, len(used), GROUP):
             a, b = nibbles[used[k], first:last], nibbles[used[k + 1], first:last]
             c, d = nibbles[used[k + 2], first:last], nibbles[used[k + 3], first:last]
             p, q, r, s = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
             for i in range(len(a)):
-                even, odd = evens[i], odds[i]
+                low, high = lows[i], highs[i]
                 for weight, byte in ((p, a[i]), (q, b[i]), (r, c[i]), (s, d[i])):
-                    even = _add_product(even, weight, np.int16(byte & 15))
-                    odd = _add_product(odd, weight, np.int16(byte >> 4))
-                evens[i], odds[i] = even, odd
-        tile, lengths = totals[2 * first : 2 * last], radii[2 * first : 2 * last]
-        for i in range(len(tile) // 2):
-            low, high = scale * np.float32(evens[i]) + offset, scale * np.float32(odds[i]) + offset
-            tile[2 * i] += low * lengths[2 * i] if len(radii) else low
-            tile[2 * i + 1] += high * lengths[2 * i + 1] if len(radii) else high
-        if len(tile) % 2:
-            low = scale * np.float32(evens[len(tile) // 2]) + offset
-            tile[-1] += low * lengths[-1] if len(radii) else low
+                    low = _add_product(low, weight, np.int16(byte & 15))
+                    high = _add_product(high, weight, np.int16(byte >> 4))
+                lows[i], highs[i] = low, high
+        for sums, begin in ((lows, first), (highs, nibbles.shape[1] + first)):
+            tile, lengths = totals[begin : begin + last - first], radii[begin : begin + last - first]
+            if len(radii):
+                for i in range(len(tile)):
+                    tile[i] += (scale * np.float32(sums[i]) + offset) * lengths[i]
+            else:
+                for i in range(len(tile)):
+                    tile[i] += scale * np.float32(sums[i]) + offset

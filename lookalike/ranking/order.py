@@ -7,6 +7,8 @@ import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers, frozen
 
+STRIDE = 64
+
 
 def nearest(distances: Floats | Integers, count: int) -> Integers:
     """Positions of the `count` least `distances` (n,), least first, ties by position."""
@@ -21,14 +23,20 @@ def nearest(distances: Floats | Integers, count: int) -> Integers:
 
 def leading(scores: Floats, count: int, among: Flags | None = None) -> Integers:
     """Ascending positions of the `count` greatest finite `scores` (n,) `among` (n,), ties by position."""
-    among = np.ones(len(scores), bool) if among is None else among
-    return _leading(frozen(np.asarray(scores, np.float32)), frozen(among), count)
+    among = frozen(np.ones(len(scores), bool) if among is None else among)
+    scores, lowest = frozen(np.asarray(scores, np.float32)), np.float32(-np.inf)
+    # A sample gives a floor that nearly always leaves enough, and spares the heap most of its work.
+    sample, taken = frozen(scores[::STRIDE]), 3 * count // (2 * STRIDE) + 8
+    best = _leading(sample, frozen(among[::STRIDE]), taken, lowest)
+    floor = np.nextafter(sample[best].min(), lowest) if len(best) == taken else lowest
+    found = _leading(scores, among, count, floor)
+    return found if len(found) == count else _leading(scores, among, count, lowest)
 
 
 @numba.njit(cache=True, nogil=True)
-def _leading(scores: Floats, among: Flags, count: int) -> Integers:
-    """One pass with a heap of the best so far, and no array of length n."""
-    heap = [(np.float32(-np.inf), 1)] * count
+def _leading(scores: Floats, among: Flags, count: int, floor: np.float32) -> Integers:
+    """One pass with a heap of the best so far above `floor`, and no array of length n."""
+    heap = [(floor, 1)] * count
     bound = heap[0][0]
     for position in range(len(scores)):
         if scores[position] > bound and among[position]:
