@@ -47,14 +47,8 @@ def _directions(points: Points, mean: Floats, radii: Floats, rows: Rows) -> Floa
 
 def open_records(folder: Path, arrays: Mapping[str, NDArray]) -> dict[str, Records]:
     """The arrays of a screened generation that searches read a few rows of. Others have none."""
-    names: tuple[str, ...] = (
-        "embeddings",
-        "histograms",
-        "content",
-        "content-neighbours",
-        "colour-neighbours",
-    )
-    names += tuple(f"{name}-by-image" for name in BY_IMAGE)
+    names = ["embeddings", "histograms", "content", "colour", "content-neighbours", "colour-neighbours"]
+    names += [f"{name}-by-image" for name in BY_IMAGE]
     return {name: Records(folder / f"{name}.npy") for name in names if name in arrays and SIGN in arrays}
 
 

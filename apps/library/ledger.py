@@ -39,4 +39,13 @@ def entries(collection: Collection, outcome: str) -> QuerySet:
 
 
 def tally(collection: Collection) -> dict[str, int]:
-    return {outcome: entries(collection, outcome).count() for outcome in (*OUTCOMES, *OTHER_LISTS)}
+    """The length of each list of `entries`. The two long ones are counted without pairing their rows."""
+    images = collection.images.readable()
+    added = images.values("digest").distinct().count()
+    known = {"added": added, "duplicate": images.count() - added}
+    return {
+        outcome: known[outcome] + collection.notices.filter(outcome=outcome).count()
+        if outcome in known
+        else entries(collection, outcome).count()
+        for outcome in (*OUTCOMES, *OTHER_LISTS)
+    }

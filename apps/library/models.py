@@ -100,7 +100,7 @@ class ImageQuerySet(models.QuerySet["Image"]):
         return self.present().exclude(digest="")
 
     def unreadable(self) -> "ImageQuerySet":
-        return self.present().exclude(error="")
+        return self.present().filter(error__gt="")
 
 
 class Image(models.Model):
@@ -136,6 +136,11 @@ class Image(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["collection", "path"], name="one_row_per_file")]
+        indexes = [
+            # Counting a collection's files and finding a file's copies then read no rows.
+            models.Index(fields=["collection", "digest", "presence"], name="image_contents"),
+            models.Index(fields=["collection", "path"], condition=Q(error__gt=""), name="image_failures"),
+        ]
 
     def __str__(self) -> str:
         return self.path

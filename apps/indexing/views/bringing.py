@@ -70,11 +70,13 @@ def files(request: HttpRequest, name: str) -> HttpResponse:
     counts = ledger.tally(collection)
     outcome = request.GET.get("outcome", "")
     outcome = outcome if outcome in counts else "failed" if counts["failed"] else "added"
+    pages = Paginator(ledger.entries(collection, outcome), 100)
+    vars(pages)["count"] = counts[outcome]  # which spares it counting them again
     context = {
         "counts": {key: count for key, count in counts.items() if count or key in ledger.OUTCOMES[:4]},
         "total": sum(counts[key] for key in ledger.OUTCOMES),
         "outcome": outcome,
-        "entries": Paginator(ledger.entries(collection, outcome), 100).get_page(request.GET.get("page")),
+        "entries": pages.get_page(request.GET.get("page")),
         "removed": collection.images.filter(presence=Presence.REMOVED).count(),
     }
     return admin_page(request, name, "files", context)

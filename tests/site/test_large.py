@@ -1,0 +1,40 @@
+"""The site on screened generations, with the size at which they start lowered."""
+
+import pytest
+
+from apps.indexing.generations import live_generation
+from apps.library.folders import below, subfolders
+from apps.library.models import Collection
+from lookalike.ranking import screen
+
+
+@pytest.mark.parametrize("features", Collection.Features)
+def test_a_screened_collection_answers_as_a_plain_one(add, scenes, ask, admin, monkeypatch, features):
+    plain = add(scenes, "plain", features=features)
+    monkeypatch.setattr(screen, "SCREENED_FROM", 0)
+    monkeypatch.setattr(screen, "FEWEST_CANDIDATES", 30)
+    large = add(scenes, "large", features=features)
+    assert (live_generation(plain).index.screen, bool(live_generation(large).index.screen)) == (None, True)
+
+    def answers(collection):
+        ids = list(collection.images.order_by("path").values_list("pk", flat=True))
+        rounds = [{"shown": ids[:5], "marks": {ids[0]: "like"}}]
+        bodies = [{"rounds": rounds}, {"rounds": rounds, "method": "classic"}, {"text": "blue on top"}]
+        if features == Collection.Features.AUTO:
+            bodies += [{"text": "a quiet evening"}, {"text": "a quiet evening -crowds", "rounds": rounds}]
+        found = [ask({**body, "limit": 3}, collection.name).json() for body in bodies]
+        return [([hit["path"] for hit in each["results"]], each["total"]) for each in found]
+
+    assert answers(large) == answers(plain)
+    image = large.images.first().pk
+    for page in ("", f"?round={image}l&why=1&main_colour=blue", "browse/", f"images/{image}/"):
+        assert admin.get(f"/c/large/{page}").status_code == 200
+
+
+def test_folders_are_told_apart_by_every_letter():
+    collection = Collection.objects.create(name="tree")
+    paths = ["a/1.jpg", "a/b/2.jpg", "a/b/c/3.jpg", "A/4.jpg", "a0/5.jpg", "a b/6.jpg", "7.jpg"]
+    ids = [collection.images.create(path=path, size=0, modified=0, digest="d").pk for path in paths]
+    assert sorted(collection.images.filter(below("a")).values_list("pk", flat=True)) == ids[:3]
+    assert subfolders(collection, "", 2) == [("A", 1, ids[3]), ("a", 3, ids[0])]
+    assert subfolders(collection, "a", 9) == [("a/b", 2, ids[1])]
