@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks import synthetic
 from benchmarks.serving import PLACES, SCENES
@@ -114,7 +115,8 @@ class Bench:
     def compare(self, name: str, searches: Sequence[Any], peer_ms: float) -> Figures:
         self.find(searches[-1])
         self.generation.match.cache_clear()
-        ours_ms, found = timed(self.find, searches)
+        with threadpool_limits(1, "blas"):  # as in the server
+            ours_ms, found = timed(self.find, searches)
         exact_ms, truth = timed(partial(self.find, exact=True), searches)
         narrowed = (
             [self.find(each, exact=exact, filtered=True) for each in searches] for exact in (False, True)

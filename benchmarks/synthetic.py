@@ -211,6 +211,7 @@ def _write_generation(collection: int, known: Sources, ids: list[int]) -> None:
         counts=[int(np.count_nonzero(row > 0.5)) for row in content],
         arrays=list(draft.arrays),
     ).write(draft.folder)
+    draft.sync()
     pointer = {"name": draft.folder.name, "build_seconds": 0}
     LiveIndex.objects.update_or_create(collection_id=collection, defaults=pointer)
 

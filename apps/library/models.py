@@ -100,7 +100,7 @@ class ImageQuerySet(models.QuerySet["Image"]):
         return self.present().exclude(digest="")
 
     def unreadable(self) -> "ImageQuerySet":
-        return self.present().filter(error__gt="")
+        return self.present().filter(digest="").exclude(error="")
 
 
 class Image(models.Model):
@@ -139,7 +139,6 @@ class Image(models.Model):
         indexes = [
             # Counting a collection's files and finding a file's copies then read no rows.
             models.Index(fields=["collection", "digest", "presence"], name="image_contents"),
-            models.Index(fields=["collection", "path"], condition=Q(error__gt=""), name="image_failures"),
         ]
 
     def __str__(self) -> str:

@@ -30,7 +30,7 @@ def by_concept(collection: Collection, generation: Generation) -> list[Shelf]:
 
 
 def by_colour(collection: Collection, generation: Generation) -> list[Shelf]:
-    counts = zip(colour.NAMES, map(np.count_nonzero, generation.main_colours), strict=True)
+    counts = zip(colour.NAMES, (int(np.count_nonzero(row)) for row in generation.main_colours), strict=True)
     return _shelves(
         collection, list(counts), generation.index.ids[generation.colour_shares.argmax(axis=1)].tolist()
     )

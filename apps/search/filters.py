@@ -87,7 +87,7 @@ class Filters(Strict):
 
     def _of_metadata(self) -> list[Q]:
         folder = (self.folder or "").replace("\\", "/").strip("/")
-        wishes = [
+        wishes: list[tuple[object, Q]] = [
             (self.date_from, Q(date__gte=self.date_from)),
             (self.date_to, Q(date__lte=self.date_to)),
             (folder, below(folder)),

@@ -151,13 +151,14 @@ def images_in_order(collection: Collection, ids: Sequence[int]) -> list[Image]:
 
 def warm_up() -> None:
     """Load the text model and the kernels, so that the first search does not wait for them."""
+    warm = False
     for collection in Collection.objects.all():
-        if generation := live_generation(collection):
+        if (generation := live_generation(collection)) and (generation.index.screen or not warm):
             rounds = [Round(marks={int(generation.index.ids[0]): Mark.LIKE})]
             with suppress(UserError):  # the search page will say what is wrong
                 find(collection, generation, Search(rounds=rounds, palette=[("red", 1)]))
                 find(collection, generation, Search("a first search", rounds=rounds))
-                return
+                warm = True
 
 
 def _one_of_each(generation: Generation, query: Query, named: Flags | None) -> Flags:

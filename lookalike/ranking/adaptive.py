@@ -55,7 +55,7 @@ def rough_adaptive_scores(index: Index, screen: Screen, query: Query) -> Floats:
     model = _Model(index, query)
     text, sketch = rough_text_match(index, query), rough_sketch_match(screen.name_levels, query)
     scores = model.prior(np.zeros(len(index.ids), np.float32), text, sketch, rough_not_excluded(query))
-    anchors = np.empty(0, np.intp)
+    anchors: Integers = np.empty(0, np.intp)
     if model.pages:
         add_rough_scores(model.slopes(anchors), anchors, brief := scores.copy(), BRIEF_SHARE)
         probes = leading(brief, PROBES, index.remaining(query))

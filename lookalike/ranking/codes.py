@@ -70,14 +70,16 @@ def encode(directions: Points, images: int) -> Codes:
     return Codes((components * steps).T.astype(np.float32), centre.astype(np.float32), nibbles)
 
 
-@intrinsic
-def _add_product(context: Any, total: Any, weight: Any, code: Any) -> tuple[Any, Callable[..., Any]]:
+def _narrow_sum(context: Any, total: Any, weight: Any, code: Any) -> tuple[Any, Callable[..., Any]]:
     """total + weight * code in 16 bits. Numba's own arithmetic widens to 64, which quarters the lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.add(values[0], builder.mul(values[1], values[2]))
 
     return numba.int16(numba.int16, numba.int16, numba.int16), emit
+
+
+_add_product: Any = intrinsic(_narrow_sum)
 
 
 @numba.njit(cache=True, nogil=True)

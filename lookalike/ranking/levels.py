@@ -33,8 +33,9 @@ def rough_shortfall(queries: Floats, levels: Levels) -> Floats:
     terms = groups[by_bin], bins[by_bin]
     wanted, scaled = TOP**2 * masses[terms] / weights[terms], weights[terms] / TOP**2
     totals = np.zeros(levels.shape[1], np.float32)
-    columns = terms[1], wanted.astype(np.float32), scaled.astype(np.float32)
-    _scan(frozen(levels), *(np.pad(each, (0, -len(kept) % GROUP)) for each in columns), totals)
+    padding = (0, -len(kept) % GROUP)
+    wanted, scaled = (np.pad(each.astype(np.float32), padding) for each in (wanted, scaled))
+    _scan(frozen(levels), np.pad(terms[1], padding), wanted, scaled, totals)
     return totals
 
 

@@ -55,6 +55,7 @@ def _screened_page(index: Index, screen: Screen, query: Query, offset: int, limi
     remaining = index.remaining(query)
     total, count = int(np.count_nonzero(remaining)), candidates_among(len(index.ids))
     stop = min(offset + limit, total)
+    candidates: Integers
     if total <= count:
         rough, candidates = np.empty(0, np.float32), np.flatnonzero(remaining)
     else:

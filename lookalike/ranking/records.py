@@ -3,6 +3,7 @@
 import os
 import weakref
 from pathlib import Path
+from typing import Any
 
 import numba
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from lookalike.arrays import Integers
 from lookalike.ranking.rows import Rows, numbered
 
-_pread = types.ExternalFunction("pread", types.intp(types.intc, types.uintp, types.intp, types.int64))
+_pread: Any = types.ExternalFunction("pread", types.intp(types.intc, types.uintp, types.intp, types.int64))
 
 
 class Records:

@@ -12,6 +12,7 @@ from urllib.parse import urlencode
 import waitress
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
+from threadpoolctl import threadpool_limits
 
 from apps.accounts.credentials import first_admin, issue_link
 from apps.command import LookalikeCommand
@@ -53,6 +54,8 @@ class Command(LookalikeCommand):
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with nullcontext() if settings.REDIS_URL else embedded_worker():
+            # Requests are the parallelism. BLAS's own threads would spin, waiting for cores that those hold.
+            threadpool_limits(1, "blas")
             warm_up()
             self.stdout.write(f"Lookalike is at {site}/ (Ctrl+C stops it)\nSign in, once, with: {link}")
             self.stdout.flush()
