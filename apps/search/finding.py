@@ -130,6 +130,10 @@ def find(collection: Collection, generation: Generation, search: Search) -> Resu
         raise UserError(f"Method “{search.method}” takes no colours or excluded words. Use “adaptive”.")
     if search.collapse and generation.copies:
         query = replace(query, allowed=_one_of_each(generation, query, wanted.named if wanted else None))
+    if wanted and (
+        query.rounds or query.examples or query.palette or query.canvas
+    ):  # which could outweigh it
+        query = replace(query, pinned=wanted.identified)
     ranking = rank(generation.index, query, offset=search.offset, limit=search.limit)
     return Results(collection, generation, wanted, query, ranking)
 

@@ -43,6 +43,7 @@ class Meaning:
     vector: Floats | None
     strong: Flags  # the images for which there is real evidence
     named: Flags | None = None  # the images whose name or metadata has the words
+    identified: Flags | None = None  # and those that the words identify exactly, if any
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,14 @@ def _meaning(generation: Generation, text: str, *, absolute: bool = False) -> Me
         raise UnknownConceptError(text, generation)
     merged = with_exact_words(seen.match, trust, named, identified)
     strong = identified if identified.any() else seen.strong | named
-    return Meaning(seen.concepts, merged, seen.vector, strong, named | identified)
+    return Meaning(
+        seen.concepts,
+        merged,
+        seen.vector,
+        strong,
+        named | identified,
+        identified if identified.any() else None,
+    )
 
 
 def _of_concepts(generation: Generation, numbers: list[int]) -> Meaning:
@@ -117,6 +125,7 @@ def _joined(parts: list[Meaning]) -> Meaning:
         vector=None if vector is None else vector / np.linalg.norm(vector),
         strong=reduce(np.logical_and, (part.strong for part in parts)),
         named=parts[0].named,
+        identified=parts[0].identified,
     )
 
 

@@ -1,5 +1,6 @@
 """The feedback loop of van de Weijer, Khan and Masana, Eq. 2 and 4."""
 
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -7,11 +8,13 @@ import numpy as np
 from lookalike.arrays import Floats, Integers
 from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.levels import Levels, rough_shortfall
-from lookalike.ranking.query import FOR_COLOUR, FOR_CONTENT, Query
+from lookalike.ranking.query import FOR_COLOUR, FOR_CONTENT, Mark, Query, Round
 from lookalike.ranking.rows import EVERY, Rows
 from lookalike.ranking.screen import Screen
 from lookalike.ranking.sketch import rough_sketch_match, sketch_match
 from lookalike.ranking.text import not_excluded, rough_not_excluded, rough_text_match, text_match
+
+REJECTION = 0.25  # of its score, an image loses for being just like the rejected ones
 
 
 def content_distance(index: Index, query: Query, rows: Rows = EVERY) -> Floats | None:
@@ -37,7 +40,10 @@ def classic_distance(index: Index, query: Query, rows: Rows = EVERY) -> Floats:
 
 def classic_scores(index: Index, query: Query, rows: Rows = EVERY) -> Floats:
     """In [0, 1] at `rows`. An excluded word counts wherever the slider is, as a filter does."""
-    return (1 - classic_distance(index, query, rows)) * not_excluded(query, rows)
+    scores = (1 - classic_distance(index, query, rows)) * not_excluded(query, rows)
+    if rejected := _rejected(query):
+        scores = scores * (1 - REJECTION * classic_scores(index, rejected, rows))
+    return scores
 
 
 def rough_classic_scores(index: Index, screen: Screen, query: Query) -> Floats:
@@ -47,7 +53,21 @@ def rough_classic_scores(index: Index, screen: Screen, query: Query) -> Floats:
     semantic = _terms(rough_text_match(index, query), content)
     visual = _terms(rough_sketch_match(screen.name_levels, query), colour)
     distance = _blend(query, semantic, visual) if semantic or visual else np.zeros(len(index.ids), np.float32)
-    return (1 - distance) * rough_not_excluded(query)
+    scores = (1 - distance) * rough_not_excluded(query)
+    if rejected := _rejected(query):
+        scores = scores * (1 - REJECTION * rough_classic_scores(index, screen, rejected))
+    return scores
+
+
+def _rejected(query: Query) -> Query | None:
+    """A search for more of what was rejected."""
+    marks = dict.fromkeys(query.marked(Mark.UNLIKE), Mark.LIKE)
+    examples = [replace(example, mark=Mark.LIKE) for example in query.examples_marked(Mark.UNLIKE)]
+    return (
+        Query(examples=examples, rounds=[Round(marks=marks)], weight=query.weight)
+        if marks or examples
+        else None
+    )
 
 
 def _liked_content(index: Index, query: Query) -> tuple[Integers, list[Floats]]:

@@ -70,6 +70,7 @@ class Query:
     excluded: Sequence[PerImage] = ()  # (n,) each: the probabilities of a word that is not wanted
     palette: Sequence[tuple[Rgb, float]] = ()  # colours, and weights in any unit
     canvas: Canvas | None = None
+    pinned: Flags | None = None  # (n,): images that come before all others, such as those an identifier names
     allowed: Flags | None = None  # (n,): the images that pass the filters
     goal: Goal = Goal.AUTO  # for method `adaptive`
 

@@ -1,10 +1,10 @@
 """The one ranking function behind the page, the API, the command line and the benchmarks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lookalike.arrays import Floats, Integers
+from lookalike.arrays import Flags, Floats, Integers
 from lookalike.ranking.adaptive import adaptive_scores, rough_adaptive_scores
 from lookalike.ranking.by_example import example_scores, rough_example_scores
 from lookalike.ranking.classic import classic_scores, rough_classic_scores
@@ -26,6 +26,7 @@ ROUGH_SCORES = {
     Method.RIS: rough_example_scores,
 }
 BELOW_CANDIDATES = 1e-9
+PINNED_BONUS = 10_000  # beyond any difference between scores
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Ranking:
 
 def rank(index: Index, query: Query, *, offset: int = 0, limit: int = 30) -> Ranking:
     """One page of the allowed images not yet shown or marked, best first, ties by id."""
+    if query.pinned is not None:
+        return _pinned_page(index, query, query.pinned, offset, limit)
     if index.screen:
         return _screened_page(index, index.screen, query, offset, limit)
     return page_by(SCORES[query.method](index, query), index, query, offset=offset, limit=limit)
@@ -48,6 +51,15 @@ def page_by(scores: Floats, index: Index, query: Query, *, offset: int = 0, limi
     total = int(np.count_nonzero(remaining))
     rows = nearest(np.where(remaining, -scores, np.inf), min(offset + limit, total))[offset:]
     return Ranking(index.ids[rows], scores[rows], total)
+
+
+def _pinned_page(index: Index, query: Query, pinned: Flags, offset: int, limit: int) -> Ranking:
+    remaining, plain = index.remaining(query), replace(query, pinned=None)
+    head = rank(index, replace(plain, allowed=remaining & pinned), offset=offset, limit=limit)
+    rest = replace(plain, allowed=remaining & ~pinned)
+    tail = rank(index, rest, offset=max(offset - head.total, 0), limit=limit - len(head.ids))
+    scores = np.append(head.scores + PINNED_BONUS, tail.scores)
+    return Ranking(np.append(head.ids, tail.ids), scores, head.total + tail.total)
 
 
 def _screened_page(index: Index, screen: Screen, query: Query, offset: int, limit: int) -> Ranking:

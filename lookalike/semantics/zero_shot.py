@@ -29,6 +29,8 @@ THRESHOLD = 6.5
 _BEST_MARGIN = 2.0
 _LEADER_MARGIN = 4.0
 _LEADERS = 3
+# Among hundreds of pictures, nonsense and surnames reach this far above the threshold by chance.
+_CHANCE_MARGIN = 3.5
 # Free text's logits grow only logarithmically beyond this size, so that neither p nor 1 - p rounds to 1.
 _KNEE = 4.0
 
@@ -66,13 +68,13 @@ class TextMatch:
 
     @property
     def best(self) -> float:
-        """The greatest of `absolute`."""
-        return float(_probabilities(self.leaders).max(initial=0))
+        """The chance that the collection holds such a thing at all."""
+        return float(_probabilities(self.leaders - _CHANCE_MARGIN).max(initial=0))
 
     @cached_property
     def likely(self) -> Flags:
-        """Where `absolute` is above one half."""
-        return roughly(self.lifts) > THRESHOLD
+        """Where `absolute` is above one half, provided that `best` is."""
+        return roughly(self.lifts) > (THRESHOLD if self.best > 0.5 else np.inf)
 
 
 @dataclass(frozen=True, eq=False)

@@ -116,7 +116,10 @@ def test_a_mark_for_one_cue_uses_that_cue_alone(mark, alone, weight):
 
 def test_a_later_mark_replaces_an_earlier_one():
     ranking = rank(random_index(3), Query(rounds=liking(5) + liking(5, mark=Mark.UNLIKE)), limit=3)
-    assert ranking.ids.tolist() == [8, 11, 14]
+    assert (
+        ranking.ids.tolist()
+        == rank(random_index(3), Query(rounds=liking(5, mark=Mark.UNLIKE))).ids[:3].tolist()
+    )
 
 
 @given(seeds, st.integers(1, 70), st.sets(st.integers(0, 200)))
@@ -147,3 +150,10 @@ def test_neighbours_are_the_nearest_others(images):
 def test_a_given_label_outranks_any_guess():
     doubted, trusted, guessed = with_given_labels(np.array([0.0, 1.0, 1.0]), np.array([True, True, False]))
     assert guessed < doubted < trusted <= 1
+
+
+def test_classic_counts_a_rejection_against_what_resembles_it():
+    index = random_index(5)
+    likeness = 1 - classic_distance(index, Query(rounds=liking(5)))
+    ranking = rank(index, Query(rounds=liking(5, mark=Mark.UNLIKE)), limit=59)
+    assert ranking.scores == pytest.approx(np.sort(1 - likeness[1:] / 4)[::-1])

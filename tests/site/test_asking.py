@@ -53,6 +53,10 @@ def test_exact_words_find_names_and_metadata(catalogue, ask):
     ]:
         results = ask({"text": text, "explain": True}).json()["results"][: len(wanted)]
         assert sorted(each["path"] for each in results if each["strong"]) == wanted, text
+    liked = [{"marks": {catalogue.images.get(path="scene-030.jpg").pk: "like"}}]
+    body = {"text": "1923.45.a", "rounds": liked, "palette": [{"colour": "red"}], "lambda": 0}
+    assert paths(ask(body | {"limit": 1})) == ["scene-002.jpg"]
+    assert len({*paths(ask(body)), *paths(ask(body | {"offset": 30}))}) == 39
     assert ask({"text": "secret", "explain": True}).json()["strong_total"] == 0
     assert ask({"text": "\" OR * NEAR(a & b) ':*"}).status_code == 200
 
