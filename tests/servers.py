@@ -52,6 +52,13 @@ def running(command, stop=signal.SIGTERM, **options):
 @contextmanager
 def postgresql():
     """Yields the URL of an empty database."""
+    with stopped_postgresql() as (url, started), started():
+        yield url
+
+
+@contextmanager
+def stopped_postgresql():
+    """Yields the URL of an empty database, and a context manager in which its server runs."""
     port, password = str(free_port()), secrets.token_hex(16)
     with tempfile.TemporaryDirectory(prefix="lookalike-postgresql-") as folder:
         options = {"cwd": folder, "stdout": subprocess.DEVNULL}
@@ -72,6 +79,11 @@ def postgresql():
         ]
         subprocess.run([program("initdb"), "-D", "data", "--no-sync", *setup], check=True, **options)
         server = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", "-F"]
-        with running([*server, "--log_min_messages=panic"], signal.SIGINT, **options) as process:
-            wait_until(lambda: succeeds([program("pg_isready"), "-h", "127.0.0.1", "-p", port]), process)
-            yield f"postgresql://lookalike:{password}@127.0.0.1:{port}/postgres"
+
+        @contextmanager
+        def started(stop=signal.SIGINT):
+            with running([*server, "--log_min_messages=panic"], stop, **options) as process:
+                wait_until(lambda: succeeds([program("pg_isready"), "-h", "127.0.0.1", "-p", port]), process)
+                yield
+
+        yield f"postgresql://lookalike:{password}@127.0.0.1:{port}/postgres", started

@@ -1,0 +1,46 @@
+"""Python runs this first in every process that has its folder on PYTHONPATH. See tests/programs/trapping.py.
+
+It listens to audit events, so the product runs as it is and needs no hooks of its own.
+"""
+
+import json
+import os
+import resource
+import sys
+import time
+import traceback
+from fnmatch import fnmatch
+from pathlib import Path
+
+FOLDER = Path(os.environ["TRAP_FOLDER"])
+TRAPS = json.loads(os.environ["TRAPS"])
+POISON = "poison.jpg"
+
+
+def listen(event, arguments):
+    if event not in ("open", "os.rename"):
+        return
+    path = str(arguments[0 if event == "open" else 1])
+    if path.endswith(POISON) and any(frame.name == "decode" for frame in traceback.extract_stack()):
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        os.abort()
+    for name, (pattern, turn) in TRAPS.items():
+        if fnmatch(f"{event} {path}", pattern) and count(name) == turn:
+            hold(name)
+
+
+def count(name):
+    """One byte for each time, so that threads and processes count together."""
+    with (FOLDER / f"{name}.count").open("ab", buffering=0) as tally:
+        tally.write(b".")
+        return tally.tell()
+
+
+def hold(name):
+    held = FOLDER / f"{name}.held"
+    held.symlink_to(str(os.getpid()))  # unlike a file, it appears together with its content
+    while held.is_symlink():
+        time.sleep(0.02)
+
+
+sys.addaudithook(listen)

@@ -1,0 +1,173 @@
+"""Whatever is typed, sent or packed, our parsers give an answer or a UserError."""
+
+import math
+from collections import Counter
+from contextlib import suppress
+from pathlib import PureWindowsPath
+from unicodedata import normalize
+from urllib.parse import urlencode
+
+from django.http import QueryDict
+from hypothesis import example, given, reject, settings
+from hypothesis import strategies as st
+
+from apps.library import exact_words
+from apps.library.archives import free_path
+from apps.library.matching import match_paths
+from apps.library.models import Collection
+from apps.library.notices import printable
+from apps.search.actions import act
+from apps.search.state import parse_state
+from apps.search.values import MAX_TEXT
+from lookalike.errors import UserError
+
+many = settings(max_examples=200)
+
+
+def glued(*pieces, max_size=8):
+    """Text made mostly of the pieces that a parser gives a meaning to."""
+    return st.lists(st.sampled_from(pieces) | st.text(max_size=3), max_size=max_size).map("".join)
+
+
+words = glued(
+    *(" ", " ", " -", '"', "“", "”", "„", ",", "*", "'", "\\", "%", ":", "(", "&", "!", "_", "\n"),
+    *(" NOT ", " OR ", "NEAR(", "sailboat", "blue", " top", "scene-001.jpg", "1923.45.a", "猫", "ﬃ", "\u0301"),
+)
+ids = st.integers(0, 45) | st.sampled_from([10**18 - 1])
+marked = st.tuples(ids, st.sampled_from(["", *"lckn"])).map("{0[0]}{0[1]}".format)
+rounds = st.lists(marked, max_size=5).map(".".join)
+FIELDS = {
+    "q": words,
+    "concept": st.sampled_from(["sailboat", "Sailboat", "unheard of"]),
+    "example": st.tuples(marked, st.sampled_from(["", "-0-0-1-1", "-29-57-58-100", "-9-9-9-9"])).map(
+        lambda parts: f"{parts[0][:-1]}-{parts[0][-1]}{parts[1]}"
+    ),
+    "paint": st.sampled_from(["red", "teal"]),
+    "red": st.integers(0, 4),
+    "cell": st.lists(st.sampled_from(["", "red", "#ff8800"]), min_size=9, max_size=9),
+    "lambda": st.floats(0, 1) | st.floats(),
+    "method": st.sampled_from(["adaptive", "classic", "qbse", "ris"]),
+    "goal": st.sampled_from(["auto", "one", "many"]),
+    "why": st.sampled_from(["1", "0"]),
+    "n": st.integers(0, 1001),
+    "pages": st.sampled_from([1, 2, 10**9]),
+    "orientation": st.sampled_from(["square", "portrait"]),
+    "min_width": st.integers(0, 10**7),
+    "date_from": st.dates(),
+    "folder": words,
+    "label": st.just("sailboat"),
+    "main_colour": st.just("red"),
+    "not_in_shortlist": ids,
+    "field": words,
+    "value": words,
+    **dict.fromkeys(["round", "earlier", "listed"], rounds),
+    **dict.fromkeys(["like", "unlike", "content", "colour", "reach"], ids),
+}
+VERBS = "rank search slide undo restore unpick unexample concept unconcept uncolour unfilter unfield".split()
+TARGETS = st.sampled_from(["", "1", "1-l", "sailboat", "folder", "fields", "allowed", "__class__"]) | words
+
+plausible = st.sampled_from(list(FIELDS)).flatmap(lambda name: st.tuples(st.just(name), FIELDS[name]))
+stray = st.tuples(st.sampled_from(list(FIELDS)), glued("-", ".", "1", "9" * 30, "e", "l", "\0", "٣"))
+addresses = st.tuples(st.lists(plausible, max_size=7), st.lists(stray, max_size=1)).map(
+    lambda pairs: urlencode(pairs[0] + pairs[1], doseq=True)
+)
+forms = st.builds(
+    lambda address, was, verb, target: f"{address}&{urlencode({'was': was, 'do': f'{verb}:{target}'})}",
+    *(addresses, words, st.sampled_from(VERBS), TARGETS),
+)
+paths = glued("/", "/", "\\", "..", ".", "a", "A", ".jpg", " (2)", "C:", "C:a", "é", "e\u0301", "ß", "SS", "\0", "\udc80")
+
+
+def accepted(parser, address):
+    try:
+        return parser(QueryDict(address))
+    except UserError:
+        reject()
+
+
+def reloaded(state):
+    return parse_state(QueryDict(state.query_string.removeprefix("?")))
+
+
+@many
+@given(addresses)
+@example("lambda=0.50000001")
+@example("round=1.1l&earlier=.")
+def test_a_state_survives_its_own_address(address):
+    state = accepted(parse_state, address)
+    assert reloaded(state) == state
+
+
+@many
+@given(forms)
+@example("was=&concept=a&do=concept:a")
+@example("was=&do=unfilter:allowed")
+@example(f"was={'a' * (MAX_TEXT + 1)}&do=slide")
+def test_the_form_leads_to_a_state_that_has_an_address(form):
+    state = accepted(act, form)
+    assert reloaded(state) == state
+
+
+def test_the_page_and_the_api_answer_or_refuse(labelled, client, ask):
+    @given(addresses | forms)
+    def check_page(address):
+        response = client.get(f"{labelled.get_absolute_url()}?{address}", headers={"HX-Request": "true"})
+        assert response.status_code in (200, 400)
+
+    @settings(max_examples=100)
+    @given(words)
+    def check_words(text):
+        response = ask({"text": text, "limit": 100})
+        assert response.status_code in (200, 422)
+        if response.status_code == 200:
+            assert all(math.isfinite(result["score"]) for result in response.json()["results"])
+
+    check_page()
+    check_words()
+
+
+def test_a_caption_is_found_by_its_own_words():
+    collection = Collection.objects.create(name="captions")
+
+    @given(words.map(printable))
+    def check(text):
+        image = collection.images.create(path="a.jpg", size=0, modified=0, caption=f"{text} pony")
+        exact_words.index_words(collection)
+        assert image.pk in exact_words.containing(f"pony {text}")
+        assert image.pk not in exact_words.containing(f"unicorn {text}")
+        image.delete()
+
+    check()
+
+
+@many
+@given(st.lists(paths.map("{}x.jpg".format), max_size=4))
+@example(["J\u030c.jpg", "\u01f0.jpg"])
+def test_archive_paths_stay_inside_and_apart(names):
+    taken, root = Counter(), PureWindowsPath("D:/root")
+    given_out = [free_path(name, taken) for name in names * 3]
+    for path in given_out:
+        assert not path.is_absolute()
+        assert not {"..", ""} & set(path.parts)
+        assert b"\0" not in str(path).encode()
+        assert (root / str(path)).is_relative_to(root)
+    as_a_mac_sees_them = {normalize("NFD", normalize("NFD", str(path)).casefold()) for path in given_out}
+    assert len(as_a_mac_sees_them) == len(given_out)
+
+
+@many
+@given(st.lists(paths, max_size=4), st.lists(paths, max_size=4), paths)
+def test_paths_match_only_files_that_there_are(written, files, root_name):
+    with suppress(UserError):
+        matches = match_paths([*written, *files], files, root_name)
+        assert set(matches) == {*written, *files}
+        assert all(set(found) <= set(files) for found in matches.values())
+
+
+@many
+@given(st.lists(st.lists(st.sampled_from(["a", "b", "é"]), max_size=3), min_size=1, max_size=5), st.booleans())
+def test_paths_written_on_another_machine_find_their_own_files(folders, shouted):
+    files = ["/".join([*steps, f"{number}.jpg"]) for number, steps in enumerate(folders)]
+    written = [normalize("NFD", "C:/Users/me/photos/" + file).replace("/", "\\") for file in files]
+    written = [path.upper() if shouted else path for path in written]
+    assert list(match_paths(written, files, "photos").values()) == [[file] for file in files]
