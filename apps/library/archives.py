@@ -2,19 +2,20 @@
 
 import errno
 import lzma
+import re
 import shutil
 import tarfile
 import unicodedata
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from apps.jobs.models import Report
 from apps.library import sidecars
@@ -32,6 +33,8 @@ SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 
 DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
 UTF8_NAME_FLAG = 0x800
+
+Entry = TypeVar("Entry")
 
 
 class BadArchiveError(UserError):
@@ -55,8 +58,6 @@ def unpack(archive: Path, root: Path, progress: Report) -> list[Remark]:
     remarks, wanted = [], []
     taken: Counter[str] = Counter()
     with _members(archive) as members:
-        if len(members) > MAX_ENTRIES:
-            raise BadArchiveError(f"The archive has more than {MAX_ENTRIES:,} files. Split it.")
         for member in members:
             if not (parts := safe_parts(member.name)) or any(map(is_litter, parts)):
                 continue
@@ -87,16 +88,24 @@ def _members(archive: Path) -> Iterator[list[Member]]:
     try:
         if tarfile.is_tarfile(archive):
             with tarfile.open(archive) as tar:
-                files = [info for info in islice(tar, MAX_ENTRIES + 1) if info.isfile()]
+                files = [info for info in _within_limit(tar) if info.isfile()]
                 yield [Member(info.name, info.size, partial(tar.extractfile, info)) for info in files]
         else:
             with zipfile.ZipFile(archive) as zipped:
-                entries = [info for info in zipped.infolist() if not info.is_dir()]
+                entries = [info for info in _within_limit(zipped.infolist()) if not info.is_dir()]
                 yield [
                     Member(_zip_name(info), info.file_size, partial(zipped.open, info)) for info in entries
                 ]
     except DAMAGE as error:
         raise BadArchiveError(f"The archive is damaged or incomplete ({error}).") from error
+
+
+def _within_limit(entries: Iterable[Entry]) -> list[Entry]:
+    """Folders and links count too, since each takes as much memory as a file."""
+    listed = list(islice(entries, MAX_ENTRIES + 1))
+    if len(listed) > MAX_ENTRIES:
+        raise BadArchiveError(f"The archive has more than {MAX_ENTRIES:,} files. Split it.")
+    return listed
 
 
 def _zip_name(info: zipfile.ZipInfo) -> str:
@@ -110,7 +119,8 @@ def _zip_name(info: zipfile.ZipInfo) -> str:
 def safe_parts(name: str) -> list[str]:
     """The steps of a sender's path, without any that lead out of the folder."""
     steps = unicodedata.normalize("NFC", printable(name)).replace("\\", "/").split("/")
-    return [step for step in steps if step not in ("", ".", "..") and not step.endswith(":")]
+    kept = [step for step in steps if step not in ("", ".", "..") and not step.endswith(":")]
+    return [re.sub("^([A-Za-z]):", r"\1_", step) for step in kept]  # on Windows, C:a.jpg is on drive C
 
 
 def free_path(name: str, taken: Counter[str]) -> PurePosixPath:

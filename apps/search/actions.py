@@ -10,6 +10,11 @@ from lookalike.ranking.query import Round
 
 
 def act(form: QueryDict) -> State:
+    """Read back from its address, so that what an action adds is checked like everything else."""
+    return parse_state(QueryDict(_acted(form).query_string.removeprefix("?")))
+
+
+def _acted(form: QueryDict) -> State:
     state, previous = parse_state(form).changed(), form.get("was", "")
     verb, _, target = form.get("do", "").partition(":")
     if verb == "slide":  # words still being typed are not part of the search

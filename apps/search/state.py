@@ -116,7 +116,7 @@ class State(Strict):
             for name, key in PLAIN.items()
             if getattr(self, name) != getattr(BLANK, name)
         ]
-        plain = [(key, f"{value:g}" if isinstance(value, float | bool) else value) for key, value in plain]
+        plain = [(key, _number(value) if isinstance(value, float | bool) else value) for key, value in plain]
         yield from (pair for pair in plain if pair[0] == "q")
         yield from (("concept", name) for name in self.concepts)
         yield from (("example", each) for each in self.examples)
@@ -156,8 +156,8 @@ def parse_state(address: QueryDict) -> State:
                 },
                 "canvas": [cell or None for cell in address.getlist("cell")] or BLANK.canvas,
                 "filters": filters | {"fields": {name: text for name, text in fields if name and text}},
-                "rounds": [parse_round(text) for text in address.getlist("round") if text],
-                "earlier": [parse_round(text) for text in address.getlist("earlier") if text],
+                "rounds": [parse_round(text) for text in address.getlist("round") if text.strip(".")],
+                "earlier": [parse_round(text) for text in address.getlist("earlier") if text.strip(".")],
                 "ticks": _ticks({mark: parse_round(".".join(address.getlist(mark))).shown for mark in Mark}),
             }
         )
@@ -181,8 +181,13 @@ def parse_round(text: str) -> Round:
     if len(found) < len(parts):
         raise ValueError("picks must be numbers")
     return Round(
-        [int(part[1]) for part in found], {int(part[1]): MARKS[part[2]] for part in found if part[2]}
+        list(dict.fromkeys(int(part[1]) for part in found)),
+        {int(part[1]): MARKS[part[2]] for part in found if part[2]},
     )
+
+
+def _number(value: float) -> str:
+    return str(float(value)).removesuffix(".0")
 
 
 def _round_text(turn: Round) -> str:

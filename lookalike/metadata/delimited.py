@@ -10,7 +10,7 @@ from itertools import islice
 
 from lookalike.errors import UserError
 from lookalike.metadata.header import NO_HEADER, TOP_ROWS, find_header, names_a_picture
-from lookalike.metadata.sheet import MAX_COLUMNS, Record, Sheet, extent, make_sheet
+from lookalike.metadata.sheet import MAX_COLUMNS, Record, Sheet, check_shape, extent, make_sheet
 from lookalike.metadata.text import clean
 
 _SEPARATORS = ",;\t|"
@@ -27,7 +27,8 @@ def read_delimited(text: str) -> Sheet:
     headers = {mark: find_header(_top(text, mark)) for mark in (declared[1] if declared else _SEPARATORS)}
     separator = max(headers, key=lambda mark: headers[mark].evidence)
     header = headers[separator]
-    records = list(_records(text.split("\n", header.line - 1)[-1], separator, header.line, strict=True))
+    rows = _records(text.split("\n", header.line - 1)[-1], separator, header.line, strict=True)
+    records = list(_filled(rows))
     if not header.cells:
         sheet = make_sheet([], records)
         sheet.notes.append(NO_HEADER)
@@ -40,6 +41,13 @@ def read_delimited(text: str) -> Sheet:
                 f"Put quotes around text that contains {separator!r}."
             )
     return make_sheet(names, records if len(names) > 1 else [])
+
+
+def _filled(records: Iterator[Record]) -> Iterator[Record]:
+    """The rows that are not blank. Too many are refused as they come, before they fill the memory."""
+    for count, (line, cells) in enumerate(record for record in records if any(record[1])):
+        check_shape(count, min(extent(cells), MAX_COLUMNS))  # the width is judged once it is known
+        yield line, cells
 
 
 def _top(text: str, separator: str) -> list[Record]:

@@ -43,6 +43,8 @@ for asked in (["a boat"], like, [*like, "--lambda", "1"], [*like, "--method", "r
 """
 ISSUE_TOKEN = """
 from apps.accounts.credentials import first_admin, issue_token
+from apps.command import prepare_database
+prepare_database()
 print(issue_token(first_admin(), "test"))
 """
 
@@ -198,7 +200,9 @@ def test_postgresql_crashes_and_restarts(lookalike, undisturbed):
 def test_the_disk_fills_up(lookalike, undisturbed, small_disk):
     traps = Traps(lookalike, points := undisturbed.points("disk", ["describing", "training", "publishing"]))
     lookalike, ballast = replace(traps.lookalike, data=small_disk / "data"), small_disk / "ballast"
-    [refusal] = [line for line in lookalike.attempt(*add(undisturbed.archive)).stderr.splitlines() if "GB" in line]
+    [refusal] = [
+        line for line in lookalike.attempt(*add(undisturbed.archive)).stderr.splitlines() if "GB" in line
+    ]
     assert refusal.startswith("Error: That needs 0.5 GB of disk")
     for _ in points:
         with started(lookalike, *add(undisturbed.folder)) as adding:

@@ -1,18 +1,20 @@
 """Whatever is typed, sent or packed, our parsers give an answer or a UserError."""
 
 import math
+import re
+import shutil
 from collections import Counter
 from contextlib import suppress
-from pathlib import PureWindowsPath
+from pathlib import Path
 from unicodedata import normalize
 from urllib.parse import urlencode
 
+import pytest
 from django.http import QueryDict
 from hypothesis import example, given, reject, settings
 from hypothesis import strategies as st
 
-from apps.library import exact_words
-from apps.library.archives import free_path
+from apps.library import archives, exact_words
 from apps.library.matching import match_paths
 from apps.library.models import Collection
 from apps.library.notices import printable
@@ -31,14 +33,26 @@ def glued(*pieces, max_size=8):
 
 words = glued(
     *(" ", " ", " -", '"', "“", "”", "„", ",", "*", "'", "\\", "%", ":", "(", "&", "!", "_", "\n"),
-    *(" NOT ", " OR ", "NEAR(", "sailboat", "blue", " top", "scene-001.jpg", "1923.45.a", "猫", "ﬃ", "\u0301"),
+    *(
+        " NOT ",
+        " OR ",
+        "NEAR(",
+        "boat",
+        "blue",
+        " top",
+        "scene-001.jpg",
+        "1923.45.a",
+        "猫",
+        "ﬃ",
+        "\u0301",
+    ),
 )
 ids = st.integers(0, 45) | st.sampled_from([10**18 - 1])
 marked = st.tuples(ids, st.sampled_from(["", *"lckn"])).map("{0[0]}{0[1]}".format)
 rounds = st.lists(marked, max_size=5).map(".".join)
 FIELDS = {
     "q": words,
-    "concept": st.sampled_from(["sailboat", "Sailboat", "unheard of"]),
+    "concept": st.sampled_from(["boat", "Boat", "unheard of"]),
     "example": st.tuples(marked, st.sampled_from(["", "-0-0-1-1", "-29-57-58-100", "-9-9-9-9"])).map(
         lambda parts: f"{parts[0][:-1]}-{parts[0][-1]}{parts[1]}"
     ),
@@ -55,7 +69,7 @@ FIELDS = {
     "min_width": st.integers(0, 10**7),
     "date_from": st.dates(),
     "folder": words,
-    "label": st.just("sailboat"),
+    "label": st.just("boat"),
     "main_colour": st.just("red"),
     "not_in_shortlist": ids,
     "field": words,
@@ -63,8 +77,11 @@ FIELDS = {
     **dict.fromkeys(["round", "earlier", "listed"], rounds),
     **dict.fromkeys(["like", "unlike", "content", "colour", "reach"], ids),
 }
-VERBS = "rank search slide undo restore unpick unexample concept unconcept uncolour unfilter unfield".split()
-TARGETS = st.sampled_from(["", "1", "1-l", "sailboat", "folder", "fields", "allowed", "__class__"]) | words
+VERBS = [
+    *("rank", "search", "slide", "undo", "restore", "unpick", "unexample"),
+    *("concept", "unconcept", "uncolour", "unfilter", "unfield"),
+]
+TARGETS = st.sampled_from(["", "1", "1-l", "boat", "folder", "fields", "allowed", "__class__"]) | words
 
 plausible = st.sampled_from(list(FIELDS)).flatmap(lambda name: st.tuples(st.just(name), FIELDS[name]))
 stray = st.tuples(st.sampled_from(list(FIELDS)), glued("-", ".", "1", "9" * 30, "e", "l", "\0", "٣"))
@@ -75,7 +92,25 @@ forms = st.builds(
     lambda address, was, verb, target: f"{address}&{urlencode({'was': was, 'do': f'{verb}:{target}'})}",
     *(addresses, words, st.sampled_from(VERBS), TARGETS),
 )
-paths = glued("/", "/", "\\", "..", ".", "a", "A", ".jpg", " (2)", "C:", "C:a", "é", "e\u0301", "ß", "SS", "\0", "\udc80")
+paths = glued(
+    "/",
+    "/",
+    "\\",
+    "..",
+    ".",
+    "a",
+    "A",
+    ".jpg",
+    " (2)",
+    "C:",
+    "C:a",
+    "é",
+    "e\u0301",
+    "ß",
+    "SS",
+    "\0",
+    "\udc80",
+)
 
 
 def accepted(parser, address):
@@ -108,10 +143,10 @@ def test_the_form_leads_to_a_state_that_has_an_address(form):
     assert reloaded(state) == state
 
 
-def test_the_page_and_the_api_answer_or_refuse(labelled, client, ask):
+def test_the_page_and_the_api_answer_or_refuse(unlabelled, client, ask):
     @given(addresses | forms)
     def check_page(address):
-        response = client.get(f"{labelled.get_absolute_url()}?{address}", headers={"HX-Request": "true"})
+        response = client.get(f"{unlabelled.get_absolute_url()}?{address}", headers={"HX-Request": "true"})
         assert response.status_code in (200, 400)
 
     @settings(max_examples=100)
@@ -142,15 +177,15 @@ def test_a_caption_is_found_by_its_own_words():
 
 @many
 @given(st.lists(paths.map("{}x.jpg".format), max_size=4))
-@example(["J\u030c.jpg", "\u01f0.jpg"])
+@example(["C:x.jpg"])
 def test_archive_paths_stay_inside_and_apart(names):
-    taken, root = Counter(), PureWindowsPath("D:/root")
-    given_out = [free_path(name, taken) for name in names * 3]
+    taken = Counter()
+    given_out = [archives.free_path(name, taken) for name in names * 3]
     for path in given_out:
         assert not path.is_absolute()
         assert not {"..", ""} & set(path.parts)
         assert b"\0" not in str(path).encode()
-        assert (root / str(path)).is_relative_to(root)
+        assert not re.match("[A-Za-z]:", str(path))
     as_a_mac_sees_them = {normalize("NFD", normalize("NFD", str(path)).casefold()) for path in given_out}
     assert len(as_a_mac_sees_them) == len(given_out)
 
@@ -165,9 +200,21 @@ def test_paths_match_only_files_that_there_are(written, files, root_name):
 
 
 @many
-@given(st.lists(st.lists(st.sampled_from(["a", "b", "é"]), max_size=3), min_size=1, max_size=5), st.booleans())
+@given(
+    st.lists(st.lists(st.sampled_from(["a", "b", "é"]), max_size=3), min_size=1, max_size=5), st.booleans()
+)
 def test_paths_written_on_another_machine_find_their_own_files(folders, shouted):
     files = ["/".join([*steps, f"{number}.jpg"]) for number, steps in enumerate(folders)]
     written = [normalize("NFD", "C:/Users/me/photos/" + file).replace("/", "\\") for file in files]
     written = [path.upper() if shouted else path for path in written]
     assert list(match_paths(written, files, "photos").values()) == [[file] for file in files]
+
+
+def test_a_tar_with_too_many_entries_is_refused_and_not_cut_short(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "MAX_ENTRIES", 3)
+    for name in "ab":
+        (tmp_path / "in" / name).mkdir(parents=True)
+        (tmp_path / "in" / name / "x.jpg").touch()
+    archive = Path(shutil.make_archive(tmp_path / "in", "tar", tmp_path / "in"))
+    with pytest.raises(UserError, match="more than 3"):
+        archives.unpack(archive, tmp_path / "out", lambda *_: None)
