@@ -119,6 +119,9 @@ def describe(job: Job, pk: int, ids: list[int]) -> list[Step]:
     images = list(describing.undescribed(collection, model).filter(pk__in=ids).order_by("pk"))
     if job.attempts <= TRIES_BEFORE_BLAME:
         describing.describe(images, model, job.report)
+        # A collection that is deleted meanwhile takes with it the descriptors that these were to share.
+        if bereft := list(describing.undescribed(collection, model).readable().filter(pk__in=ids)):
+            describing.describe(bereft, model, job.report)
     elif len(images) > 1:
         # Workers keep dying here, so the files go one at a time until the culprit shows.
         job.report(0, 0)

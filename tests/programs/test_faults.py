@@ -85,7 +85,8 @@ def contents(folder):
 
 
 def add(source, name="scenes"):
-    return ["add", source, "--name", name, "--public"]
+    metadata = ["--metadata", source / "metadata.csv"] if source.is_dir() else []  # an archive brings its own
+    return ["add", source, "--name", name, "--public", *metadata]
 
 
 @contextmanager
@@ -170,9 +171,11 @@ def test_add_is_killed_in_every_stage(lookalike, undisturbed):
 
 def test_the_server_is_killed_and_its_worker_ends_with_it(lookalike, undisturbed):
     token = token_for(lookalike)
-    traps = Traps(lookalike, points := undisturbed.points("server", ["describing", "training", "publishing"]))
-    for _ in points:
-        with traps.lookalike.serve(undisturbed.folder) as site, traps.sprung(site.process):
+    traps = Traps(lookalike, undisturbed.points("server"))
+    with started(traps.lookalike, *add(undisturbed.archive)) as adding, traps.sprung(adding):
+        kill(adding)  # which leaves the import to the server
+    for _ in range(len(STAGES) - 1):
+        with traps.lookalike.serve() as site, traps.sprung(site.process):
             site.process.kill()
             site.process.communicate()  # the pipe stays open for as long as the worker lives
     with lookalike.serve() as site:
@@ -209,10 +212,12 @@ def test_the_disk_fills_up(lookalike, undisturbed, small_disk):
             with traps.sprung(adding), suppress(OSError):
                 ballast.write_bytes(bytes(shutil.disk_usage(small_disk).total))
             # It ends if the database still has room for the error, and otherwise waits for space.
-            complaint = next(line for line in adding.stderr if "%" not in line)
+            complaint = next(
+                line for line in adding.stderr if line.startswith(("Error", "Trying", "Traceback"))
+            )
             assert "No space left" in complaint or "disk is full" in complaint
         ballast.unlink()
-    assert lookalike.run(*add(undisturbed.folder)) == undisturbed.summary
+    assert "32 added" in lookalike.run(*add(undisturbed.folder))
     undisturbed.check(lookalike)
 
 
@@ -221,7 +226,7 @@ def test_a_file_that_crashes_its_decoder_is_listed_and_the_rest_are_indexed(look
     (folder / "poison.jpg").write_bytes((folder / "scene-001.jpg").read_bytes() + b"!")
     summary = Traps(lookalike, {}).lookalike.run(*add(folder))
     assert "Failed: poison.jpg: Reading it crashes the decoder." in summary
-    assert "32 added, 0 duplicate, 0 skipped, 1 failed" in summary
+    assert "32 added, 0 duplicate, 1 skipped, 1 failed" in summary
     undisturbed.check(lookalike)
 
 

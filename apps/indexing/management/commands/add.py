@@ -3,6 +3,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+from filelock import FileLock
+
 from apps.command import LookalikeCommand
 from apps.indexing.generations import live_generation
 from apps.indexing.labellers import NEEDS_LABELS
@@ -38,12 +41,13 @@ class Command(LookalikeCommand):
 
     def handle(self, *, path: Path, name: str, metadata: Path | None, **options: Any) -> None:
         data = self.checked(metadata) if metadata else b""
-        collection = named_collection(name)
-        is_new = collection.pk is None
-        collection.features = options["features"] or collection.features
-        collection.public |= options["public"]
-        collection.labels_from_folders |= options["labels_from_folders"]
-        point_at(collection, path)
+        with FileLock(settings.SCRATCH_FOLDER / "naming.lock"):  # or two commands could both find it new
+            collection = named_collection(name)
+            is_new = collection.pk is None
+            collection.features = options["features"] or collection.features
+            collection.public |= options["public"]
+            collection.labels_from_folders |= options["labels_from_folders"]
+            point_at(collection, path)
         table = metadata and tables.add_table(
             collection,
             metadata.name,
