@@ -144,6 +144,7 @@ def test_the_form_leads_to_a_state_that_has_an_address(form):
 
 
 def test_the_page_and_the_api_answer_or_refuse(unlabelled, client, ask):
+    @settings(max_examples=100)
     @given(addresses | forms)
     def check_page(address):
         response = client.get(f"{unlabelled.get_absolute_url()}?{address}", headers={"HX-Request": "true"})
