@@ -8,6 +8,8 @@ from collections import Counter
 from itertools import chain, count
 from pathlib import Path, PurePosixPath
 
+from django.db import transaction
+
 from apps.jobs.models import Report
 from apps.library import archives, uploads
 from apps.library.batches import batches
@@ -54,8 +56,8 @@ def _receive_files(collection: Collection, files: list[Upload]) -> None:
             if error.errno not in (errno.ENAMETOOLONG, errno.EEXIST, errno.ENOTDIR):
                 raise
             remarks.append(Remark(Outcome.FAILED, upload.path, f"It cannot be stored: {error.strerror}."))
-    remarks += _move_in(collection, staging, _destination(collection, staging, "Upload"))
-    replace_notices(collection, f"upload {files[0].pk}", remarks)
+    destination = _settle(collection, files, staging, "Upload", f"upload {files[0].pk}", remarks)
+    _move_in(collection, staging, destination)
     for batch in batches(files):
         collection.uploads.filter(pk__in=[upload.pk for upload in batch]).delete()
     for upload in files:
@@ -66,16 +68,46 @@ def _receive_archive(collection: Collection, upload: Upload, progress: Report) -
     staging = _empty_staging(collection)
     remarks = archives.unpack(upload.file, staging, progress)
     members = _files_in(staging)
-    if upload.destination is None:
-        destination = _destination(collection, staging, PurePosixPath(upload.path).name.partition(".")[0])
-        remarks += _move_in(collection, staging, destination)
+    origin = f"archive {upload.pk}"
+    if upload.destination is None or not upload.members:
+        name = PurePosixPath(upload.path).name.partition(".")[0]
+        destination = _settle(collection, [upload], staging, name, origin, remarks)
+        _move_in(collection, staging, destination)
     else:  # a new version of an archive on the server, which the collection follows as it would a folder
         destination = upload.destination
         for path in set(upload.members) - set(members):
             _set_aside(collection, collection.root / destination / path)
         _move_in(collection, staging, destination, replace_tables=True)
-    Upload.objects.filter(pk=upload.pk).update(destination=destination, members=members)
-    replace_notices(collection, f"archive {upload.pk}", remarks)
+        replace_notices(collection, origin, remarks)
+    Upload.objects.filter(pk=upload.pk).update(destination=destination if members else None, members=members)
+
+
+def _settle(
+    collection: Collection,
+    arrivals: list[Upload],
+    staging: Path,
+    name: str,
+    origin: str,
+    remarks: list[Remark],
+) -> str:
+    """Record where a batch goes and what it repeats, and return that destination.
+
+    This comes before any file moves: a second attempt would take the files of the first for older ones.
+    """
+    settled = {upload.destination for upload in arrivals}
+    if len(settled) == 1 and (destination := settled.pop()) is not None:
+        return destination
+    destination = _destination(collection, staging, name)
+    repeats = [
+        Remark(Outcome.DUPLICATE, destination + path, "The collection has it already.")
+        for path in _files_in(staging)
+        if _same(staging / path, _place(staging / path, collection.root / destination / path))
+    ]
+    with transaction.atomic():
+        replace_notices(collection, origin, remarks + repeats)
+        for batch in batches(arrivals):
+            Upload.objects.filter(pk__in=[upload.pk for upload in batch]).update(destination=destination)
+    return destination
 
 
 def _empty_staging(collection: Collection) -> Path:
@@ -104,26 +136,30 @@ def _differs(new: Path, old: Path) -> bool:
     return (old.exists() and not filecmp.cmp(new, old, shallow=False)) or any(map(Path.is_file, old.parents))
 
 
+def _same(new: Path, old: Path) -> bool:
+    return old.exists() and not _differs(new, old)
+
+
+def _place(new: Path, target: Path) -> Path:
+    """A table joins one of the same name instead of replacing it, since that may describe other pictures."""
+    if not is_table(target.name):
+        return target
+    numbered = (target.with_stem(f"{target.stem} ({number})") for number in count(2))
+    return next(each for each in chain([target], numbered) if not (each.exists() and _differs(new, each)))
+
+
 def _move_in(
     collection: Collection, staging: Path, destination: str, *, replace_tables: bool = False
-) -> list[Remark]:
-    """A table joins one of the same name instead of replacing it, since that may describe other pictures."""
-    remarks = []
+) -> None:
     for path in _files_in(staging):
         new, target = staging / path, collection.root / destination / path
-        if is_table(path) and not replace_tables:
-            numbered = (target.with_stem(f"{target.stem} ({number})") for number in count(2))
-            target = next(
-                each for each in chain([target], numbered) if not (each.exists() and _differs(new, each))
-            )
-        if target.exists() and not _differs(new, target):
-            remarks.append(Remark(Outcome.DUPLICATE, destination + path, "The collection has it already."))
-            continue
-        _set_aside(collection, target)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        new.replace(target)
+        if not replace_tables:
+            target = _place(new, target)
+        if not _same(new, target):
+            _set_aside(collection, target)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            new.replace(target)
     shutil.rmtree(staging)
-    return remarks
 
 
 def _set_aside(collection: Collection, file: Path) -> None:

@@ -60,7 +60,11 @@ class Undisturbed:
 
     def points(self, purpose, stages=STAGES):
         random = Random(f"{purpose} {SEED}")
-        return {stage: (STAGES[stage], random.randint(1, self.counts[stage])) for stage in stages}
+        return {stage: (STAGES[stage], random.choice(self.turns(stage))) for stage in stages}
+
+    def turns(self, stage):
+        """Where there are many, not the first: a stage that has done nothing yet has nothing to lose."""
+        return range(2 if self.counts[stage] > 10 else 1, self.counts[stage] + 1)
 
     def check(self, lookalike, name="scenes"):
         for found, wanted in zip(rankings(lookalike, name), self.rankings, strict=True):
