@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
+from lookalike.progress import OnProgress, no_progress
 from lookalike.words.kmeans import learn_centres
 
 EXACT_ROWS = 20_000
@@ -23,7 +24,7 @@ def nearest_vectors(
     count: int = 24,
     *,
     seed: int = 0,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: OnProgress = no_progress,
 ) -> Integers:
     """int32 (n, min(count, n - 1)): each row's nearest others in unit `vectors` (n, d), nearest first."""
     total, done = len(vectors), 0

@@ -11,12 +11,12 @@ from apps.indexing.labellers import histogram_vectors
 from apps.indexing.members import Members
 from apps.indexing.training import trained_portmanteau
 from apps.indexing.visual_words import StoredWords
-from apps.jobs.models import Report as Progress
 from apps.library.models import HELD_OUT, Collection, Image
 from apps.library.renditions import Pictures
 from lookalike.arrays import Flags, Floats
 from lookalike.errors import UserError
 from lookalike.evaluation.sift import sift_histograms
+from lookalike.progress import OnProgress
 from lookalike.semantics.calibration import assign_folds
 from lookalike.words.portmanteau import train_portmanteau
 
@@ -39,7 +39,7 @@ class Material:
         split = "The collection's own split" if self.has_own_split else "A seeded 70 / 30 split"
         return f"{split}: {self.train.sum():,} training and {(~self.train).sum():,} test pictures."
 
-    def features(self, representation: str, progress: Progress) -> tuple[Floats, Floats | None]:
+    def features(self, representation: str, progress: OnProgress) -> tuple[Floats, Floats | None]:
         """Each image's features, and the vectors of the classes' names where those share their space."""
         if representation == Representation.PAPER:
             return sift_histograms(self.pictures, self.train, progress=progress), None
@@ -52,7 +52,7 @@ class Material:
         embeddings = embeddings_by(encoder.identity).read([image.digest for image in self.images])
         return np.array(embeddings, np.float32), vectors_of(self.names, encoder)
 
-    def _histograms(self, progress: Progress) -> Floats:
+    def _histograms(self, progress: OnProgress) -> Floats:
         if (trained := trained_portmanteau(self.collection)) is None:
             raise UserError("Portmanteau has not been trained on this collection yet.")
         digests = np.array([image.digest for image in self.images])

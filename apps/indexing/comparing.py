@@ -11,17 +11,17 @@ from apps.indexing.drafts import Draft
 from apps.indexing.generations import CUES, vectors_in
 from apps.indexing.ingredients import Ingredients
 from apps.indexing.shelf import shelve, unshelve
-from apps.jobs.models import Report
 from lookalike.arrays import Floats, Integers
 from lookalike.duplicates import candidate_pairs
 from lookalike.neighbours import carried_over, nearest_vectors
+from lookalike.progress import OnProgress
 from lookalike.ranking.distances import shortfall
 from lookalike.ranking.tables import NEIGHBOURS, fill_table, nearest_by_shortfall
 
 CANDIDATES = 4  # for duplicates, from each of layout and content: each finds copies that the other misses
 
 
-def compare(draft: Draft, ingredients: Ingredients, has_tables: bool, progress: Report) -> None:
+def compare(draft: Draft, ingredients: Ingredients, has_tables: bool, progress: OnProgress) -> None:
     collection, members, images = ingredients.collection, ingredients.members, len(draft.arrays["ids"])
     for cue in CUES:
         if has_tables and len(draft.arrays[cue]):

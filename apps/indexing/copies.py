@@ -8,15 +8,15 @@ from django.conf import settings
 from apps.indexing.drafts import Draft
 from apps.indexing.members import Members
 from apps.indexing.models import Likeness
-from apps.jobs.models import Report
 from apps.library.models import Collection, Image
 from apps.library.renditions import Pictures
 from lookalike.arrays import Integers
 from lookalike.duplicates import groups, verify
+from lookalike.progress import OnProgress
 
 
 def write_copies(
-    draft: Draft, collection: Collection, members: Members, untried: Integers, progress: Report
+    draft: Draft, collection: Collection, members: Members, untried: Integers, progress: OnProgress
 ) -> None:
     """Write "copies" (m, 2): a group's number and a row, for rows that have a copy, largest picture first.
 

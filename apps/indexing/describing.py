@@ -9,7 +9,6 @@ from django.db.models import Q
 from apps.indexing.descriptors import COLOURS, Kind, embeddings_by
 from apps.indexing.models import Descriptor
 from apps.indexing.threads import picture_threads
-from apps.jobs.models import Report
 from apps.library.descriptions import embedded_layer, set_layers
 from apps.library.listing import file_digest
 from apps.library.models import Collection, Image, ImageQuerySet
@@ -17,6 +16,7 @@ from apps.library.renditions import save_renditions
 from lookalike import colour, imaging
 from lookalike.encoder import Encoder
 from lookalike.metadata import read_embedded
+from lookalike.progress import OnProgress
 
 CRASHED = "Reading it crashes the decoder."
 
@@ -45,7 +45,7 @@ def undescribed(collection: Collection, encoder: Encoder | None) -> ImageQuerySe
     return collection.images.present().filter(lacking).exclude(error=CRASHED)
 
 
-def describe(images: Sequence[Image], encoder: Encoder | None, progress: Report) -> None:
+def describe(images: Sequence[Image], encoder: Encoder | None, progress: OnProgress) -> None:
     with picture_threads() as pool:
         readings = list(pool.map(_identify, images))
         reachable = [bool(reading.digest) for reading in readings]

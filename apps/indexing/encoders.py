@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 from django.conf import settings
 
-from apps.jobs.models import Report
 from apps.library.models import Collection
 from apps.library.writing import write_whole
 from lookalike.arrays import Floats
 from lookalike.encoder import Encoder, prepared
 from lookalike.errors import UserError
+from lookalike.progress import OnProgress, no_progress
 from lookalike.semantics.zero_shot import concept_vectors
 
 
@@ -36,9 +36,7 @@ def _encoder(folder: Path, threads: int) -> Encoder:
     return Encoder(folder, threads=threads)
 
 
-def vectors_of(
-    concepts: Sequence[str], encoder: Encoder, progress: Report = lambda done, total: None
-) -> Floats:
+def vectors_of(concepts: Sequence[str], encoder: Encoder, progress: OnProgress = no_progress) -> Floats:
     """`concept_vectors` (c, d), cached on disk, since every collection uses much the same words."""
 
     def embed(prompt: str) -> Floats:

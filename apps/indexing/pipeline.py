@@ -26,6 +26,7 @@ from apps.library.models import Collection
 from apps.library.receiving import receive
 from lookalike import encoder
 from lookalike.errors import UserError
+from lookalike.progress import no_progress
 from lookalike.sample import write_sample
 from lookalike.semantics.vocabulary import everyday_concepts
 
@@ -129,7 +130,7 @@ def describe(job: Job, pk: int, ids: list[int]) -> list[Step]:
     else:
         describing.save_readings(images, [describing.Reading(error=describing.CRASHED) for _ in images])
     if lexicon := shelved_lexicon(collection, "portmanteau"):  # so that the current model can label them
-        extract_words(list(wordless(collection, lexicon).filter(pk__in=ids)), lexicon, lambda *_: None)
+        extract_words(list(wordless(collection, lexicon).filter(pk__in=ids)), lexicon, no_progress)
     if job.run.jobs.filter(stage=Stage.DESCRIBE, state=State.WAITING).exists():
         publishing.publish_now_and_then(collection)
     return []

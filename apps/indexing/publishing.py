@@ -21,10 +21,10 @@ from apps.indexing.members import Members
 from apps.indexing.models import LiveIndex, index_folder
 from apps.indexing.screens import write_screen
 from apps.indexing.shelf import flattened
-from apps.jobs.models import Report
 from apps.library.models import Collection
 from lookalike import colour
 from lookalike.encoder import Encoder
+from lookalike.progress import OnProgress
 from lookalike.ranking.calibration import measure
 from lookalike.ranking.tables import table_bytes
 from lookalike.semantics.vocabulary import everyday_concepts
@@ -32,7 +32,7 @@ from lookalike.semantics.vocabulary import everyday_concepts
 PARTIAL_SHARE = 0.03  # of a worker's time, at most, goes to indexes of a collection that is still filling
 
 
-def publish(collection: Collection, tables_progress: Report | None = None) -> None:
+def publish(collection: Collection, tables_progress: OnProgress | None = None) -> None:
     """Make search reflect the collection as it now is. Distance tables are built if progress is given."""
     with _lock(collection):
         _publish(collection, tables_progress)
@@ -50,7 +50,7 @@ def _lock(collection: Collection) -> FileLock:
     return FileLock(settings.SCRATCH_FOLDER / f"{collection.subject}.lock")
 
 
-def _publish(collection: Collection, tables_progress: Report | None) -> None:
+def _publish(collection: Collection, tables_progress: OnProgress | None) -> None:
     began = time.monotonic()
     ingredients = gather(collection)
     members, encoder = ingredients.members, ingredients.encoder

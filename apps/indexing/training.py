@@ -8,8 +8,8 @@ from apps.indexing.labellers import portmanteau_in
 from apps.indexing.members import Members, members_of
 from apps.indexing.shelf import flattened, shelf_folder, shelve, unshelve
 from apps.indexing.visual_words import Lexicon, StoredWords, forget_words, newest_lexicon
-from apps.jobs.models import Report
 from apps.library.models import Collection
+from lookalike.progress import OnProgress
 from lookalike.words.portmanteau import ALPHAS, PortmanteauLabeller, fit_portmanteau, validate_alpha
 
 
@@ -37,7 +37,7 @@ class Lesson:
     def words(self) -> StoredWords:
         return StoredWords(self.lexicon.kind, [self.members.digests[row] for row in self.members.labelled])
 
-    def validate(self, alpha: float, progress: Report) -> None:
+    def validate(self, alpha: float, progress: OnProgress) -> None:
         sizes = self.lexicon.vocabularies.sizes
         scores = validate_alpha(self.words, self.members.truth, sizes, alpha, progress=progress)
         shelve(self.collection, self._trial(alpha), {}, {"scores": scores})
@@ -46,7 +46,7 @@ class Lesson:
         folder = shelf_folder(self.collection)
         return [alpha for alpha in ALPHAS if not (folder / f"{self._trial(alpha)}.npz").exists()]
 
-    def fit(self, progress: Report) -> None:
+    def fit(self, progress: OnProgress) -> None:
         for alpha in self.untried_alphas():  # the labels have changed since the trials were shared out
             self.validate(alpha, progress)
         stored = {alpha: unshelve(self.collection, self._trial(alpha)) for alpha in ALPHAS}

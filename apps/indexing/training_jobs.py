@@ -10,6 +10,7 @@ from apps.jobs.models import Job
 from apps.jobs.queue import Step
 from apps.library.batches import batches
 from apps.library.models import Collection
+from lookalike.progress import no_progress
 from lookalike.words.portmanteau import ALPHAS
 
 TRAINING = "Training the labeller"
@@ -51,7 +52,7 @@ def find_words(job: Job, pk: int, ids: list[int]) -> None:
 def try_alpha(job: Job, pk: int, alpha: float) -> None:
     lesson = lesson_for(Collection.objects.get(pk=pk))
     if alpha in lesson.untried_alphas():
-        lesson.validate(alpha, lambda done, total: None)
+        lesson.validate(alpha, no_progress)
 
 
 def train(job: Job, pk: int) -> None:

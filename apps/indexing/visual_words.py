@@ -15,12 +15,12 @@ from apps.indexing.descriptors import Kind
 from apps.indexing.models import Descriptor
 from apps.indexing.shelf import Stored, flattened, restored, shelve, unshelve
 from apps.indexing.threads import picture_threads
-from apps.jobs.models import Report
 from apps.library.batches import batches
 from apps.library.models import Collection, Image, ImageQuerySet
 from apps.library.renditions import pixels_of
 from lookalike import imaging
 from lookalike.errors import UserError
+from lookalike.progress import OnProgress
 from lookalike.words.vocabularies import SAMPLE_PICTURES, WORD, Vocabularies, learn_vocabularies
 
 OUTGROWN = 2  # new vocabularies are learned once they could see this many times as many pictures
@@ -86,7 +86,7 @@ def newest_lexicon(collection: Collection) -> Lexicon:
     return lexicon
 
 
-def ensure_lexicon(collection: Collection, progress: Report) -> Lexicon:
+def ensure_lexicon(collection: Collection, progress: OnProgress) -> Lexicon:
     """Vocabularies fit for the collection's size. They read no label."""
     images = collection.images.readable()
     sample = list(images.order_by("digest", "pk")[:SAMPLE_PICTURES])  # hashes are in no order of meaning
@@ -103,7 +103,7 @@ def wordless(collection: Collection, lexicon: Lexicon) -> ImageQuerySet:
     return collection.images.readable().exclude(lexicon.kind.stored())
 
 
-def extract_words(images: Sequence[Image], lexicon: Lexicon, progress: Report) -> None:
+def extract_words(images: Sequence[Image], lexicon: Lexicon, progress: OnProgress) -> None:
     def row(image: Image) -> Descriptor:
         return lexicon.kind.row(image.digest, lexicon.vocabularies.words(pixels_of(image)))
 

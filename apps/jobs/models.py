@@ -1,8 +1,4 @@
-from collections.abc import Callable
-
 from django.db import models, transaction
-
-Report = Callable[[int, int], None]  # takes how much is done, and of how much
 
 
 class Unwanted(BaseException):

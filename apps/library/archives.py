@@ -17,13 +17,13 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TypeVar
 
-from apps.jobs.models import Report
 from apps.library import sidecars
 from apps.library.listing import NOT_A_PICTURE, is_litter, is_picture, suffix_of
 from apps.library.notices import Outcome, Remark, printable
 from apps.library.tables import is_table
 from apps.library.writing import check_space, replacing
 from lookalike.errors import UserError
+from lookalike.progress import OnProgress
 
 MAX_ENTRIES = 2_000_000
 MAX_MEMBER_BYTES = 4 * 10**9
@@ -53,7 +53,7 @@ def check_archive(archive: Path) -> None:
         raise BadArchiveError("That is not a folder, or a complete zip or tar archive.")
 
 
-def unpack(archive: Path, root: Path, progress: Report) -> list[Remark]:
+def unpack(archive: Path, root: Path, progress: OnProgress) -> list[Remark]:
     """Write the pictures and metadata files of `archive` below `root`, and say what became of the rest."""
     remarks, wanted = [], []
     taken: Counter[str] = Counter()

@@ -10,7 +10,6 @@ from pathlib import Path, PurePosixPath
 
 from django.db import transaction
 
-from apps.jobs.models import Report
 from apps.library import archives, uploads
 from apps.library.batches import batches
 from apps.library.listing import NOT_A_PICTURE, file_digest, list_folder
@@ -18,9 +17,10 @@ from apps.library.models import Collection, Upload
 from apps.library.notices import Outcome, Remark, replace_notices
 from apps.library.tables import is_table
 from lookalike.errors import UserError
+from lookalike.progress import OnProgress
 
 
-def receive(collection: Collection, progress: Report) -> None:
+def receive(collection: Collection, progress: OnProgress) -> None:
     waiting = collection.uploads.filter(waiting=True).order_by("pk")
     whole = [upload for upload in waiting if upload.source or upload.received == upload.size]
     loose = [upload for upload in whole if not (upload.source or uploads.is_archive(upload.path))]
@@ -64,7 +64,7 @@ def _receive_files(collection: Collection, files: list[Upload]) -> None:
         upload.file.unlink(missing_ok=True)
 
 
-def _receive_archive(collection: Collection, upload: Upload, progress: Report) -> None:
+def _receive_archive(collection: Collection, upload: Upload, progress: OnProgress) -> None:
     staging = _empty_staging(collection)
     remarks = archives.unpack(upload.file, staging, progress)
     members = _files_in(staging)

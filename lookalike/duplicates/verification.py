@@ -1,6 +1,6 @@
 """Confirm candidate pairs: screen all of them on miniatures, then compare the few that remain in full."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from tempfile import TemporaryFile
@@ -10,6 +10,7 @@ import numpy as np
 from lookalike.arrays import Flags, Floats, Integers, Pixels
 from lookalike.duplicates.comparison import same_picture
 from lookalike.duplicates.screening import SIDE, miniature, outline, place
+from lookalike.progress import OnProgress, no_progress
 
 _LEAST_CORRELATION = 0.7
 _AT_ONCE = 256
@@ -22,7 +23,7 @@ def verify(
     pictures: Sequence[Pixels],
     *,
     threads: int = 1,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: OnProgress = no_progress,
 ) -> Flags:
     """Whether each of `pairs` (p, 2) of rows of `pictures` is one picture twice: shape (p,).
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers, Pixels
 from lookalike.evaluation.metrics import mean_average_precision
+from lookalike.progress import OnProgress, no_progress
 from lookalike.semantics.calibration import assign_folds, fit_pooled_platt, platt_probabilities
 from lookalike.semantics.svm import held_out_scores, out_of_fold_scores
 from lookalike.words.fusions import (
@@ -18,15 +19,7 @@ from lookalike.words.fusions import (
 from lookalike.words.patches import extract_patches, patch_boxes
 from lookalike.words.portmanteau import COST, FOLDS, merit, train_portmanteau
 from lookalike.words.product import class_statistics
-from lookalike.words.vocabularies import (
-    SAMPLE_PICTURES,
-    Progress,
-    Sizes,
-    Words,
-    fit_vocabularies,
-    no_progress,
-    sample_patches,
-)
+from lookalike.words.vocabularies import SAMPLE_PICTURES, Sizes, Words, fit_vocabularies, sample_patches
 
 COSTS = (3.0, COST)
 EARLY_WEIGHTS = (0.6, 0.8, 0.95)
@@ -52,7 +45,7 @@ def compare_fusions(
     train: Flags,
     *,
     seed: int = 0,
-    progress: Progress = no_progress,
+    progress: OnProgress = no_progress,
 ) -> list[FusionResult]:
     """Train each method on the rows flagged in `train` (n,) and score it on the others; `labels` is (n, c).
 

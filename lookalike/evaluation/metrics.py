@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lookalike.arrays import Flags, Floats, Integers
+from lookalike.arrays import Flags, Floats
 
 
 def average_precision(scores: Floats, relevant: Flags) -> float:
@@ -25,15 +25,6 @@ def mean_average_precision(scores: Floats, relevant: Flags) -> float:
         average_precision(row, truth) for row, truth in zip(scores, relevant, strict=True) if truth.any()
     ]
     return float(np.mean(values)) if values else float("nan")
-
-
-def recall_at_k(scores: Floats, targets: Integers, k: int) -> float:
-    """Share of the rows of `scores` (queries, n) that rank their column of `targets` (queries,) in the top k.
-
-    A target ranks behind everything that ties with it.
-    """
-    own = np.take_along_axis(scores, targets[:, None], axis=1)
-    return float(np.mean((scores >= own).sum(axis=1) <= k))
 
 
 def calibration_error(probabilities: Floats, outcomes: Flags, *, bins: int = 10) -> float:

@@ -9,8 +9,8 @@ from lookalike.arrays import Flags, Floats, Integers
 from lookalike.errors import UserError
 from lookalike.evaluation.report import RECALLS, DatabaseResult, Method, RetrievalReport, SimplexPoint
 from lookalike.evaluation.scoring import Searches, Space
+from lookalike.progress import OnProgress, no_progress
 from lookalike.semantics.learning import (
-    Progress,
     Semantics,
     impose_labels,
     join_modalities,
@@ -57,7 +57,7 @@ def evaluate_retrieval(
     text_models: Iterable[TextModel] = TEXT_MODELS,
     name_vectors: Floats | None = None,
     seed: int = 0,
-    progress: Progress = lambda done, total: None,
+    progress: OnProgress = no_progress,
 ) -> RetrievalReport:
     """Learn on the `train` (n,) rows and search with the others, which never show their text to a method.
 

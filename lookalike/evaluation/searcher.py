@@ -5,13 +5,14 @@ the page by cosine to the target, in vectors of their own, adds Gaussian noise, 
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from lookalike.arrays import Floats
 from lookalike.evaluation.rivals import PAGE, System, systems_for
+from lookalike.progress import OnProgress, no_progress
 from lookalike.ranking.index import Index
 from lookalike.ranking.query import Mark, Query, Round
 
@@ -77,7 +78,7 @@ def simulate(
     seed: int = 0,
     wrong_round: int | None = None,
     systems: Mapping[str, System] | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: OnProgress = no_progress,
 ) -> Simulation:
     """Search for `targets` different images, or all if there are fewer, with each of `systems` or of ours.
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from lookalike.arrays import Flags, Floats, Pixels
 from lookalike.errors import UserError
+from lookalike.progress import OnProgress, no_progress
 from lookalike.words.kmeans import learn_centres, nearest_centres
 from lookalike.words.patches import extract_patches
-from lookalike.words.vocabularies import SAMPLE_PICTURES, Progress, no_progress, sample_patches
+from lookalike.words.vocabularies import SAMPLE_PICTURES, sample_patches
 
 WORDS = 1024
 
@@ -19,7 +20,7 @@ def sift_histograms(
     *,
     words: int = WORDS,
     seed: int = 0,
-    progress: Progress = no_progress,
+    progress: OnProgress = no_progress,
 ) -> Floats:
     """Float32 (n, words): the square root of each word's share of each picture, which makes unit rows.
 

@@ -10,7 +10,7 @@ from lookalike.metadata.text import clean
 
 MAX_BYTES = 500_000_000
 MAX_COLUMNS = 1_000
-MAX_CELLS = 50_000_000
+MAX_CELLS = 20_000_000  # a cell costs about 90 bytes
 
 Record = tuple[int, list[str]]
 

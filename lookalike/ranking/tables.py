@@ -1,6 +1,5 @@
 """Pairwise distances, computed offline: section 4.1 of van de Weijer, Khan and Masana."""
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -8,13 +7,12 @@ import numpy as np
 
 from lookalike.arrays import Floats, Integers
 from lookalike.neighbours import neighbourhoods
+from lookalike.progress import OnProgress, no_progress
 from lookalike.ranking.distances import Steps, shortfall
 from lookalike.ranking.order import nearest
 
 NEIGHBOURS = 24
 ROWS_AT_ONCE = 64
-
-Progress = Callable[[int, int], None]
 
 
 def table_bytes(images: int) -> int:
@@ -29,7 +27,7 @@ def neighbours_of(image: int, distances: Steps | Floats) -> Integers:
 
 
 def fill_table(
-    descriptors: Floats, table: Steps, *, threads: int = 1, progress: Progress = lambda done, total: None
+    descriptors: Floats, table: Steps, *, threads: int = 1, progress: OnProgress = no_progress
 ) -> None:
     """Give row a of `table` (n, n) the distance F(a, b) to every b, from `descriptors` (d, n)."""
 
@@ -44,7 +42,7 @@ def fill_table(
 
 
 def nearest_by_shortfall(
-    histograms: Floats, *, threads: int = 1, progress: Progress = lambda done, total: None
+    histograms: Floats, *, threads: int = 1, progress: OnProgress = no_progress
 ) -> Integers:
     """Each image's nearest others (n, k) under F, given `histograms` (d, n) that sum to 1."""
     images = histograms.shape[1]

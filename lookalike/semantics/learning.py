@@ -3,13 +3,14 @@
 Search either with `qbse.correlation`. The query is a row of `plain`, or `classifier.posteriors` of a picture.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.errors import UserError
+from lookalike.progress import OnProgress, no_progress
 from lookalike.semantics.calibration import assign_folds
 from lookalike.semantics.operators import Solver, learn_operators, simplex_operator
 from lookalike.semantics.posteriors import (
@@ -33,8 +34,6 @@ DILUTIONS = (0.0, 0.2, 0.35, 0.5, 0.6, 0.7, 0.8)
 
 _TOLERATED_BIAS = 0.01
 _LABEL_SHARE = 0.9
-
-Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ def learn_semantics(
     *,
     name_vectors: Floats | None = None,
     seed: int = 0,
-    progress: Progress = lambda done, total: None,
+    progress: OnProgress = no_progress,
 ) -> Semantics:
     """Learn from unit `features` (n, d), `captions` ("" for none) and `labels` (n, c).
 

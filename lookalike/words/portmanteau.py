@@ -11,11 +11,12 @@ import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.evaluation.metrics import mean_average_precision
+from lookalike.progress import OnProgress, no_progress
 from lookalike.semantics.calibration import assign_folds, fit_pooled_platt, platt_probabilities
 from lookalike.semantics.svm import IntersectionSvm, SvmTrainer
 from lookalike.words.product import class_statistics, learn_clusters
 from lookalike.words.pyramid import REGIONS, pyramid_histogram
-from lookalike.words.vocabularies import Progress, Sizes, Words, no_progress
+from lookalike.words.vocabularies import Sizes, Words
 
 ALPHAS = (0.5, 0.75, 0.87, 0.95)
 FOLDS = 3
@@ -70,7 +71,7 @@ class PortmanteauLabeller:
 
 
 def train_portmanteau(
-    words: Sequence[Words], labels: Flags, sizes: Sizes, *, seed: int = 0, progress: Progress = no_progress
+    words: Sequence[Words], labels: Flags, sizes: Sizes, *, seed: int = 0, progress: OnProgress = no_progress
 ) -> PortmanteauLabeller:
     """Validate each of ALPHAS and fit the best, for n images' `words` and their `labels` (n, c).
 
@@ -93,7 +94,7 @@ def validate_alpha(
     alpha: float,
     *,
     seed: int = 0,
-    progress: Progress = no_progress,
+    progress: OnProgress = no_progress,
 ) -> Floats:
     """Float32 (n, c): out-of-fold SVM scores. DITC reads the labels, so each fold has its own clusters."""
     _check(words, labels)
@@ -118,7 +119,7 @@ def fit_portmanteau(
     trials: Mapping[float, Floats],
     *,
     seed: int = 0,
-    progress: Progress = no_progress,
+    progress: OnProgress = no_progress,
 ) -> PortmanteauLabeller:
     """Fit every row at the alpha with the best `validate_alpha` scores in `trials`, and calibrate on them."""
     _check(words, labels)

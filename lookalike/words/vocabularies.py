@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.arrays import Floats, Pixels
+from lookalike.progress import OnProgress, no_progress
 from lookalike.words.kmeans import learn_centres, nearest_centres
 from lookalike.words.patches import Patches, extract_patches, patch_boxes
 from lookalike.words.pyramid import cells_of
@@ -14,7 +15,6 @@ from lookalike.words.pyramid import cells_of
 WORD = np.dtype([("shape", "<u2"), ("colour", "u1"), ("cell", "u1")])
 Words = NDArray[np.void]
 Sizes = tuple[int, int]
-Progress = Callable[[int, int], None]
 
 SAMPLE_PICTURES = 300
 SHAPE_WORDS = 1000
@@ -22,10 +22,6 @@ COLOUR_WORDS = 100
 SHAPE_AXES = 48
 
 PATCHES_PER_PICTURE = 200
-
-
-def no_progress(done: int, total: int) -> None:
-    """The `Progress` of a caller that shows none."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +57,7 @@ def cue_points(patches: Patches, axes: Floats) -> tuple[Floats, Floats]:
 
 
 def learn_vocabularies(
-    pictures: Iterable[Pixels], count: int, *, seed: int = 0, progress: Progress = no_progress
+    pictures: Iterable[Pixels], count: int, *, seed: int = 0, progress: OnProgress = no_progress
 ) -> Vocabularies:
     """Learn from `count` `pictures`, of which SAMPLE_PICTURES are enough. Fewer pictures give fewer words."""
     sample = sample_patches(pictures, seed=seed, progress=lambda done: progress(done, count + 1))

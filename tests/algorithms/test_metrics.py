@@ -8,7 +8,6 @@ from lookalike.evaluation.metrics import (
     average_precision,
     calibration_error,
     mean_average_precision,
-    recall_at_k,
 )
 
 
@@ -33,13 +32,6 @@ def test_queries_with_nothing_relevant_are_left_out():
     assert mean_average_precision(scores, relevant) == 0.75
     assert np.isnan(average_precision(scores[2], relevant[2]))
     assert np.isnan(mean_average_precision(scores[2:], relevant[2:]))
-
-
-def test_recall_counts_ties_against_the_target():
-    scores = np.array([[3.0, 2.0, 1.0], [3.0, 2.0, 1.0], [1.0, 1.0, 1.0]])
-    assert [recall_at_k(scores, np.array([0, 1, 0]), k) for k in (1, 2, 3)] == pytest.approx(
-        [1 / 3, 2 / 3, 1]
-    )
 
 
 def test_calibration_error_by_hand():

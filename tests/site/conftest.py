@@ -13,6 +13,7 @@ from apps.library.tables import State, add_table
 @pytest.fixture(autouse=True)
 def _own_data_folder(transactional_db, settings, tmp_path, tiny_model, model_cache):
     settings.DATA_FOLDER = tmp_path / "data"
+    settings.DATA_FOLDER.mkdir()
     settings.MODEL, settings.MODEL_CACHE = str(tiny_model), model_cache
 
 
