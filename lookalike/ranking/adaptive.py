@@ -28,6 +28,7 @@ COLOUR_IN_RESEMBLANCE = 0.3
 
 SKETCH = 2.0  # the power of a palette's or canvas's match, against the text's probability
 EXCLUSION = 3.0  # the same for the absence of excluded words
+TEXT_AGAINST_CHOICES = 3.0  # the power of the text's probability, once choices among its results pull on it
 TEXT_ODDS = 0.65  # the power of the text's odds for a collector
 DOUBT = 1e-6  # no probability is certain, so that every score is finite
 
@@ -38,6 +39,7 @@ MOST_PICKS_FOR_ONE, FEWEST_PICKS_FOR_MANY = 3, 6
 VARIETY = 8.0
 VARIETY_FOR_ONE_PICK = 3.0
 VARIETY_DECAY = 0.45
+VARIETY_WITH_TEXT = 0.15  # words have narrowed the search already, and variety would lead away from them
 
 # The first pass over a screened index is linear. A brief scan finds PROBES images, which are scored exactly,
 # and the main scan uses the score's slope around the best of them.
@@ -70,7 +72,7 @@ class _Model:
     def __init__(self, index: Index, query: Query) -> None:
         self.index, self.query = index, query
         marks = {*query.latest_marks().values(), *(example.mark for example in query.examples)}
-        has_text = bool(query.concepts) or query.phrase is not None
+        self.has_text = has_text = bool(query.concepts) or query.phrase is not None
         balance = query.balance(
             content=has_text or (index.vectors is not None and bool(marks & {*FOR_CONTENT, Mark.UNLIKE})),
             colour=has_sketch(query) or bool(marks & {*FOR_COLOUR, Mark.UNLIKE}),
@@ -105,8 +107,9 @@ class _Model:
         if text is not None:
             # One picture only has to fit the words. For a collector, the surer the better.
             fit = _log(text)
-            if self.many:
-                fit = (1 - self.many) * fit + self.many * (TEXT_ODDS * (fit - _log(1 - text)))
+            if self.many or self.pages:
+                power = TEXT_AGAINST_CHOICES if self.pages else 1
+                fit = (1 - self.many) * power * fit + self.many * (TEXT_ODDS * (fit - _log(1 - text)))
             scores += np.multiply(fit, self.content_weight, out=fit)
         if sketch is not None:
             scores += self.colour_weight * SKETCH * np.log(sketch)
@@ -125,6 +128,7 @@ class _Model:
 
     def varied_scores(self, rows: Rows) -> Floats:
         scores, penalty = self.scores(rows), (1 - self.many) * _variety(self.pages)
+        penalty *= VARIETY_WITH_TEXT if self.has_text else 1
         if not (penalty and self.content):
             return scores
         share = self.content_weight / sum(side.weight * side.in_contrasts for side in self.sides)
