@@ -9,12 +9,14 @@ neighbour tables are random and the duplicates arbitrary: they cost what real on
 
 import argparse
 import hashlib
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
@@ -30,6 +32,10 @@ NAME = "synthetic"
 FIRST_SHARE = (0.5, 0.9)  # of the first of an image's two sources
 NOISE = 0.5  # in standard deviations of the sources
 LAYOUT_NOISE = 0.3  # on the logarithm of each share
+DAYS = 25 * 365  # from the first picture's date to the last's
+CREATORS = ("Ada Brandt", "Émile Roux", "Ines Duarte", "Jun Mori", "Käthe Vogel", "Omar Said", "Tom Hale")
+KEYWORDS = ("family", "holiday", "press", "studio", "survey", "wedding", "work")
+LABELS = ("boat", "cat", "dog", "train")
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,11 +135,11 @@ def read_through(data: Path) -> None:
 
 
 def _write_rows(collection: int, known: Sources, images: int) -> None:
-    """Folders of 1,000 files. One file in twenty has a caption, which is not about it."""
+    """Folders of 1,000 files, with metadata that is not about them."""
     from django.db import connection, transaction
 
     from apps.library.exact_words import document
-    from apps.library.models import Image
+    from apps.library.models import Collection, Image
 
     blank = Image(collection_id=collection, size=10**6, modified=0, changed=False)
     fields = [field for field in Image._meta.concrete_fields if not field.primary_key]
@@ -143,18 +149,37 @@ def _write_rows(collection: int, known: Sources, images: int) -> None:
     first = 1 + (Image.objects.order_by("-pk").values_list("pk", flat=True).first() or 0)
     insert = f"INSERT INTO library_image (id, {', '.join(common)}) VALUES (%s{', %s' * len(common)})"
     with transaction.atomic(), connection.cursor() as cursor:
+        Collection.objects.filter(pk=collection).update(field_names=["creator", "inventory"])
         for block in blocks(images):
             rows, words = [], []
             for row in range(images)[block]:
                 path = f"{2000 + row // 50_000}/roll {row // 1000}/IMG_{row}.jpg"
-                caption = "" if row % 20 else known.captions[row // 20 % len(known.captions)][:100]
                 width, height = (4000, 3000) if row % 4 else (3000, 4000)
                 digest = hashlib.sha256(path.encode()).hexdigest()
-                own = {"path": path, "caption": caption, "width": width, "height": height, "digest": digest}
+                said = _metadata(row, images, known)
+                own = {"path": path, "width": width, "height": height, "digest": digest}
+                own |= {
+                    name: value if isinstance(value, str) else json.dumps(value)
+                    for name, value in (said | {"given": said}).items()
+                }
                 rows.append((first + row, *(common | own).values()))
-                words.append((first + row, document(path, [caption])))
+                values = [said.get("caption", ""), *said.get("keywords", []), *said.get("labels", [])]
+                words.append((first + row, document(path, [*values, *said.get("fields", {}).values()])))
             cursor.executemany(insert, rows)
             cursor.executemany("INSERT INTO library_words (image_id, text) VALUES (%s, %s)", words)
+
+
+def _metadata(row: int, images: int, known: Sources) -> dict[str, Any]:
+    """Nine files in ten have a date, half have fields, a third keywords, and fewer a caption or a label."""
+    fields = {"creator": CREATORS[row // 100 % len(CREATORS)], "inventory": f"{row // 1000}.{row % 1000}"}
+    kinds: list[tuple[object, str, Any]] = [
+        (row % 10, "date", str(np.datetime64("2000-01-01") + row * DAYS // images)),
+        (row % 2 == 0, "fields", fields),
+        (row % 3 == 0, "keywords", ["archive", KEYWORDS[row // 30 % len(KEYWORDS)]]),
+        (row % 20 == 0, "caption", known.captions[row // 20 % len(known.captions)][:100]),
+        (row % 50 == 0, "labels", [LABELS[row // 50 % len(LABELS)]]),
+    ]
+    return {name: value for has, name, value in kinds if has}
 
 
 def _write_generation(collection: int, known: Sources, ids: list[int]) -> None:
