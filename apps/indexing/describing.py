@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import Q
 
-from apps.indexing.descriptors import COLOURS, Kind, embeddings_by
+from apps.indexing.descriptors import COLOURS, Kind, embeddings_by, forget
 from apps.indexing.models import Descriptor
 from apps.indexing.threads import picture_threads
 from apps.library.descriptions import embedded_layer, set_layers
@@ -47,7 +47,19 @@ def undescribed(collection: Collection, encoder: Encoder | None) -> ImageQuerySe
 
 def describe(images: Sequence[Image], encoder: Encoder | None, progress: OnProgress) -> None:
     with picture_threads() as pool:
-        readings = list(pool.map(_identify, images))
+        hashed = list(pool.map(_identify, images))
+    try:
+        _describe(images, list(hashed), encoder, progress)
+    finally:
+        # Deleting a collection cannot find the renditions of content that no row names yet.
+        if images and not Collection.objects.filter(pk=images[0].collection_id).exists():
+            forget(reading.digest for reading in hashed)
+
+
+def _describe(
+    images: Sequence[Image], readings: list[Reading], encoder: Encoder | None, progress: OnProgress
+) -> None:
+    with picture_threads() as pool:
         reachable = [bool(reading.digest) for reading in readings]
         known = _known([reading.digest for reading in readings], encoder)
         fresh = {

@@ -1,6 +1,6 @@
 """Descriptor rows as arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,8 @@ from apps.indexing.models import Descriptor
 from apps.library.batches import batches
 from apps.library.models import Image, Presence
 from apps.library.renditions import delete_renditions
+
+LOOKED_AT_ONCE = 50_000  # descriptors
 
 
 @dataclass(frozen=True)
@@ -47,12 +49,24 @@ def embeddings_by(encoder_identity: str) -> Kind:
     return Kind(f"embedding-{encoder_identity}", "<f2")
 
 
-def forget_unused() -> None:
-    """Delete the descriptors and renditions of content that no collection holds any longer."""
-    unused = Descriptor.objects.exclude(
-        Exists(Image.objects.filter(digest=OuterRef("digest")).exclude(presence=Presence.REMOVED))
-    )
-    for digests in batches(list(unused.values_list("digest", flat=True).distinct())):
-        for digest in digests:
+def forget(digests: Iterable[str]) -> None:
+    """Delete the descriptors and renditions of those of `digests` that no collection holds any longer."""
+    holders = Image.objects.exclude(presence=Presence.REMOVED)
+    for batch in batches(sorted(set(digests) - {""})):
+        unused = set(batch) - set(holders.filter(digest__in=batch).values_list("digest", flat=True))
+        for digest in unused:
             delete_renditions(digest)
-        unused.filter(digest__in=digests).delete()
+        still_held = Exists(holders.filter(digest=OuterRef("digest")))
+        Descriptor.objects.filter(digest__in=unused).exclude(still_held).delete()
+
+
+def forget_unused() -> None:
+    """`forget` all that is described. Each look is short and reads indexes alone, so writers hardly wait."""
+    described = Descriptor.objects.order_by("digest").values_list("digest", flat=True)
+    forget(described.filter(digest__in=Image.objects.filter(presence=Presence.REMOVED).values("digest")))
+    rowless = ~Exists(Image.objects.filter(digest=OuterRef("digest")))
+    start = ""
+    while end := described.filter(digest__gt=start)[LOOKED_AT_ONCE:].first():
+        forget(described.filter(rowless, digest__gt=start, digest__lte=end))
+        start = end
+    forget(described.filter(rowless, digest__gt=start))

@@ -47,6 +47,7 @@ from lookalike.words.vocabularies import Vocabularies
 
 FORMAT = 1
 MATCHES_KEPT = 10**7  # pairs of a text and an image, at about 10 bytes each
+COVER_SAMPLE = 20_000  # images
 MAIN_SHARE = 0.2  # of a picture, for a colour to count as one of its main ones
 CueName = Literal["content", "colour"]
 CUES: tuple[CueName, ...] = ("content", "colour")
@@ -183,9 +184,13 @@ class Generation:
 
     @cached_property
     def concept_covers(self) -> Integers:
-        """The id (c,) of the image that most surely shows each concept."""
-        numbers = range(len(self.manifest.concepts))
-        return self.index.ids[np.array([self.read("content", [each]).argmax() for each in numbers], np.intp)]
+        """The id (c,) of an image that surely shows each concept: a sample's surest, if that will do."""
+        sample = np.arange(0, len(self), 1 + len(self) // COVER_SAMPLE)
+        chances = self.index.content.at(sample)
+        rows = sample[chances.argmax(axis=1)]
+        for rare in np.flatnonzero((chances.max(axis=1) <= 0.5) & (np.array(self.manifest.counts) > 0)):
+            rows[rare] = self.read("content", [rare]).argmax()
+        return self.index.ids[rows]
 
     def flagged(self, ids: Iterable[int]) -> Flags:
         """True (n,) at the rows of those of `ids` that are here."""
@@ -233,4 +238,5 @@ def live_generation(collection: Collection) -> Generation | None:
             return generation
         except (FileNotFoundError, ValueError, EOFError):  # replaced since the pointer was read, or damaged
             tried = pointer.name
+    _opened.pop(collection.pk, None)
     return None

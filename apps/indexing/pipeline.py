@@ -3,19 +3,14 @@
 Each job does only what is still missing, so starting again is how a failed or stopped import is retried.
 """
 
-import shutil
-
 from django.conf import settings
-from django.db import transaction
 
 from apps.indexing import describing, publishing
 from apps.indexing.descriptors import forget_unused
 from apps.indexing.encoders import encoder_for, vectors_of
-from apps.indexing.models import index_folder
-from apps.indexing.shelf import shelf_folder
 from apps.indexing.stages import BATCH, Stage
 from apps.indexing.training_jobs import review
-from apps.indexing.visual_words import extract_words, forget_words, shelved_lexicon, wordless
+from apps.indexing.visual_words import extract_words, shelved_lexicon, wordless
 from apps.jobs import queue
 from apps.jobs.models import Job, Run, State
 from apps.jobs.queue import Step
@@ -50,18 +45,6 @@ def start_reindex(collection: Collection) -> Run:
     if last and last.jobs.filter(stage=Stage.PLAN, state=State.WAITING).exists():
         return last
     return queue.start(collection.subject, _index_steps(collection), f"Update {collection}")
-
-
-def delete_collection(collection: Collection) -> None:
-    """Remove the collection and its uploads. A folder indexed in place is left alone."""
-    leftovers = [collection.storage, index_folder(collection.pk), shelf_folder(collection)]
-    with transaction.atomic():
-        Run.objects.filter(subject=collection.subject).delete()
-        forget_words(collection)
-        collection.delete()
-    for folder in leftovers:
-        shutil.rmtree(folder, ignore_errors=True)
-    forget_unused()
 
 
 def _index_steps(collection: Collection) -> list[Step]:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from apps.indexing.generations import Generation, live_generation
+from apps.indexing.remembering import until_changed
 from apps.jobs.models import State
 from apps.jobs.progress import Progress, present_run, progress_of
+from apps.library import ledger
 from apps.library.models import Collection
 
 
@@ -29,3 +31,7 @@ def status_of(collection: Collection) -> Status:
     run = present_run(collection.subject)
     progress = progress_of(run) if run and run.state == State.RUNNING else None
     return Status(collection, live_generation(collection), progress, run.error if run else "")
+
+
+def file_counts(collection: Collection) -> dict[str, int]:
+    return until_changed(collection, "tally", lambda: ledger.tally(collection))

@@ -9,10 +9,13 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+import numpy as np
 from django.db import connection, transaction
 
 from apps.library.batches import batches
+from apps.library.id_arrays import selected_ids
 from apps.library.models import HELD_OUT, Collection, Words
+from lookalike.arrays import Integers
 
 MOST_TOKENS = 5000  # of one image
 MOST_ASKED = 32
@@ -44,12 +47,12 @@ def index_words(collection: Collection) -> None:
             Words.objects.bulk_create(words, ignore_conflicts=True)
 
 
-def identified_by(text: str) -> list[int]:
+def identified_by(text: str) -> Integers:
     """Ids, in any collection, of the images whose file name or identifier is exactly `text`."""
-    return _matching([_identifier(text)]) if _is_identifier(text) else []
+    return _matching([_identifier(text)] if _is_identifier(text) else [])
 
 
-def containing(text: str) -> list[int]:
+def containing(text: str) -> Integers:
     """Ids, in any collection, of the images that have every word of `text`."""
     return _matching(list(dict.fromkeys(_tokens(text)))[:MOST_ASKED])
 
@@ -89,9 +92,5 @@ def _plain(token: str) -> str:
     return "x" + hashlib.blake2s(token.encode(errors="replace"), digest_size=7).hexdigest()
 
 
-def _matching(tokens: list[str]) -> list[int]:
-    if not tokens:
-        return []
-    with connection.cursor() as cursor:
-        cursor.execute(_MATCHING[connection.vendor], [" ".join(tokens)])
-        return [pk for (pk,) in cursor.fetchall()]
+def _matching(tokens: list[str]) -> Integers:
+    return selected_ids(_MATCHING[connection.vendor], [" ".join(tokens)]) if tokens else np.zeros(0, np.int64)

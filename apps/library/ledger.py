@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import F, OuterRef, QuerySet, Subquery, TextField, Value
+from django.db.models import Count, F, OuterRef, QuerySet, Subquery, TextField, Value
 from django.db.models.functions import Concat
 
 from apps.library.models import Collection, Presence
@@ -16,10 +16,12 @@ def entries(collection: Collection, outcome: str) -> QuerySet:
     images = collection.images.order_by()
     earlier = images.readable().filter(digest=OuterRef("digest"), pk__lt=OuterRef("pk")).order_by("pk")
     readable = images.readable().annotate(original=Subquery(earlier.values("path")[:1]))
+    counted = images.readable().values("digest").annotate(files=Count("*"))
+    repeated = counted.filter(files__gt=1).values("digest")  # which spares pairing all the other rows
     lists: dict[str, tuple[QuerySet, Any]] = {
         "added": (readable.filter(original=None), Value("")),
         "duplicate": (
-            readable.exclude(original=None),
+            readable.filter(digest__in=repeated).exclude(original=None),
             Concat(Value("The same file as "), "original", output_field=TextField()),
         ),
         "skipped": (

@@ -14,14 +14,17 @@ valid_name = RegexValidator(
 )
 
 
-class CollectionQuerySet(models.QuerySet["Collection"]):
-    def visible_to(self, user: User | AnonymousUser) -> "CollectionQuerySet":
+class CollectionManager(models.Manager["Collection"]):
+    def get_queryset(self) -> models.QuerySet["Collection"]:
+        return super().get_queryset().filter(deleted=False)
+
+    def visible_to(self, user: User | AnonymousUser) -> models.QuerySet["Collection"]:
         """The one rule of who may see what."""
         if user.is_staff:
-            return self
+            return self.all()
         if not isinstance(user, User):
             return self.filter(public=True)
-        return self.filter(Q(public=True) | Q(pk__in=Collection.objects.filter(members=user).values("pk")))
+        return self.filter(Q(public=True) | Q(pk__in=self.filter(members=user).values("pk")))
 
 
 class Collection(models.Model):
@@ -40,6 +43,7 @@ class Collection(models.Model):
     folder = models.TextField(blank=True)  # indexed in place; blank when the data folder holds the originals
     is_sample = models.BooleanField(default=False)
     created = models.DateTimeField(auto_now_add=True)
+    deleted = models.BooleanField(default=False)  # and still being cleared away
 
     field_names = models.JSONField(default=list, blank=True)  # of its images' metadata
     labels_from_folders = models.BooleanField(default=False)
@@ -49,7 +53,8 @@ class Collection(models.Model):
     model = models.TextField(blank=True)  # blank for the site's
     labeller = models.CharField(max_length=20, choices=Labeller, blank=True)
 
-    objects = CollectionQuerySet.as_manager()
+    objects = CollectionManager()
+    with_deleted = models.Manager()  # noqa: DJ012 (the first manager is the default)
 
     def __str__(self) -> str:
         return self.name
@@ -139,6 +144,13 @@ class Image(models.Model):
         indexes = [
             # Counting a collection's files and finding a file's copies then read no rows.
             models.Index(fields=["collection", "digest", "presence"], name="image_contents"),
+            models.Index(fields=["collection", "date"], name="image_dates"),
+            # As OR, because SQLite cannot tell from IN or NOT that a query for one of the two may use it.
+            models.Index(
+                fields=["presence", "collection"],
+                condition=Q(presence=Presence.MISSING) | Q(presence=Presence.REMOVED),
+                name="absent_images",
+            ),
         ]
 
     def __str__(self) -> str:

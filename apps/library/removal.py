@@ -1,7 +1,14 @@
 """Taking images out of a collection."""
 
+import time
+from collections.abc import Iterator
+
 from apps.library.batches import batches
-from apps.library.models import Collection, Presence
+from apps.library.id_arrays import ids_of
+from apps.library.models import Collection, ImageQuerySet, Presence
+
+DELETED_AT_ONCE = 2000
+PAUSE_SECONDS = 0.1  # SQLite keeps no queue: whoever waits for its lock looks again this often
 
 
 def remove_images(collection: Collection, ids: list[int]) -> None:
@@ -22,4 +29,16 @@ def restore_removed(collection: Collection) -> None:
 
 
 def forget_missing(collection: Collection) -> None:
-    collection.images.filter(presence=Presence.MISSING).delete()
+    for _ in delete_rows(collection.images.filter(presence=Presence.MISSING)):
+        pass
+
+
+def delete_rows(images: ImageQuerySet) -> Iterator[list[str]]:
+    """Delete `images` in short transactions, and yield the digests of each."""
+    ids = ids_of(images)
+    for start in range(0, len(ids), DELETED_AT_ONCE):
+        time.sleep(PAUSE_SECONDS if start else 0)
+        batch = images.filter(pk__in=ids[start : start + DELETED_AT_ONCE].tolist())
+        digests = list(batch.values_list("digest", flat=True))
+        batch.only("collection").delete()
+        yield digests

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
@@ -19,7 +20,15 @@ def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
 
 def csv_download(name: str, rows: Iterable[Sequence[object]]) -> StreamingHttpResponse:
     headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return StreamingHttpResponse(csv_lines(rows), content_type="text/csv; charset=utf-8", headers=headers)
+    return StreamingHttpResponse(
+        in_chunks(csv_lines(rows)), content_type="text/csv; charset=utf-8", headers=headers
+    )
+
+
+def in_chunks(lines: Iterator[str]) -> Iterator[str]:
+    """The server sends each piece of a response on its own, which costs more than making a line."""
+    while chunk := "".join(islice(lines, 500)):
+        yield chunk
 
 
 def _inert(cell: object) -> object:

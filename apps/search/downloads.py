@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -13,14 +14,15 @@ from django.utils.http import content_disposition_header
 from apps.indexing.generations import Generation, concept_key
 from apps.indexing.labellers import Labeller
 from apps.library.batches import batches
-from apps.library.models import Collection, Image
-from apps.library.spreadsheets import csv_download, csv_lines
+from apps.library.models import HELD_OUT, Collection
+from apps.library.spreadsheets import csv_download, csv_lines, in_chunks
 from apps.search.filters import LIKELY
 from apps.search.finding import images_in_order
 from apps.search.models import Shortlist
 
 COLUMNS = ["id", "path", "score", "width", "height", "date", "caption", "keywords", "split"]
 COLUMNS += ["labels", "machine_labels", "machine_probabilities", "machine_model"]
+STORED = ("id", "path", "width", "height", "caption", "keywords", "split", "fields", "date", "labels")
 CHUNK_BYTES = 2**20
 
 Record = dict[str, Any]
@@ -35,22 +37,24 @@ def records(
     """`labels` are people's. `machine_labels` are the other concepts that `machine_model` finds likely."""
     score_of = dict(zip(ids, scores, strict=False))
     taught = [(each.name, set(each.positives)) for each in collection.taught.all()]
+    model = _model_of(generation) if generation else ""
     for batch in batches(ids):
-        for image in images_in_order(collection, batch):
-            labels = [*image.labels, *(name for name, positives in taught if image.pk in positives)]
-            given = [*image.training_labels, *labels[len(image.labels) :]]
-            guesses = _guesses(generation, image, given)
+        stored = {row["id"]: row for row in collection.images.readable().filter(pk__in=batch).values(*STORED)}
+        likely = _likely_concepts(generation, batch) if generation else {}
+        for pk in filter(stored.__contains__, batch):
+            row, marked = stored[pk], [name for name, positives in taught if pk in positives]
+            given = set(map(concept_key, marked if row["split"] == HELD_OUT else row["labels"] + marked))
+            guesses = [
+                guess for guess in likely.get(pk, ()) if not given or concept_key(guess[0]) not in given
+            ]
             yield {
-                **{
-                    name: getattr(image, name)
-                    for name in ("id", "path", "width", "height", "caption", "keywords", "split", "fields")
-                },
-                "score": score_of.get(image.pk),
-                "date": image.date and image.date.isoformat(),
-                "labels": labels,
-                "machine_labels": list(guesses),
-                "machine_probabilities": list(guesses.values()),
-                "machine_model": _model_of(generation) if generation and guesses else "",
+                **row,
+                "score": score_of.get(pk),
+                "date": row["date"] and row["date"].isoformat(),
+                "labels": row["labels"] + marked,
+                "machine_labels": [name for name, _ in guesses],
+                "machine_probabilities": [chance for _, chance in guesses],
+                "machine_model": model if guesses else "",
             }
 
 
@@ -68,7 +72,7 @@ def records_download(
 ) -> StreamingHttpResponse:
     if kind == "csv":
         return csv_download(f"{name}.csv", table(rows, field_names))
-    return _attachment(f"{name}.json", "application/json", _json_array(rows))
+    return _attachment(f"{name}.json", "application/json", in_chunks(_json_array(rows)))
 
 
 def shortlist_download(
@@ -138,17 +142,17 @@ def _attachment(name: str, content_type: str, content: Iterable[Any]) -> Streami
     )
 
 
-def _guesses(generation: Generation | None, image: Image, given: list[str]) -> dict[str, float]:
-    if generation is None or image.pk not in generation.index:
-        return {}
-    probabilities = generation.index.content.at(generation.index.rows([image.pk]))[:, 0]
-    likely = sorted(np.flatnonzero(probabilities > LIKELY), key=lambda number: -probabilities[number])
-    guesses = {
-        generation.manifest.concepts[number]: round(float(probabilities[number]), 3) for number in likely
-    }
-    return {
-        name: chance for name, chance in guesses.items() if concept_key(name) not in map(concept_key, given)
-    }
+def _likely_concepts(generation: Generation, ids: Sequence[int]) -> dict[int, list[tuple[str, float]]]:
+    """Each image's likely concepts with their probabilities, likeliest first."""
+    rows, likely = generation.index.rows(ids), defaultdict(list)
+    probabilities = generation.index.content.at(rows)
+    numbers, places = np.nonzero(probabilities > LIKELY)
+    chances, pks = probabilities[numbers, places].tolist(), generation.index.ids[rows[places]].tolist()
+    for chance, number, pk in sorted(
+        zip(chances, numbers.tolist(), pks, strict=True), key=lambda each: -each[0]
+    ):
+        likely[pk].append((generation.manifest.concepts[number], round(chance, 3)))
+    return likely
 
 
 def _model_of(generation: Generation) -> str:

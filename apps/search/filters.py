@@ -2,16 +2,19 @@
 
 import datetime
 import re
+from functools import partial
 from typing import Annotated, Any, Literal
-from weakref import WeakKeyDictionary
 
 import numpy as np
-from django.db.models import F, Func, Q, QuerySet, TextField, Value
+from django.db.models import F, Func, Lookup, Q, TextField, Value
+from django.db.models.lookups import IContains, IRegex
 from pydantic import Field
 
 from apps.indexing.generations import Generation
+from apps.indexing.remembering import remembered, until_changed
 from apps.library.folders import below
-from apps.library.models import Collection, Image
+from apps.library.id_arrays import ids_of
+from apps.library.models import Collection
 from apps.search.models import Entry
 from apps.search.values import Id, Strict, Text
 from apps.search.wording import concept_number
@@ -21,7 +24,6 @@ from lookalike.errors import UserError
 
 SQUARE = 1.05  # sides within this ratio
 LIKELY = 0.5
-REMEMBERED = 16  # filters for each generation
 
 Pixels = Annotated[int, Field(ge=0, le=10**7)]
 
@@ -55,11 +57,13 @@ class Filters(Strict):
     def allowed(self, collection: Collection, generation: Generation) -> Flags | None:
         """Which rows pass, or None when nothing is filtered."""
         tests = []
-        if pixels := self._of_pixels():
-            tests.append(_remembered(collection, generation, pixels))
-        if conditions := self._of_metadata():
-            named = {f"field_{at}": FieldValue(Value(name)) for at, name in enumerate(self.fields)}
-            tests.append(_among(generation, collection.images.alias(**named).filter(*conditions)))
+        if pixels := self._of_pixels():  # which cannot change without a new generation
+            tests.append(
+                remembered((generation.name, pixels), partial(_passing, collection, generation, pixels))
+            )
+        for condition in self._of_metadata():
+            work = partial(_passing, collection, generation, condition)
+            tests.append(until_changed(collection, (generation.name, condition), work))
         if self.not_in_shortlist:
             listed = Entry.objects.filter(shortlist=self.not_in_shortlist)
             if self.until_entry is not None:
@@ -73,7 +77,7 @@ class Filters(Strict):
             tests.append(generation.main_colours[colour.NAMES.index(self.main_colour)])
         return np.logical_and.reduce(tests) if tests else None
 
-    def _of_pixels(self) -> tuple[Q, ...]:
+    def _of_pixels(self) -> Q:
         wide, tall = Q(width__gt=F("height") * SQUARE), Q(height__gt=F("width") * SQUARE)
         wishes = [
             (self.orientation == "landscape", wide),
@@ -83,34 +87,20 @@ class Filters(Strict):
             (self.min_height, Q(height__gte=self.min_height)),
             (self.tone, Q(monochrome=self.tone == "monochrome")),
         ]
-        return tuple(condition for wish, condition in wishes if wish)
+        return Q(*(condition for wish, condition in wishes if wish))
 
     def _of_metadata(self) -> list[Q]:
         folder = (self.folder or "").replace("\\", "/").strip("/")
-        wishes: list[tuple[object, Q]] = [
-            (self.date_from, Q(date__gte=self.date_from)),
-            (self.date_to, Q(date__lte=self.date_to)),
-            (folder, below(folder)),
-        ]
-        wishes += [
-            (True, Q(**{f"field_{at}__iregex": re.escape(text) or "."}))
-            for at, text in enumerate(self.fields.values())
-        ]
-        return [condition for wish, condition in wishes if wish]
+        dates = [(self.date_from, Q(date__gte=self.date_from)), (self.date_to, Q(date__lte=self.date_to))]
+        conditions = [Q(*(condition for wish, condition in dates if wish)), below(folder) if folder else Q()]
+        conditions += [Q(_containing(FieldValue(Value(name)), text)) for name, text in self.fields.items()]
+        return [condition for condition in conditions if condition]
 
 
-def _among(generation: Generation, images: QuerySet[Image]) -> Flags:
-    return generation.flagged(images.values_list("pk", flat=True).iterator())
+def _containing(value: FieldValue, text: str) -> Lookup:
+    """SQLite's LIKE ignores the case of ASCII letters alone, and its regular expressions are slow."""
+    return IContains(value, text) if text and text.isascii() else IRegex(value, re.escape(text) or ".")
 
 
-_passing: WeakKeyDictionary[Generation, dict[tuple[Q, ...], Flags]] = WeakKeyDictionary()
-
-
-def _remembered(collection: Collection, generation: Generation, conditions: tuple[Q, ...]) -> Flags:
-    """Only for `conditions` on pixels, which cannot change without a new generation."""
-    known = _passing.setdefault(generation, {})
-    if (flags := known.get(conditions)) is None:
-        if len(known) >= REMEMBERED:
-            known.clear()
-        flags = known[conditions] = _among(generation, collection.images.filter(*conditions))
-    return flags
+def _passing(collection: Collection, generation: Generation, condition: Q) -> Flags:
+    return generation.flagged(ids_of(collection.images.filter(condition)))

@@ -63,7 +63,7 @@ class Index:
 
     def rows(self, ids: Iterable[int]) -> Integers:
         """Rows of those of `ids` that are in the index, in the order given."""
-        wanted = np.fromiter(ids, np.int64)
+        wanted = ids if isinstance(ids, np.ndarray) else np.fromiter(ids, np.int64)
         rows = np.searchsorted(self.ids, wanted).clip(max=len(self.ids) - 1)
         return rows[self.ids[rows] == wanted]
 

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from apps.indexing import describing
+from apps.indexing.deleting import delete_collection
 from apps.indexing.generations import live_generation
 from apps.indexing.models import Descriptor, index_folder
-from apps.indexing.pipeline import delete_collection, start_import
+from apps.indexing.pipeline import start_import
 from apps.indexing.stages import Stage
 from apps.jobs import queue
 from apps.jobs.models import Job

@@ -2,6 +2,7 @@
 
 import pytest
 
+from apps.indexing import generations
 from apps.indexing.generations import live_generation
 from apps.library.folders import below, subfolders
 from apps.library.models import Collection
@@ -29,6 +30,13 @@ def test_a_screened_collection_answers_as_a_plain_one(add, scenes, ask, admin, m
     image = large.images.first().pk
     for page in ("", f"?round={image}l&why=1&main_colour=blue", "browse/", f"images/{image}/"):
         assert admin.get(f"/c/large/{page}").status_code == 200
+
+
+def test_a_concept_that_the_sample_misses_still_gets_a_true_cover(labelled, monkeypatch):
+    monkeypatch.setattr(generations, "COVER_SAMPLE", 2)
+    generation = live_generation(labelled)
+    chances = generation.index.content.at(generation.index.rows(generation.concept_covers)).diagonal()
+    assert (chances > 0.5).tolist() == [count > 0 for count in generation.manifest.counts]
 
 
 def test_folders_are_told_apart_by_every_letter():

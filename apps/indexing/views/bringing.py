@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 from apps.accounts.roles import admin_required
 from apps.indexing import pipeline
 from apps.indexing.forms import NewCollectionForm
+from apps.indexing.status import file_counts
 from apps.indexing.views.collections import admin_page
 from apps.library import ledger, removal, uploads
 from apps.library.access import visible_collection
@@ -67,7 +68,7 @@ def files(request: HttpRequest, name: str) -> HttpResponse:
         (removal.restore_removed if "restore" in request.POST else removal.forget_missing)(collection)
         pipeline.start_import(collection)
         return redirect("files", name)
-    counts = ledger.tally(collection)
+    counts = file_counts(collection)
     outcome = request.GET.get("outcome", "")
     outcome = outcome if outcome in counts else "failed" if counts["failed"] else "added"
     pages = Paginator(ledger.entries(collection, outcome), 100)

@@ -6,6 +6,7 @@ from django.views.decorators.http import require_POST
 
 from apps.accounts.roles import admin_required
 from apps.indexing import pipeline
+from apps.indexing.deleting import delete_collection
 from apps.indexing.forms import DetailsForm, NewCollectionForm
 from apps.indexing.status import status_of
 from apps.library.access import visible_collection
@@ -54,7 +55,7 @@ def delete(request: HttpRequest, name: str) -> HttpResponse:
     collection = visible_collection(request, name)
     if request.method != "POST":
         return render(request, "indexing/delete.html", {"collection": collection})
-    pipeline.delete_collection(collection)
+    delete_collection(collection)
     return redirect("home")
 
 

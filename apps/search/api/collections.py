@@ -6,8 +6,8 @@ from django.http import HttpRequest
 from ninja import File, Router, Status, UploadedFile
 from pydantic import BaseModel, Field
 
-from apps.indexing import pipeline
-from apps.indexing.status import status_of
+from apps.indexing import deleting, pipeline
+from apps.indexing.status import file_counts, status_of
 from apps.library import ledger, tables, uploads
 from apps.library.access import visible_collection
 from apps.library.models import Collection
@@ -83,7 +83,7 @@ def get_collection(request: HttpRequest, name: Name) -> CollectionOut:
 @router.delete("/{name}", response={204: None})
 def delete_collection(request: HttpRequest, name: Name) -> Status:
     require_admin(request)
-    pipeline.delete_collection(visible_collection(request, name))
+    deleting.delete_collection(visible_collection(request, name))
     return Status(204, None)
 
 
@@ -146,7 +146,7 @@ def start_import(request: HttpRequest, name: Name) -> Status:
 def job_status(request: HttpRequest, name: Name) -> JobOut:
     require_admin(request)
     status = status_of(visible_collection(request, name))
-    files = ledger.tally(status.collection)
+    files = file_counts(status.collection)
     if progress := status.progress:
         return JobOut(
             state="running",

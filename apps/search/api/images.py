@@ -13,6 +13,7 @@ from apps.library import descriptions, views
 from apps.library.access import visible_collection, visible_image
 from apps.library.removal import remove_images
 from apps.search.api.access import require_admin
+from apps.search.browsing import readable_ids
 from apps.search.downloads import records
 from apps.search.values import MAX_LIMIT, Id, Name, Strict, Text
 
@@ -50,10 +51,9 @@ def list_images(
     request: HttpRequest, name: Name, offset: Id = 0, limit: Annotated[int, Field(ge=1, le=MAX_LIMIT)] = 100
 ) -> dict:
     collection = visible_collection(request, name)
-    ids = collection.images.readable().order_by("pk").values_list("pk", flat=True)
-    total = ids.count()
-    page = list(ids[offset : offset + limit]) if offset < total else []
-    return {"results": list(records(collection, live_generation(collection), page)), "total": total}
+    ids = readable_ids(collection)
+    page = ids[offset : offset + limit].tolist()
+    return {"results": list(records(collection, live_generation(collection), page)), "total": len(ids)}
 
 
 @router.get("/{name}/images/{pk}", response=ImageOut)

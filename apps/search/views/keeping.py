@@ -17,6 +17,7 @@ from apps.indexing.teaching import teach
 from apps.library.access import requested_ids, visible_collection
 from apps.library.models import Collection
 from apps.search import downloads
+from apps.search.browsing import readable_ids
 from apps.search.examples import keep_for_good
 from apps.search.finding import Results, find
 from apps.search.page import search_of
@@ -101,8 +102,7 @@ def forget(request: HttpRequest, name: str) -> HttpResponse:
 
 def labels(request: HttpRequest, name: str, kind: str) -> HttpResponseBase:
     collection = visible_collection(request, name)
-    ids = list(collection.images.readable().order_by("pk").values_list("pk", flat=True))
-    rows = downloads.records(collection, live_generation(collection), ids)
+    rows = downloads.records(collection, live_generation(collection), readable_ids(collection).tolist())
     return downloads.records_download(f"{collection} labels", kind, rows, collection.field_names)
 
 

@@ -7,9 +7,10 @@ from django.conf import settings
 from filelock import FileLock
 
 from apps.command import LookalikeCommand
+from apps.indexing.deleting import delete_collection
 from apps.indexing.generations import live_generation
 from apps.indexing.labellers import NEEDS_LABELS
-from apps.indexing.pipeline import delete_collection, start_import
+from apps.indexing.pipeline import start_import
 from apps.jobs.supervisor import embedded_worker
 from apps.jobs.terminal import follow
 from apps.library import ledger, tables

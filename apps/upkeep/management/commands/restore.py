@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from apps.command import LookalikeCommand
+from apps.indexing.deleting import clear_away
 from apps.library.models import Collection
 from apps.upkeep.backups import restore
 from apps.upkeep.rebuilding import rebuild
@@ -16,5 +17,7 @@ class Command(LookalikeCommand):
 
     def handle(self, *, file: Path, **_: Any) -> None:
         restore(file)
+        for deleted in Collection.with_deleted.filter(deleted=True):  # a backup holds no jobs
+            clear_away(deleted)
         rebuild(collections := list(Collection.objects.order_by("name")))
         self.stdout.write(f"Restored: {', '.join(map(str, collections)) or 'no collections'}.")

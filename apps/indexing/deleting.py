@@ -1,0 +1,54 @@
+"""Deleting a collection: it disappears at once, and its images are cleared away a batch at a time."""
+
+import shutil
+
+from django.db import transaction
+from django.db.models import ManyToOneRel
+
+from apps.indexing.descriptors import forget
+from apps.indexing.generations import live_generation
+from apps.indexing.models import index_folder
+from apps.indexing.shelf import shelf_folder
+from apps.indexing.visual_words import forget_words
+from apps.jobs import queue
+from apps.jobs.models import Job, Run
+from apps.library.models import Collection, Image
+from apps.library.removal import DELETED_AT_ONCE, delete_rows
+from lookalike.progress import OnProgress, no_progress
+
+
+def delete_collection(collection: Collection) -> None:
+    """Remove the collection and its uploads. A folder indexed in place is left alone.
+
+    A worker clears away a large one.
+    """
+    step = queue.Step(clear, 0, "Deleting", {"pk": collection.pk}, "pictures")
+    runs = Run.objects.filter(subject=collection.subject)
+    with transaction.atomic():
+        runs.delete()
+        # No other collection can have a name with a slash, and the old name is free again.
+        Collection.objects.filter(pk=collection.pk).update(deleted=True, name=f"/{collection.pk}")
+        for relation in Collection._meta.get_fields():
+            if isinstance(relation, ManyToOneRel) and relation.related_model is not Image:
+                relation.field.model._base_manager.filter(collection=collection).delete()
+        queue.start(collection.subject, [step], f"Delete {collection}")
+    live_generation(collection)  # which lets go of its files
+    if not collection.images.all()[DELETED_AT_ONCE:].exists():
+        clear_away(collection)
+        runs.delete()
+
+
+def clear(job: Job, pk: int) -> None:
+    if collection := Collection.with_deleted.filter(pk=pk).first():
+        clear_away(collection, job.report)
+
+
+def clear_away(collection: Collection, progress: OnProgress = no_progress) -> None:
+    done, total = 0, collection.images.count()
+    for digests in delete_rows(collection.images.all()):
+        forget(digests)
+        progress(done := done + len(digests), total)
+    forget_words(collection)
+    for folder in (collection.storage, shelf_folder(collection), index_folder(collection.pk)):
+        shutil.rmtree(folder, ignore_errors=True)
+    Collection.with_deleted.filter(pk=collection.pk).delete()

@@ -1,0 +1,74 @@
+"""Deleting a collection, and forgetting content that none holds."""
+
+from contextlib import nullcontext
+
+import pytest
+
+from apps.indexing import deleting, describing, descriptors
+from apps.indexing.deleting import delete_collection
+from apps.indexing.models import Descriptor
+from apps.jobs.models import Unwanted
+from apps.jobs.runner import work
+from apps.library import removal
+from apps.library.models import Collection, Image, Words
+from apps.library.scanning import scan
+from apps.library.sources import named_collection, point_at
+from apps.search.models import Entry
+from apps.search.shortlists import add_images, set_shared
+
+
+def derived_files(settings):
+    return [file for file in settings.DATA_FOLDER.rglob("*") if file.suffix in (".jpg", ".npy")]
+
+
+def test_a_large_collection_goes_at_once_and_is_cleared_away_later(
+    unlabelled, admin, ask, settings, monkeypatch, django_user_model
+):
+    for module in (deleting, removal):
+        monkeypatch.setattr(module, "DELETED_AT_ONCE", 15)
+    shortlist = unlabelled.shortlists.create(owner=django_user_model.objects.get(), name="Best")
+    add_images(shortlist, [unlabelled.images.first().pk])
+    set_shared(shortlist, shared=True)
+
+    admin.post("/c/scenes/delete")
+    assert Image.objects.count() == 40
+    assert "/c/scenes/" not in admin.get("/").text
+    assert ask({}).status_code == admin.get(f"/s/{shortlist.link}/").status_code == 404
+    assert admin.get("/jobs/").text.count("Delete scenes") == 1
+    namesake = Collection.objects.create(name="scenes")
+
+    work(until_idle=True)
+    assert list(Collection.with_deleted.all()) == [namesake]
+    assert not any(model.objects.exists() for model in (Image, Words, Entry, Descriptor))
+    assert not derived_files(settings)
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+def test_a_batch_that_outlives_its_collection_leaves_nothing(scenes, settings, stopped):
+    point_at(collection := named_collection("scenes"), scenes)
+    scan(collection)
+
+    def report(done, total):
+        if done == 3:
+            assert derived_files(settings)
+            delete_collection(collection)
+            if stopped:
+                raise Unwanted
+
+    with pytest.raises(Unwanted) if stopped else nullcontext():
+        describing.describe(list(collection.images.all()[:6]), None, report)
+    assert not derived_files(settings)
+    assert not Descriptor.objects.exists()
+
+
+@pytest.mark.parametrize("at_once", [1, 7, 1000])
+def test_only_content_that_no_collection_holds_is_forgotten(unlabelled, monkeypatch, at_once):
+    monkeypatch.setattr(descriptors, "LOOKED_AT_ONCE", at_once)
+    images = list(unlabelled.images.order_by("digest"))
+    twins = Collection.objects.create(name="twins")
+    twins.images.create(path="twin.jpg", size=0, modified=0, digest=images[1].digest)
+    removal.remove_images(unlabelled, [images[1].pk, images[2].pk])
+    unlabelled.images.filter(pk__in=[images[at].pk for at in (0, 3, 20, 39)]).delete()
+    descriptors.forget_unused()
+    kept = set(Descriptor.objects.values_list("digest", flat=True))
+    assert [at for at, image in enumerate(images) if image.digest not in kept] == [0, 2, 3, 20, 39]
