@@ -1,31 +1,28 @@
-"""Whole requests to a real server on loopback, over synthetic collections of several sizes.
+"""Whole requests to a real server on loopback, and commands, over synthetic collections of several sizes.
 
-    python -m benchmarks.serving [--images N ...] [--load] [--json] [--cache FOLDER]
+    python -m benchmarks.serving [--images N ...] [--load] [--json] [--cache FOLDER [--destroy]]
 
 Times are median milliseconds as an admin. A page's first visit is given apart from its later ones.
 """
 
 import argparse
 import json
-import re
+import shutil
 import subprocess
 import sys
 import time
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
-from urllib.parse import urlencode
 
 import numpy as np
 import psutil
 
-from benchmarks import synthetic
+from benchmarks import errands, synthetic
 from benchmarks.installation import Installation, Site
+from benchmarks.visitor import SEARCH, Figures, Visitor
 from lookalike.sample import write_sample
 
-SEARCH = f"/c/{synthetic.NAME}/"
 SUBJECTS = ("a dog", "two cyclists", "a yellow flower", "an old train", "a small boat", "a sleeping cat")
 PLACES = ("at night", "by the sea", "in a garden", "on a street", "in the snow", "indoors", "from above")
 SCENES = [f"{subject} {place}" for place in PLACES for subject in SUBJECTS]
@@ -34,49 +31,24 @@ PAGES = {
     "collection": SEARCH,
     "concept": f"{SEARCH}?q=horse",
     "exact words": f"{SEARCH}?q=IMG_512.jpg",
+    "a common word": f"{SEARCH}?q=archive",
     "palette": f"{SEARCH}?paint=red&paint=blue",
     "orientation filter": f"{SEARCH}?q=horse&orientation=portrait",
     "folder filter": f"{SEARCH}?q=horse&folder=2000/roll+0",
     "date filter": f"{SEARCH}?q=horse&date_from=2020-01-01",
+    "field filter": f"{SEARCH}?q=horse&field=creator&value=vogel",
     "colour filter": f"{SEARCH}?q=horse&main_colour=green",
+    "page 30": f"{SEARCH}?q=horse&pages=30",
     "image": f"{SEARCH}images/512/",
     "browse": f"{SEARCH}browse/",
+    "browse a folder": f"{SEARCH}browse/?folder=2000",
     "duplicates": f"{SEARCH}duplicates/",
     "files": f"{SEARCH}files/",
+    "files, duplicates": f"{SEARCH}files/?outcome=duplicate",
+    "files, last page": f"{SEARCH}files/?page=999999",
 }
-ROUNDS, SEARCHES = 5, 12
+SEARCHES = 12
 SEARCHERS, LOAD_SECONDS = 20, 20
-THINKING = (0.5, 1.5)  # seconds between one searcher's pages
-
-Figures = dict[str, Any]
-
-
-class Visitor:
-    def __init__(self, site: Site) -> None:
-        self.url = site.url
-        self.opener = urllib.request.build_opener(
-            urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
-        )
-        self.opener.open(site.link).close()
-
-    def get(self, address: str) -> tuple[float, str]:
-        """The milliseconds that a page takes, and its text."""
-        began = time.perf_counter()
-        with self.opener.open(self.url + address, timeout=120) as response:
-            page = response.read()
-        return 1000 * (time.perf_counter() - began), page.decode()
-
-    def search(self, text: str, random: np.random.Generator, *, thinking: bool = False) -> list[float]:
-        """The times of ROUNDS pages: the words, and then two more picks on each."""
-        asked, times = [("q", text)], []
-        for _ in range(ROUNDS):
-            time.sleep(random.uniform(*THINKING) if thinking else 0)
-            taken, page = self.get(f"{SEARCH}?{urlencode(asked)}")
-            times.append(taken)
-            shown = list(dict.fromkeys(re.findall(r'name="like" value="(\d+)"', page)))
-            liked = random.choice(shown, 2, replace=False)
-            asked.append(("round", ".".join(f"{image}{'l' * (image in liked)}" for image in shown)))
-        return times
 
 
 def alone(visitor: Visitor) -> Figures:
@@ -85,8 +57,7 @@ def alone(visitor: Visitor) -> Figures:
     figures = {"first text": times[0, 0], "later text": np.median(times[1:, 0])}
     figures["re-rank"] = np.median(times[:, 1:])
     for name, address in PAGES.items():
-        figures[f"{name}, first"] = visitor.get(address)[0]
-        figures[name] = np.median([visitor.get(address)[0] for _ in range(3)])
+        figures |= visitor.revisit(name, address)
     return figures
 
 
@@ -121,7 +92,8 @@ def under_load(site: Site, visitor: Visitor) -> Figures:
         write_sample(Path(folder), per_label=100, seed=time.time_ns())
         shell = ("shell", "--no-imports", "-c")
         imports = (
-            "from pathlib import Path; from apps.indexing import pipeline; from apps.library import sources"
+            "from pathlib import Path; from apps.library import sources; "
+            "from apps.indexing import deleting, pipeline"
         )
         collection = f"sources.collection_for_folder(Path({folder!r}))"
         site.lookalike.run(*shell, f"{imports}; pipeline.start_import({collection})")
@@ -130,20 +102,28 @@ def under_load(site: Site, visitor: Visitor) -> Figures:
         before = sum(worker.cpu_times().user for worker in workers)
         figures |= crowd(visitor, "indexing")
         figures["worker's CPU seconds"] = sum(worker.cpu_times().user for worker in workers) - before
-        site.lookalike.run(*shell, f"{imports}; pipeline.delete_collection({collection})")
+        site.lookalike.run(*shell, f"{imports}; deleting.delete_collection({collection})")
     return figures
 
 
-def measure(images: int, cache: Path | None, *, load: bool) -> Figures:
+def measure(images: int, cache: Path | None, *, load: bool, destroy: bool) -> Figures:
     with synthetic.data_folder(images, cache) as data:
         options = ["--images", str(images), *(["--cache", str(cache)] if cache else [])]
         subprocess.run([sys.executable, "-m", "benchmarks.synthetic", str(data), *options], check=True)
         synthetic.read_through(data)
+        began = time.perf_counter()
         with Installation(data).serve() as site:
+            figures = {"start-up": 1000 * (time.perf_counter() - began)}  # until it takes requests
             time.sleep(3)  # the worker starts beside the server, and would share its cores
             visitor = Visitor(site)
-            figures = alone(visitor) | (under_load(site, visitor) if load else {})
+            figures |= alone(visitor) | (under_load(site, visitor) if load else {})
+            figures |= errands.api(visitor, images) | errands.exports(visitor)
             figures["resident MB"] = psutil.Process(site.process.pid).memory_info().rss / 1e6
+            figures |= errands.commands(site.lookalike)
+            if destroy:
+                figures |= errands.destruction(visitor, data)
+        if destroy:
+            shutil.rmtree(data)  # a collection built there again would have other ids
     return {name: round(float(value), 1) for name, value in figures.items()}
 
 
@@ -153,14 +133,16 @@ def main() -> None:
     parser.add_argument("--load", action="store_true", help=f"also simulate {SEARCHERS} searchers at once")
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--cache", type=Path, help="a folder that keeps features and collections")
+    parser.add_argument("--destroy", action="store_true", help="time edits and deleting on those too")
     arguments = parser.parse_args()
-    sizes = {images: measure(images, arguments.cache, load=arguments.load) for images in arguments.images}
+    options = {"load": arguments.load, "destroy": arguments.destroy or not arguments.cache}
+    sizes = {images: measure(images, arguments.cache, **options) for images in arguments.images}
     if arguments.json:
         print(json.dumps(sizes))
         return
-    print(f"{'images':<28}", *(f"{images:>10,}" for images in sizes))
+    print(f"{'images':<32}", *(f"{images:>10,}" for images in sizes))
     for name in sizes[arguments.images[0]]:
-        print(f"{name:<28}", *(f"{figures[name]:>10.1f}" for figures in sizes.values()))
+        print(f"{name:<32}", *(f"{figures[name]:>10.1f}" for figures in sizes.values()))
 
 
 if __name__ == "__main__":
