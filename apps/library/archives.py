@@ -1,9 +1,11 @@
 """Unpacking zip and tar archives, one member at a time and within limits."""
 
 import errno
+import io
 import lzma
 import re
 import shutil
+import struct
 import tarfile
 import unicodedata
 import zipfile
@@ -13,9 +15,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from apps.library import sidecars
 from apps.library.listing import NOT_A_PICTURE, is_litter, is_picture, suffix_of
@@ -33,8 +34,7 @@ SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 
 DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
 UTF8_NAME_FLAG = 0x800
-
-Entry = TypeVar("Entry")
+ZIP64_END, ZIP64_LOCATOR = b"PK\x06\x06", b"PK\x06\x07"
 
 
 class BadArchiveError(UserError):
@@ -45,7 +45,17 @@ class BadArchiveError(UserError):
 class Member:
     name: str
     size: int  # zipfile and tarfile never read past it, whatever the data holds
+    is_file: bool  # not a folder, a link or a device
     open: Callable[[], Any]
+
+    @property
+    def is_listed(self) -> bool:
+        parts = safe_parts(self.name)
+        return self.is_file and bool(parts) and not any(map(is_litter, parts))
+
+    @property
+    def is_wanted(self) -> bool:
+        return self.is_listed and is_useful(safe_parts(self.name)[-1])
 
 
 def check_archive(archive: Path) -> None:
@@ -55,26 +65,20 @@ def check_archive(archive: Path) -> None:
 
 def unpack(archive: Path, root: Path, progress: OnProgress) -> list[Remark]:
     """Write the pictures and metadata files of `archive` below `root`, and say what became of the rest."""
-    remarks, wanted = [], []
+    remarks = []
     taken: Counter[str] = Counter()
-    with _members(archive) as members:
-        for member in members:
-            if not (parts := safe_parts(member.name)) or any(map(is_litter, parts)):
-                continue
-            if is_useful(parts[-1]):
-                wanted.append(member)
-            else:
+    with _opened(archive) as members:
+        sizes = [each.size for each in _within_limits(members(), archive.stat().st_size) if each.is_wanted]
+        check_space(sum(size for size in sizes if size <= MAX_MEMBER_BYTES))
+        done = 0
+        for member in members():
+            if member.is_wanted:
+                progress(done, len(sizes))
+                done += 1
+                if reason := _write(member, root / free_path(member.name, taken)):
+                    remarks.append(Remark(Outcome.FAILED, member.name, reason))
+            elif member.is_listed:
                 remarks.append(Remark(Outcome.SKIPPED, member.name, NOT_A_PICTURE))
-        needed = sum(member.size for member in wanted if member.size <= MAX_MEMBER_BYTES)
-        if needed > max(FREE_BYTES, MAX_EXPANSION * archive.stat().st_size):
-            raise BadArchiveError(
-                f"The archive would unpack to over {MAX_EXPANSION} times its size. Add it as a folder."
-            )
-        check_space(needed)
-        for done, member in enumerate(wanted):
-            progress(done, len(wanted))
-            if reason := _write(member, root / free_path(member.name, taken)):
-                remarks.append(Remark(Outcome.FAILED, member.name, reason))
     return remarks
 
 
@@ -83,29 +87,60 @@ def is_useful(name: str) -> bool:
 
 
 @contextmanager
-def _members(archive: Path) -> Iterator[list[Member]]:
-    """The regular files of an archive. Links and devices are left out."""
+def _opened(archive: Path) -> Iterator[Callable[[], Iterator[Member]]]:
+    """Yields a function that goes through the members, so that they need not all be held."""
     try:
         if tarfile.is_tarfile(archive):
-            with tarfile.open(archive) as tar:
-                files = [info for info in _within_limit(tar) if info.isfile()]
-                yield [Member(info.name, info.size, partial(tar.extractfile, info)) for info in files]
+            yield partial(_tar_members, archive)
         else:
+            _check_count(_declared_count(archive))
             with zipfile.ZipFile(archive) as zipped:
-                entries = [info for info in _within_limit(zipped.infolist()) if not info.is_dir()]
-                yield [
-                    Member(_zip_name(info), info.file_size, partial(zipped.open, info)) for info in entries
-                ]
+                yield partial(_zip_members, zipped)
     except DAMAGE as error:
         raise BadArchiveError(f"The archive is damaged or incomplete ({error}).") from error
 
 
-def _within_limit(entries: Iterable[Entry]) -> list[Entry]:
-    """Folders and links count too, since each takes as much memory as a file."""
-    listed = list(islice(entries, MAX_ENTRIES + 1))
-    if len(listed) > MAX_ENTRIES:
+def _tar_members(archive: Path) -> Iterator[Member]:
+    with tarfile.open(archive) as tar:
+        while info := tar.next():
+            tar.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
+            yield Member(info.name, info.size, info.isfile(), partial(tar.extractfile, info))
+
+
+def _zip_members(zipped: zipfile.ZipFile) -> Iterator[Member]:
+    for info in zipped.infolist():
+        yield Member(_zip_name(info), info.file_size, not info.is_dir(), partial(zipped.open, info))
+
+
+def _declared_count(archive: Path) -> int:
+    """How many entries a Zip64 file says it has, or 0. To ask zipfile is to have it load them all."""
+    with archive.open("rb") as stream:
+        stream.seek(max(0, stream.seek(0, io.SEEK_END) - 2**17))  # a comment of 64 KiB may follow
+        _, found, record = stream.read().rpartition(ZIP64_END)
+    # The record's own length, two versions, two disk numbers, this disk's entries, and all entries.
+    layout = struct.Struct("<Q2H2L2Q")
+    if not found or len(record) < layout.size:
+        return 0
+    length, *_, count = layout.unpack_from(record)
+    return count if record[8 + length :].startswith(ZIP64_LOCATOR) else 0
+
+
+def _within_limits(members: Iterable[Member], packed: int) -> Iterator[Member]:
+    """Unwanted members count too: to pass one in a compressed tar is to unpack it."""
+    unpacked = 0
+    for count, member in enumerate(members, 1):
+        _check_count(count)
+        unpacked += member.size
+        if unpacked > max(FREE_BYTES, MAX_EXPANSION * packed):
+            raise BadArchiveError(
+                f"The archive would unpack to over {MAX_EXPANSION} times its size. Add it as a folder."
+            )
+        yield member
+
+
+def _check_count(entries: int) -> None:
+    if entries > MAX_ENTRIES:
         raise BadArchiveError(f"The archive has more than {MAX_ENTRIES:,} files. Split it.")
-    return listed
 
 
 def _zip_name(info: zipfile.ZipInfo) -> str:

@@ -1,10 +1,12 @@
+import gzip
 import shutil
+import struct
 import tarfile
 import zipfile
 
 import pytest
 
-from apps.library.archives import unpack
+from apps.library.archives import MAX_ENTRIES, unpack
 from apps.library.ledger import entries, tally
 from lookalike.errors import UserError
 
@@ -61,6 +63,24 @@ def test_an_archive_that_would_swell_is_refused_before_unpacking(tmp_path):
         archive.getinfo("a.bmp").file_size = 3 * 10**9
     with pytest.raises(UserError, match="times its size"):
         unpacked(tmp_path / "pictures.zip")
+
+
+def test_a_tar_that_would_swell_is_refused_at_the_header_that_says_so(tmp_path):
+    header = tarfile.TarInfo("film.mp4")
+    header.size = 3 * 10**9
+    (tmp_path / "pictures.tgz").write_bytes(gzip.compress(header.tobuf()))
+    with pytest.raises(UserError, match="times its size"):
+        unpacked(tmp_path / "pictures.tgz")
+
+
+def test_a_zip_with_too_many_entries_is_refused_without_reading_them(tmp_path):
+    count = 2**16  # the first that takes a Zip64 record
+    archive = zipped(tmp_path, {"a.jpg": b"1"} | {f".{number}": b"" for number in range(count - 1)})
+    assert unpacked(archive)[0] == {"a.jpg": b"1"}
+    declared, excessive = (struct.pack("<2Q", each, each) for each in (count, MAX_ENTRIES + 1))
+    archive.write_bytes(archive.read_bytes().replace(declared, excessive))
+    with pytest.raises(UserError, match="more than 2,000,000 files"):
+        unpacked(archive)
 
 
 def test_another_archive_never_overwrites_but_a_new_version_replaces(add, scenes, tmp_path):
