@@ -9,6 +9,7 @@ from django.db.models import Q
 from apps.indexing.descriptors import COLOURS, Kind, embeddings_by, forget
 from apps.indexing.models import Descriptor
 from apps.indexing.threads import picture_threads
+from apps.library.decoding import CRASHED
 from apps.library.descriptions import embedded_layer, set_layers
 from apps.library.listing import file_digest
 from apps.library.models import Collection, Image, ImageQuerySet
@@ -17,8 +18,6 @@ from lookalike import colour, imaging
 from lookalike.encoder import Encoder
 from lookalike.metadata import read_embedded
 from lookalike.progress import OnProgress
-
-CRASHED = "Reading it crashes the decoder."
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,12 @@ from django.contrib.auth.models import User
 
 from apps.indexing.generations import concept_key
 from apps.library import tables
+from apps.library.decoding import read_sheet_safely
 from apps.library.models import Collection
 from apps.library.sources import allowed_folder, free_name, point_at
 from lookalike import DEFAULT_MODEL
 from lookalike.errors import UserError
-from lookalike.metadata import TABLE_SUFFIXES, read_sheet
+from lookalike.metadata import TABLE_SUFFIXES
 from lookalike.semantics.vocabulary import everyday_concepts
 
 MAX_CONCEPTS = 2000
@@ -48,7 +49,7 @@ class TableField(forms.FileField):
         if not (file := super().clean(data, initial)):
             return None
         try:
-            read_sheet(content := tables.read_stream(file), file.name)
+            read_sheet_safely(content := tables.read_stream(file), file.name)
         except UserError as error:
             raise forms.ValidationError(str(error)) from error
         return file.name, content

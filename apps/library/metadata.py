@@ -15,6 +15,7 @@ from apps.library.sidecars import read_sidecars
 from apps.library.tables import Fit, State
 from apps.library.writing import write_whole
 from lookalike.errors import UserError
+from lookalike.metadata import read_sheet
 
 FOUND_TABLE = "It may be a table of metadata. An admin can put it to use on the collection's Metadata page."
 
@@ -102,14 +103,14 @@ def _checked(table: MetadataTable, names: Mapping[str, str], remarks: list[Remar
         try:
             with suppress(OSError):  # the source has gone, and the copy serves
                 if (latest := tables.read_source(table.collection.root / table.source)) != kept:
-                    fit = tables.fit(table, latest, names)
+                    fit = tables.fit(table, read_sheet(latest, table.name), names)
                     write_whole(table.file, latest)
                     return fit
         except UserError as error:
             remarks.append(Remark(Outcome.NOTE, table.name, f"Its earlier version stays in use. {error}"))
     row = MetadataTable.objects.filter(pk=table.pk)
     try:
-        fit = tables.fit(table, kept, names)
+        fit = tables.fit(table, read_sheet(kept, table.name), names)
     except UserError as error:
         remarks.append(Remark(Outcome.NOTE, table.name, f"It is not in use. {error}"))
         row.update(state=State.UNUSED, problem=str(error))

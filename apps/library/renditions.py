@@ -1,11 +1,12 @@
 """Thumbnails and previews on disk, filed by content."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 
+from apps.library.decoding import decode_safely
 from apps.library.models import Image
 from apps.library.writing import write_whole
 from lookalike import imaging
@@ -24,17 +25,18 @@ def save_renditions(digest: str, picture: imaging.Picture) -> None:
         write_whole(rendition_path(kind, digest), make(picture))
 
 
-def rendition(kind: str, image: Image) -> Path:
+def rendition(kind: str, image: Image, decode: Callable[[Path], imaging.Picture] = decode_safely) -> Path:
     """The file to serve, made again from the original if it has been deleted."""
     path = rendition_path(kind, image.digest)
     if not path.exists():
-        save_renditions(image.digest, imaging.decode(image.file))
+        save_renditions(image.digest, decode(image.file))
     return path
 
 
 def pixels_of(image: Image, kind: str = "preview") -> Pixels:
+    """For jobs, which decode in their own process."""
     try:
-        return imaging.decode(rendition(kind, image)).pixels
+        return imaging.decode(rendition(kind, image, imaging.decode)).pixels
     except imaging.UnreadableImageError as error:
         raise UserError(f"{image.path} has lost its {kind} and cannot be read. {error}") from error
 

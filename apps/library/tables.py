@@ -20,7 +20,6 @@ from lookalike.metadata import (
     Row,
     Sheet,
     guess_mapping,
-    read_sheet,
     rows_of,
     voc_folder_as_json_lines,
 )
@@ -76,8 +75,7 @@ def names_of(collection: Collection) -> dict[str, str]:
     return {former: path for path, formers in rows for former in formers} | {path: path for path, _ in rows}
 
 
-def fit(table: MetadataTable, data: bytes, names: Mapping[str, str]) -> Fit:
-    sheet = read_sheet(data, table.name)
+def fit(table: MetadataTable, sheet: Sheet, names: Mapping[str, str]) -> Fit:
     rows = rows_of(sheet, mapping_of(table, sheet))
     below = [name.removeprefix(table.base) for name in names if name.startswith(table.base)]
     matches = match_paths((row.path for row in rows), below, (table.collection.root / table.base).name)

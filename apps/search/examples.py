@@ -5,7 +5,6 @@ import hmac
 import io
 import os
 import shutil
-import threading
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import BinaryIO
 from django.conf import settings
 
 from apps.indexing.generations import Generation
+from apps.library.decoding import decode_safely
 from apps.library.models import Collection
 from apps.library.renditions import rendition
 from apps.library.writing import write_whole
@@ -26,17 +26,13 @@ KEPT = 500  # for each collection: the most recently used
 KEY_LENGTH = 32
 SOURCE_PATTERN = f"[0-9a-f]{{{KEY_LENGTH}}}|[0-9]{{1,18}}"  # an upload's key, or an image's id
 
-# A small file can unpack to 2.4 GB, and the server has many threads.
-_decoding = threading.Lock()
-
 
 def read_example(stream: BinaryIO) -> imaging.Picture:
     if stream.seek(0, io.SEEK_END) > settings.MAX_EXAMPLE:
         raise UserError(f"An example picture may be up to {settings.MAX_EXAMPLE // 10**6} MB.")
     stream.seek(0)
     try:
-        with _decoding:
-            return imaging.decode(stream)
+        return decode_safely(io.BytesIO(stream.read()))
     except imaging.UnreadableImageError as error:
         raise UserError(f"The example cannot be used. {error}") from error
 

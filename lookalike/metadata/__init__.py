@@ -7,6 +7,7 @@ from lookalike.metadata.reading import TABLE_SUFFIXES, read_sheet
 from lookalike.metadata.roles import Role
 from lookalike.metadata.sheet import MAX_BYTES, Sheet
 from lookalike.metadata.voc import read_voc, voc_folder_as_json_lines
+from lookalike.metadata.workbooks import is_workbook
 from lookalike.metadata.xmp import Embedded, read_xmp
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Row",
     "Sheet",
     "guess_mapping",
+    "is_workbook",
     "read_caption",
     "read_embedded",
     "read_sheet",

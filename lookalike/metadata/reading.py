@@ -8,7 +8,7 @@ from lookalike.metadata.json_tables import read_json
 from lookalike.metadata.sheet import Sheet, check_bytes
 from lookalike.metadata.text import clean, decode
 from lookalike.metadata.voc import read_voc_sheet
-from lookalike.metadata.workbooks import SIGNATURES, read_workbook
+from lookalike.metadata.workbooks import is_workbook, read_workbook
 
 # ASCII only: misread letters often turn into symbols.
 _WORD_BREAK = re.compile(r"[^\w\x80-\U0010ffff]")
@@ -19,7 +19,7 @@ TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".x
 def read_sheet(data: bytes, name: str) -> Sheet:
     """Content counts for more than `name`: many a program exports tab-separated text as ".xls"."""
     check_bytes(len(data))
-    if data.startswith(SIGNATURES):
+    if is_workbook(data):
         return read_workbook(data)
     if name.lower().endswith(".xml") or re.match(rb"\s*<(\?xml|annotation)", data):
         return read_voc_sheet(data, name)

@@ -11,9 +11,13 @@ from lookalike.metadata.sheet import Record, Sheet, check_bytes, check_shape, ma
 from lookalike.metadata.text import clean
 
 _ZIP = b"PK\x03\x04"
-SIGNATURES = (_ZIP, b"\xd0\xcf\x11\xe0")
+_SIGNATURES = (_ZIP, b"\xd0\xcf\x11\xe0")
 
 _CELL_ADDRESS = re.compile(rb""" r=["']([A-Z]{1,7})(\d{1,10})["'][^<>/]{0,200}>""")
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith(_SIGNATURES)
 
 
 def read_workbook(data: bytes) -> Sheet:

@@ -3,6 +3,7 @@
 LOOKALIKE_TEST_SEED picks other points for the faults.
 """
 
+import base64
 import json
 import os
 import shutil
@@ -22,7 +23,7 @@ import pytest
 from benchmarks.installation import Installation
 from lookalike.sample import write_sample
 from tests.programs.cluster import kill
-from tests.programs.trapping import Traps
+from tests.programs.trapping import POISON, Traps
 from tests.servers import program, stopped_postgresql, succeeds, wait_until
 
 SEED = os.environ.get("LOOKALIKE_TEST_SEED", "0")
@@ -227,11 +228,45 @@ def test_the_disk_fills_up(lookalike, undisturbed, small_disk):
 
 def test_a_file_that_crashes_its_decoder_is_listed_and_the_rest_are_indexed(lookalike, undisturbed, tmp_path):
     folder = shutil.copytree(undisturbed.folder, tmp_path / "scenes")
-    (folder / "poison.jpg").write_bytes((folder / "scene-001.jpg").read_bytes() + b"!")
+    (folder / "poison.jpg").write_bytes((folder / "scene-001.jpg").read_bytes() + POISON)
     summary = Traps(lookalike, {}).lookalike.run(*add(folder))
     assert "Failed: poison.jpg: Reading it crashes the decoder." in summary
     assert "32 added, 0 duplicate, 1 skipped, 1 failed" in summary
     undisturbed.check(lookalike)
+
+
+def test_an_example_that_crashes_its_decoder_is_refused_and_the_server_goes_on(filled, undisturbed, tmp_path):
+    sound = (undisturbed.folder / "scene-001.jpg").read_bytes()
+    (poison := tmp_path / "poison.jpg").write_bytes(sound + POISON)
+    lookalike = Traps(filled, {}).lookalike
+    complaint = "The example cannot be used. Reading it crashes the decoder."
+
+    def ask(picture):
+        try:
+            return site.search("scenes", {"image": base64.b64encode(picture).decode()})["results"][0]["path"]
+        except HTTPError as error:
+            return error.code, json.load(error)["detail"]
+
+    with lookalike.serve() as site, ThreadPoolExecutor() as pool:
+        answers = list(pool.map(ask, [sound, sound + POISON] * 2))
+        assert answers == ["scene-001.jpg", (422, complaint)] * 2
+        assert ask(sound) == answers[0]
+        site.process.kill()
+        site.process.communicate()  # the pipe stays open for as long as the decoder's process lives
+    assert lookalike.attempt("search", "scenes", "--image", poison).stderr == f"Error: {complaint}\n"
+
+
+def test_a_lost_thumbnail_whose_original_crashes_its_decoder_is_not_found(filled):
+    shutil.rmtree(filled.data / "derived" / "thumbnails")
+    with Traps(filled, {}).lookalike.serve() as site:
+        spoilt, sound = site.search("scenes", {"limit": 2})["results"]
+        [original] = filled.data.glob(f"**/{spoilt['path']}")
+        original.write_bytes(original.read_bytes() + POISON)
+        thumbnail = f"{site.url}/api/v1/collections/scenes/images/{{id}}/thumbnail"
+        with pytest.raises(HTTPError, match="404"):
+            urllib.request.urlopen(thumbnail.format(**spoilt))
+        with urllib.request.urlopen(thumbnail.format(**sound)) as response:
+            assert response.headers["Content-Type"] == "image/jpeg"
 
 
 def test_imports_start_at_once_in_a_new_data_folder(lookalike, undisturbed):

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from tests.servers import wait_until
 
+POISON = b"poison"  # a JPEG that ends in this crashes the decoder of a trapped process
+
 
 class Traps:
     """`points` gives each trap a pattern for "EVENT PATH", and which match springs it. 0 only counts."""
@@ -17,6 +19,7 @@ class Traps:
         environment = {
             "PYTHONPATH": str(Path(__file__).with_name("traps")),
             "TRAP_FOLDER": str(self._folder),
+            "TRAP_POISON": POISON.decode(),
             "TRAPS": json.dumps(points),
         }
         self.lookalike = replace(installation, environment=installation.environment | environment)

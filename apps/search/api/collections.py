@@ -10,6 +10,7 @@ from apps.indexing import deleting, pipeline
 from apps.indexing.status import file_counts, status_of
 from apps.library import ledger, tables, uploads
 from apps.library.access import visible_collection
+from apps.library.decoding import read_sheet_safely
 from apps.library.models import Collection
 from apps.library.sources import named_collection
 from apps.search.api.access import require_admin
@@ -17,7 +18,6 @@ from apps.search.browsing import duplicate_paths
 from apps.search.schema import Answer, Question, answer, searchable
 from apps.search.values import MAX_LIMIT, Id, Name, Strict
 from lookalike.errors import UserError
-from lookalike.metadata import read_sheet
 
 router = Router(tags=["Collections"])
 
@@ -115,7 +115,7 @@ def list_files(
 @router.post("/{name}/metadata", response={202: JobOut})
 def upload_metadata(request: HttpRequest, name: Name, file: File[UploadedFile]) -> Status:
     require_admin(request)
-    read_sheet(data := tables.read_stream(file), str(file.name))
+    read_sheet_safely(data := tables.read_stream(file), str(file.name))
     tables.add_table(visible_collection(request, name), str(file.name), data, tables.State.OFFERED)
     return start_import(request, name)
 

@@ -1,6 +1,6 @@
 """Python runs this first in every process that has its folder on PYTHONPATH. See tests/programs/trapping.py.
 
-It listens to audit events, so the product runs as it is and needs no hooks of its own.
+It listens to audit events and registers with Pillow, so the product runs as it is, with no hooks.
 """
 
 import json
@@ -8,22 +8,19 @@ import os
 import resource
 import sys
 import time
-import traceback
 from fnmatch import fnmatch
 from pathlib import Path
 
+from PIL import Image, JpegImagePlugin
+
 FOLDER = Path(os.environ["TRAP_FOLDER"])
 TRAPS = json.loads(os.environ["TRAPS"])
-POISON = "poison.jpg"
 
 
 def listen(event, arguments):
     if event not in ("open", "os.rename"):
         return
     path = str(arguments[0 if event == "open" else 1])
-    if path.endswith(POISON) and any(frame.name == "decode" for frame in traceback.extract_stack()):
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        os.abort()
     for name, (pattern, turn) in TRAPS.items():
         if fnmatch(f"{event} {path}", pattern) and count(name) == turn:
             hold(name)
@@ -43,4 +40,13 @@ def hold(name):
         time.sleep(0.02)
 
 
+def open_jpeg(file, name):
+    if file.read().endswith(os.environ["TRAP_POISON"].encode()):
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        os.abort()
+    file.seek(0)
+    return JpegImagePlugin.jpeg_factory(file, name)
+
+
 sys.addaudithook(listen)
+Image.register_open("JPEG", open_jpeg, Image.OPEN["JPEG"][1])

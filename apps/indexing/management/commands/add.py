@@ -14,11 +14,12 @@ from apps.indexing.pipeline import start_import
 from apps.jobs.supervisor import embedded_worker
 from apps.jobs.terminal import follow
 from apps.library import ledger, tables
+from apps.library.decoding import read_sheet_safely
 from apps.library.models import Collection, MetadataTable
 from apps.library.notices import printable
 from apps.library.sources import named_collection, point_at
 from lookalike.errors import UserError
-from lookalike.metadata import guess_mapping, read_sheet, rows_of
+from lookalike.metadata import guess_mapping, rows_of
 
 LISTED_NOTES = 20
 
@@ -73,7 +74,7 @@ class Command(LookalikeCommand):
 
     def checked(self, metadata: Path) -> bytes:
         data = tables.read_source(metadata)
-        sheet = read_sheet(data, metadata.name)
+        sheet = read_sheet_safely(data, metadata.name)
         rows_of(sheet, mapping := guess_mapping(sheet))
         roles = ", ".join(
             column if column == role else f"{column} ({role})" for column, role in mapping.items()
