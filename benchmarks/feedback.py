@@ -19,7 +19,7 @@ from lookalike import colour
 from lookalike.arrays import Flags, Floats, Pixels
 from lookalike.encoder import DEFAULT_MODEL, Encoder, prepare
 from lookalike.evaluation.collector import collect
-from lookalike.evaluation.rivals import ADAPTIVE, CLASSIC, System, systems_for
+from lookalike.evaluation.rivals import ADAPTIVE, CLASSIC, EmbeddedQuery, System, systems_for
 from lookalike.evaluation.searcher import Simulation, simulate
 from lookalike.imaging.decoding import decode
 from lookalike.ranking.calibration import measure
@@ -89,8 +89,8 @@ class Photos:
         """As the site reads words: a concept if they name one, and otherwise free text."""
         match, concepts = self.zero_shot.match(text, self.embeddings, self.baselines), everyday_concepts()
         if text.lower() in concepts:
-            return Query(concepts=[concepts.index(text.lower())], text_vector=match.vector)
-        return Query(phrase=match.relative, text_vector=match.vector)
+            return EmbeddedQuery(concepts=[concepts.index(text.lower())], text_vector=match.vector)
+        return EmbeddedQuery(phrase=match.relative, text_vector=match.vector)
 
     def index_of(self, content: Floats, vectors: Floats) -> Index:
         flat = self.layouts

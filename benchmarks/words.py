@@ -19,8 +19,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.datasets import datasets_folder
 from benchmarks.fusion import labelled_photos
 from lookalike.arrays import Flags, Floats, Pixels
-from lookalike.evaluation.fusion import top_accuracy
-from lookalike.evaluation.metrics import mean_average_precision
+from lookalike.evaluation.metrics import accuracy, mean_average_precision
 from lookalike.words.patches import BIN_PIXELS, SIDE, Patches, dense_colour_names, patch_boxes, scales
 from lookalike.words.portmanteau import train_portmanteau
 from lookalike.words.pyramid import cells_of
@@ -87,9 +86,9 @@ def assess(words: list[Words], sizes: Sizes, labels: Flags, train: Flags) -> str
     seconds = time.perf_counter() - start
     probabilities = labeller.probabilities(tested)
     return (
-        f"accuracy {top_accuracy(probabilities, labels[~train]):.3f}, "
+        f"accuracy {accuracy(probabilities.T, labels[~train]):.3f}, "
         f"mAP {mean_average_precision(probabilities, labels[~train].T):.3f}, "
-        f"cross-validated accuracy {top_accuracy(labeller.held_out, labels[train]):.3f}, "
+        f"cross-validated accuracy {accuracy(labeller.held_out.T, labels[train]):.3f}, "
         f"trained in {seconds:.0f} s"
     )
 

@@ -115,7 +115,6 @@ def find(collection: Collection, generation: Generation, search: Search) -> Resu
     wanted = wording.wanted
     query = Query(
         phrase=wanted.match if wanted else None,
-        text_vector=wanted.vector if wanted else None,
         excluded=wording.excluded,
         examples=search.examples,
         rounds=search.rounds,

@@ -40,7 +40,6 @@ class Meaning:
 
     concepts: list[int]  # those that the words name
     match: PerImage  # (n,) in [0, 1]
-    vector: Floats | None
     strong: Flags  # the images for which there is real evidence
     named: Flags | None = None  # the images whose name or metadata has the words
     identified: Flags | None = None  # and those that the words identify exactly, if any
@@ -83,11 +82,11 @@ def _meaning(generation: Generation, text: str, *, absolute: bool = False) -> Me
         seen = _of_concepts(generation, [numbers[key] for key in keys])
     elif match := generation.match(text):
         trust = 1.0 if absolute else match.best
-        seen = Meaning([], match.absolute if absolute else match.relative, match.vector, match.likely)
+        seen = Meaning([], match.absolute if absolute else match.relative, match.likely)
     elif mentioned := _mentioned(whole, list(numbers)):
         seen = _of_concepts(generation, [numbers[key] for key in mentioned])
     elif named.any() or identified.any():
-        seen = Meaning([], np.zeros(len(generation)), None, named)
+        seen = Meaning([], np.zeros(len(generation)), named)
     else:
         raise UnknownConceptError(text, generation)
     merged = with_exact_words(seen.match, trust, named, identified)
@@ -95,7 +94,6 @@ def _meaning(generation: Generation, text: str, *, absolute: bool = False) -> Me
     return Meaning(
         seen.concepts,
         merged,
-        seen.vector,
         strong,
         named | identified,
         identified if identified.any() else None,
@@ -105,9 +103,7 @@ def _meaning(generation: Generation, text: str, *, absolute: bool = False) -> Me
 def _of_concepts(generation: Generation, numbers: list[int]) -> Meaning:
     probabilities = generation.read("content", numbers)
     match = probabilities[0] if len(numbers) == 1 else probabilities.mean(axis=0, dtype=np.float64)
-    names = generation.arrays.get("names")  # taught concepts come after these, and have no vector
-    vector = names[numbers].mean(axis=0) if names is not None and max(numbers) < len(names) else None
-    return Meaning(numbers, match, vector, probabilities.min(axis=0) > STRONG)
+    return Meaning(numbers, match, probabilities.min(axis=0) > STRONG)
 
 
 def _joined(parts: list[Meaning]) -> Meaning:
@@ -117,12 +113,9 @@ def _joined(parts: list[Meaning]) -> Meaning:
     def mean(*matches: Floats) -> Floats:
         return np.average(np.array(matches), axis=0, weights=weights)
 
-    vectors = [part.vector for part in parts if part.vector is not None]
-    vector = np.sum(vectors, axis=0) if vectors else None
     return Meaning(
         concepts=[number for part in parts for number in part.concepts],
         match=derived(mean, *(part.match for part in parts)) if len(parts) > 1 else parts[0].match,
-        vector=None if vector is None else vector / np.linalg.norm(vector),
         strong=reduce(np.logical_and, (part.strong for part in parts)),
         named=parts[0].named,
         identified=parts[0].identified,

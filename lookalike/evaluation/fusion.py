@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers, Pixels
-from lookalike.evaluation.metrics import mean_average_precision
+from lookalike.evaluation.metrics import accuracy, mean_average_precision
 from lookalike.progress import OnProgress, no_progress
 from lookalike.semantics.calibration import assign_folds, fit_pooled_platt, platt_probabilities
 from lookalike.semantics.svm import held_out_scores, out_of_fold_scores
@@ -105,11 +105,6 @@ def compare_fusions(
     return results
 
 
-def top_accuracy(probabilities: Floats, labels: Flags) -> float:
-    """Share of labelled images whose likeliest concept in `probabilities` (c, n) is in `labels` (n, c)."""
-    return float(labels[range(len(labels)), probabilities.argmax(axis=0)][labels.any(axis=1)].mean())
-
-
 def _best_kernel(
     kernels: Iterable[tuple[str, Floats]], labels: Flags, train: Flags, seed: int
 ) -> tuple[str, Floats]:
@@ -137,4 +132,4 @@ def _portmanteau(
 
 def _marked(method: str, parameters: str, probabilities: Floats, labels: Flags) -> FusionResult:
     precision = mean_average_precision(probabilities, labels.T)
-    return FusionResult(method, top_accuracy(probabilities, labels), precision, parameters)
+    return FusionResult(method, accuracy(probabilities.T, labels), precision, parameters)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lookalike.arrays import Flags, Floats
-from lookalike.evaluation.metrics import average_precision
+from lookalike.evaluation.metrics import average_precision, top_hits
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Marksheet:
 
 def mark_labeller(probabilities: Floats, labels: Flags) -> Marksheet:
     """Score held-out `probabilities` (c, n) against `labels` (n, c), where every concept has an example."""
-    right = labels[range(len(labels)), probabilities.argmax(axis=0)]
+    right = top_hits(probabilities.T, labels)
     precisions = [average_precision(row, truth) for row, truth in zip(probabilities, labels.T, strict=True)]
     return Marksheet(
         accuracy=float(right.mean()),

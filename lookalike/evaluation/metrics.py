@@ -27,6 +27,16 @@ def mean_average_precision(scores: Floats, relevant: Flags) -> float:
     return float(np.mean(values)) if values else float("nan")
 
 
+def top_hits(probabilities: Floats, labels: Flags) -> Flags:
+    """Whether each row's likeliest class in `probabilities` (n, c) is among its `labels` (n, c)."""
+    return labels[np.arange(len(labels)), probabilities.argmax(axis=1)]
+
+
+def accuracy(probabilities: Floats, labels: Flags) -> float:
+    """The share of `top_hits` among the rows that have a label."""
+    return float(top_hits(probabilities, labels)[labels.any(axis=1)].mean())
+
+
 def calibration_error(probabilities: Floats, outcomes: Flags, *, bins: int = 10) -> float:
     """Expected calibration error (Naeini, Cooper and Hauskrecht 2015) of two arrays of one shape.
 

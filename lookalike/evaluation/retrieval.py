@@ -7,6 +7,7 @@ import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.errors import UserError
+from lookalike.evaluation.metrics import accuracy
 from lookalike.evaluation.report import RECALLS, DatabaseResult, Method, RetrievalReport, SimplexPoint
 from lookalike.evaluation.scoring import Searches, Space
 from lookalike.progress import OnProgress, no_progress
@@ -18,7 +19,7 @@ from lookalike.semantics.learning import (
     regularise_database,
 )
 from lookalike.semantics.operators import quadratic_operator
-from lookalike.semantics.posteriors import accuracy, sample_rows
+from lookalike.semantics.posteriors import sample_rows
 from lookalike.semantics.texts import (
     TEXT_MODELS,
     TextModel,

@@ -1,11 +1,12 @@
 """The systems that the feedback experiments compare. Each gives a page of results for a query."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from lookalike.arrays import Floats
 from lookalike.ranking.classic import colour_distance, content_distance
 from lookalike.ranking.index import Index
 from lookalike.ranking.query import FOR_CONTENT, Method, Query
@@ -22,6 +23,13 @@ CLASSIC = "Classic, visual and semantic"
 PRINTED = "Eq. 4 as printed"
 MOVED = "Moved query"
 ADAPTIVE = "Adaptive"
+
+
+@dataclass(frozen=True, kw_only=True)
+class EmbeddedQuery(Query):
+    """A query with what only `moved_query` reads."""
+
+    text_vector: Floats  # (d,): the words' embedding, in the space of `Index.vectors`
 
 
 def systems_for(index: Index) -> dict[str, System]:
@@ -66,7 +74,7 @@ def moved_query(index: Index, query: Query) -> Ranking:
     """Rocchio's rule: the text's vector + 0.5 mean(liked) - 0.25 mean(seen and not liked)."""
     if (vectors := index.vectors) is None:
         raise ValueError("The moved query needs an index with vectors.")
-    moved = np.zeros(vectors.shape[1], np.float32) if query.text_vector is None else query.text_vector
+    moved = query.text_vector if isinstance(query, EmbeddedQuery) else np.zeros(vectors.shape[1], np.float32)
     liked = query.marked(*FOR_CONTENT)
     for weight, ids in ((0.5, liked), (-0.25, query.seen().difference(liked))):
         if len(rows := index.rows(ids)):

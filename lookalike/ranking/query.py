@@ -66,7 +66,6 @@ class Query:
     rounds: Sequence[Round] = ()
     weight: float = 0.5  # λ: 1 is content alone, 0 is colour and layout alone
     method: Method = Method.CLASSIC
-    text_vector: Floats | None = None  # (d,): the words' mean embedding, in the space of `Index.vectors`
     excluded: Sequence[PerImage] = ()  # (n,) each: the probabilities of a word that is not wanted
     palette: Sequence[tuple[Rgb, float]] = ()  # colours, and weights in any unit
     canvas: Canvas | None = None

@@ -10,17 +10,11 @@ import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.errors import UserError
+from lookalike.evaluation.metrics import accuracy
 from lookalike.progress import OnProgress, no_progress
 from lookalike.semantics.calibration import assign_folds
 from lookalike.semantics.operators import Solver, learn_operators, simplex_operator
-from lookalike.semantics.posteriors import (
-    Classifier,
-    accuracy,
-    label_shares,
-    row_blocks,
-    sample_rows,
-    train_classifier,
-)
+from lookalike.semantics.posteriors import Classifier, label_shares, row_blocks, sample_rows, train_classifier
 from lookalike.semantics.ris import Regulariser
 from lookalike.semantics.texts import TRAINING_ROWS, TextSemantics, classify_captions
 from lookalike.semantics.validation import VALIDATION_ROWS, Trial, is_gain

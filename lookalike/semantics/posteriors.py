@@ -70,11 +70,6 @@ def log_softmax(logits: Floats) -> Floats:
     return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
 
 
-def accuracy(posteriors: Floats, labels: Flags) -> float:
-    """Share of the rows of `posteriors` (n, c) whose likeliest class is among their `labels` (n, c)."""
-    return float(labels[np.arange(len(labels)), posteriors.argmax(axis=1)].mean())
-
-
 def sample_rows(labels: Flags, eligible: Flags, limit: int, *, seed: int = 0) -> Integers:
     """At most `limit` random `eligible` (n,) rows, ascending, with a few of each class of `labels` (n, c)."""
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(eligible))

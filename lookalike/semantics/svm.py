@@ -60,19 +60,12 @@ def level_grid(levels: int) -> Floats:
     return np.linspace(0, 1, levels, dtype=np.float32) ** 2
 
 
-def train_svm(
-    histograms: Floats, labels: Flags, *, cost: float, threads: int = 1, kernel_bytes: int = KERNEL_BYTES
-) -> IntersectionSvm:
-    """Fit non-negative `histograms` (n, d) to `labels` (n, c); a row may have any number of labels.
-
-    `cost` is the SVM's C. If the kernel matrix needs more than `kernel_bytes`, training uses an explicit map,
-    which reaches the same optimum.
-    """
-    return SvmTrainer(histograms, labels, threads=threads, kernel_bytes=kernel_bytes).fit(cost=cost)
-
-
 class SvmTrainer:
-    """A training set made ready once, to cross-validate and fit at any cost. Arguments as for `train_svm`."""
+    """Non-negative `histograms` (n, d) and `labels` (n, c), made ready to be fitted at any cost C.
+
+    A row may have any number of labels. If the kernel matrix needs more than `kernel_bytes`, training uses an
+    explicit map, which reaches the same optimum.
+    """
 
     def __init__(
         self, histograms: Floats, labels: Flags, *, threads: int = 1, kernel_bytes: int = KERNEL_BYTES

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from lookalike.evaluation.metrics import accuracy
 from lookalike.semantics.captions import MOST_CONCEPTS, caption_concepts, find_mentions
 from lookalike.semantics.languages import words_of
-from lookalike.semantics.posteriors import accuracy
 from lookalike.semantics.texts import TextModel, classify_captions
 from lookalike.semantics.topics import learn_topics, topic_proportions
 

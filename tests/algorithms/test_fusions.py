@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from lookalike.evaluation.fusion import compare_fusions, top_accuracy
+from lookalike.evaluation.fusion import compare_fusions
 from lookalike.words.fusions import (
     colour_attention_kernel,
     cue_kernel,
@@ -91,11 +91,6 @@ def test_early_fusion_has_a_word_for_each_pairing_of_the_cues_that_it_weighs(wei
     # Room for every pairing: the two vocabularies have five words between them.
     roomy = replace(vocabularies, shape_centres=np.zeros((8, 1)))
     assert len(set(learn_early_fusion(patches, roomy, weight).terms(patches))) == words
-
-
-def test_accuracy_accepts_any_label_of_an_image_and_skips_images_with_none():
-    labels = np.array([[1, 1], [1, 0], [0, 0]], dtype=bool)
-    assert top_accuracy(np.array([[0.1, 0.1, 0.9], [0.9, 0.9, 0.1]]), labels) == 0.5
 
 
 def test_two_blank_pictures_can_be_compared_and_progress_reaches_its_total():

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score
 
 from lookalike.evaluation.metrics import (
+    accuracy,
     average_precision,
     calibration_error,
     mean_average_precision,
@@ -38,3 +39,8 @@ def test_calibration_error_by_hand():
     # The low bin says 0.2 and gets 0.5; the high bin says 0.95 and gets 1.
     probabilities, outcomes = np.array([[0.1, 0.3], [0.9, 1.0]]), np.array([[False, True], [True, True]])
     assert calibration_error(probabilities, outcomes, bins=2) == pytest.approx((0.3 + 0.05) / 2)
+
+
+def test_accuracy_accepts_any_label_of_an_image_and_skips_images_with_none():
+    labels = np.array([[1, 1], [1, 0], [0, 0]], dtype=bool)
+    assert accuracy(np.array([[0.1, 0.9], [0.1, 0.9], [0.9, 0.1]]), labels) == 0.5

@@ -3,7 +3,8 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression
 
-from lookalike.semantics.posteriors import Regression, accuracy, sample_rows, train_classifier
+from lookalike.evaluation.metrics import accuracy
+from lookalike.semantics.posteriors import Regression, sample_rows, train_classifier
 from lookalike.semantics.qbse import correlation
 
 

@@ -88,7 +88,8 @@ def test_the_printed_equation_puts_lambda_on_colour():
 
 def test_the_moved_query_by_hand():
     a, b, c, text = INDEX.vectors[:4]
-    page = rivals.moved_query(INDEX, Query(text_vector=text, rounds=[Round([1, 3, 5], {1: Mark.LIKE})]))
+    query = rivals.EmbeddedQuery(text_vector=text, rounds=[Round([1, 3, 5], {1: Mark.LIKE})])
+    page = rivals.moved_query(INDEX, query)
     expected = INDEX.vectors[3:] @ (text + 0.5 * a - 0.125 * (b + c))
     assert page.scores == pytest.approx(-np.sort(-expected)[: rivals.PAGE], abs=1e-6)
 

@@ -16,11 +16,14 @@ from lookalike.semantics.svm import (
     SvmTrainer,
     held_out_scores,
     out_of_fold_scores,
-    train_svm,
 )
 from lookalike.semantics.svm_solvers import TOLERANCE, solve_on_kernel
 
 either_solver = pytest.mark.parametrize("kernel_bytes", [svm.KERNEL_BYTES, 0], ids=["kernel", "map"])
+
+
+def train_svm(histograms, labels, *, cost, **options):
+    return SvmTrainer(histograms, labels, **options).fit(cost=cost)
 
 
 def naive_kernel(left, right):
