@@ -1,11 +1,9 @@
 """Unpacking zip and tar archives, one member at a time and within limits."""
 
 import errno
-import io
 import lzma
 import re
 import shutil
-import struct
 import tarfile
 import unicodedata
 import zipfile
@@ -23,6 +21,7 @@ from apps.library.listing import NOT_A_PICTURE, is_litter, is_picture, suffix_of
 from apps.library.notices import Outcome, Remark, printable
 from apps.library.tables import is_table
 from apps.library.writing import check_space, replacing
+from apps.library.zip_directory import declared_entries
 from lookalike.errors import UserError
 from lookalike.progress import OnProgress
 
@@ -34,7 +33,6 @@ SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 
 DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
 UTF8_NAME_FLAG = 0x800
-ZIP64_END, ZIP64_LOCATOR = b"PK\x06\x06", b"PK\x06\x07"
 
 
 class BadArchiveError(UserError):
@@ -93,7 +91,7 @@ def _opened(archive: Path) -> Iterator[Callable[[], Iterator[Member]]]:
         if tarfile.is_tarfile(archive):
             yield partial(_tar_members, archive)
         else:
-            _check_count(_declared_count(archive))
+            _check_declared(archive)
             with zipfile.ZipFile(archive) as zipped:
                 yield partial(_zip_members, zipped)
     except DAMAGE as error:
@@ -112,35 +110,33 @@ def _zip_members(zipped: zipfile.ZipFile) -> Iterator[Member]:
         yield Member(_zip_name(info), info.file_size, not info.is_dir(), partial(zipped.open, info))
 
 
-def _declared_count(archive: Path) -> int:
-    """How many entries a Zip64 file says it has, or 0. To ask zipfile is to have it load them all."""
+def _check_declared(archive: Path) -> None:
     with archive.open("rb") as stream:
-        stream.seek(max(0, stream.seek(0, io.SEEK_END) - 2**17))  # a comment of 64 KiB may follow
-        _, found, record = stream.read().rpartition(ZIP64_END)
-    # The record's own length, two versions, two disk numbers, this disk's entries, and all entries.
-    layout = struct.Struct("<Q2H2L2Q")
-    if not found or len(record) < layout.size:
-        return 0
-    length, *_, count = layout.unpack_from(record)
-    return count if record[8 + length :].startswith(ZIP64_LOCATOR) else 0
+        count, sizes = declared_entries(stream)
+        _check_count(count)
+        _check_expansion(sum(sizes), archive.stat().st_size)
 
 
 def _within_limits(members: Iterable[Member], packed: int) -> Iterator[Member]:
     """Unwanted members count too: to pass one in a compressed tar is to unpack it."""
     unpacked = 0
     for count, member in enumerate(members, 1):
-        _check_count(count)
         unpacked += member.size
-        if unpacked > max(FREE_BYTES, MAX_EXPANSION * packed):
-            raise BadArchiveError(
-                f"The archive would unpack to over {MAX_EXPANSION} times its size. Add it as a folder."
-            )
+        _check_count(count)
+        _check_expansion(unpacked, packed)
         yield member
 
 
 def _check_count(entries: int) -> None:
     if entries > MAX_ENTRIES:
         raise BadArchiveError(f"The archive has more than {MAX_ENTRIES:,} files. Split it.")
+
+
+def _check_expansion(unpacked: int, packed: int) -> None:
+    if unpacked > max(FREE_BYTES, MAX_EXPANSION * packed):
+        raise BadArchiveError(
+            f"The archive would unpack to over {MAX_EXPANSION} times its size. Add it as a folder."
+        )
 
 
 def _zip_name(info: zipfile.ZipInfo) -> str:

@@ -8,6 +8,7 @@ import pytest
 
 from apps.library.archives import MAX_ENTRIES, unpack
 from apps.library.ledger import entries, tally
+from apps.library.zip_directory import declared_entries
 from lookalike.errors import UserError
 
 
@@ -77,6 +78,9 @@ def test_a_zip_with_too_many_entries_is_refused_without_reading_them(tmp_path):
     count = 2**16  # the first that takes a Zip64 record
     archive = zipped(tmp_path, {"a.jpg": b"1"} | {f".{number}": b"" for number in range(count - 1)})
     assert unpacked(archive)[0] == {"a.jpg": b"1"}
+    with archive.open("rb") as stream:
+        declared_count, sizes = declared_entries(stream)
+        assert (declared_count, list(sizes)) == (count, [1] + [0] * (count - 1))
     declared, excessive = (struct.pack("<2Q", each, each) for each in (count, MAX_ENTRIES + 1))
     archive.write_bytes(archive.read_bytes().replace(declared, excessive))
     with pytest.raises(UserError, match="more than 2,000,000 files"):
