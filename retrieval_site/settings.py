@@ -132,7 +132,7 @@ SESSION_COOKIE_NAME = f"lookalike-{hashlib.sha256(SECRET_KEY.encode()).hexdigest
 
 FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.TemporaryFileUploadHandler"]
 FILE_UPLOAD_TEMP_DIR = SCRATCH_FOLDER
-DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_EXAMPLE * 3 // 2  # an example picture in base64, and the rest of the query
+DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_REQUEST  # a query may hold pictures, in base64
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000
 
 TIME_ZONE = "UTC"

@@ -76,7 +76,7 @@ def listen(host: str, port: int) -> Any:
             host=host,
             port=port,
             threads=8,
-            max_request_body_size=settings.MAX_REQUEST,
+            max_request_body_size=settings.MAX_REQUEST + 1,  # the first size that is refused
             clear_untrusted_proxy_headers=False,  # retrieval_site.proxy decides whom to believe
         )
     except (OSError, ValueError) as error:
