@@ -10,13 +10,14 @@ from itertools import islice
 
 from lookalike.errors import UserError
 from lookalike.metadata.header import NO_HEADER, TOP_ROWS, find_header, names_a_picture
-from lookalike.metadata.sheet import MAX_COLUMNS, Record, Sheet, check_shape, extent, make_sheet
+from lookalike.metadata.sheet import MAX_CELLS, MAX_COLUMNS, Record, Sheet, check_shape, extent, make_sheet
 from lookalike.metadata.text import clean
 
 _SEPARATORS = ",;\t|"
 _TOP_CHARACTERS = 500_000
 _DECLARED = re.compile(r'"?sep=([^\w\n"])"?[,;\t]*\n', re.IGNORECASE)
 _CELL = r' *+(?:=?"((?:[^"]++|"")*+)" *+|([^{0}\n]*+))({0}|\n)'
+_ROW = r'(?:"[^"]*+"|[^"\n]++|")*+\n'  # near enough to count by
 
 
 def read_delimited(text: str) -> Sheet:
@@ -27,8 +28,9 @@ def read_delimited(text: str) -> Sheet:
     headers = {mark: find_header(_top(text, mark)) for mark in (declared[1] if declared else _SEPARATORS)}
     separator = max(headers, key=lambda mark: headers[mark].evidence)
     header = headers[separator]
-    rows = _records(text.split("\n", header.line - 1)[-1], separator, header.line, strict=True)
-    records = list(_filled(rows))
+    table = text.split("\n", header.line - 1)[-1]
+    _check_size(table, separator, header.line)
+    records = list(_filled(_records(table, separator, header.line, strict=True)))
     if not header.cells:
         sheet = make_sheet([], records)
         sheet.notes.append(NO_HEADER)
@@ -41,6 +43,15 @@ def read_delimited(text: str) -> Sheet:
                 f"Put quotes around text that contains {separator!r}."
             )
     return make_sheet(names, records if len(names) > 1 else [])
+
+
+def _check_size(table: str, separator: str, line: int) -> None:
+    """Counting rows takes a fraction of the time that making their cells does, and no memory."""
+    _, first = next(_records(table, separator, line, strict=False))
+    columns = extent(first)
+    if columns > MAX_COLUMNS or table.count("\n") * columns > MAX_CELLS:
+        rows = re.finditer(_ROW, table)
+        check_shape(sum(1 for row in rows if row[0].strip(f'{separator} \t\n"')) - 1, columns)
 
 
 def _filled(records: Iterator[Record]) -> Iterator[Record]:

@@ -3,7 +3,8 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from lookalike.errors import UserError
@@ -18,15 +19,7 @@ _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambd
 
 def read_json(text: str) -> Sheet:
     try:
-        values = list(_values(text))
-        match values:
-            case [(_, {"images": list(images), "annotations": list(annotations)} as coco)]:
-                objects = list(enumerate(_coco(images, annotations, coco.get("categories", [])), 1))
-            case [(_, list(items))]:
-                objects = list(enumerate(items, 1))
-            case _:
-                objects = values
-        return _sheet([(line, dict(_cells(_object(line, value)))) for line, value in objects])
+        return _sheet([(line, dict(_cells(record))) for line, record in _records(text)])
     except json.JSONDecodeError as error:
         raise UserError(
             f"Line {error.lineno} of the metadata file is not valid JSON ({error.msg}). "
@@ -34,6 +27,17 @@ def read_json(text: str) -> Sheet:
         ) from error
     except RecursionError as error:
         raise UserError("The metadata file is nested too deeply. Write one flat object per line.") from error
+
+
+def _records(text: str) -> Iterable[tuple[int, dict[str, Any]]]:
+    match list(islice(_values(text), 2)):
+        case [(_, {"images": list(images), "annotations": list(annotations)} as coco)]:
+            return enumerate(_coco(images, annotations, coco.get("categories", [])), 1)
+        case [(_, list(items))]:
+            _check_records(enumerate(items, 1))
+            return enumerate(items, 1)
+    _check_records(_values(text))
+    return _values(text)
 
 
 def _values(text: str) -> Iterator[tuple[int, Any]]:
@@ -45,13 +49,15 @@ def _values(text: str) -> Iterator[tuple[int, Any]]:
         yield line, value
 
 
-def _object(line: int, value: object) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise UserError(
-            f"Record {line} of the metadata file is not a JSON object. "
-            'Write each as {"path": "a.jpg", "label": "dog"}.'
-        )
-    return value
+def _check_records(values: Iterable[tuple[int, object]]) -> None:
+    """A pass that keeps nothing, so that too large a table is refused before it fills the memory."""
+    for count, (line, value) in enumerate(values, 1):
+        if not isinstance(value, dict):
+            raise UserError(
+                f"Record {line} of the metadata file is not a JSON object. "
+                'Write each as {"path": "a.jpg", "label": "dog"}.'
+            )
+        check_shape(count, len(value))
 
 
 def _cells(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

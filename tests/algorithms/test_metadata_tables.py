@@ -220,6 +220,14 @@ def test_oversized_files_are_refused(monkeypatch):
             read_sheet(data, "a.xlsx")
 
 
+def test_too_many_cells_are_refused_before_any_is_read():
+    header = "path" + ",c" * 999 + "\n"
+    rows_and_blanks = 'a.jpg,"two\nlines"\n,,\n' * 20_001
+    with pytest.raises(UserError, match="20,001 rows and 1,000 columns"):
+        read_sheet(f"{header}{rows_and_blanks}".encode(), "a.csv")
+    assert len(read_sheet((header + "a.jpg,x\n" + "\n" * 30_000).encode(), "a.csv").records) == 1
+
+
 def test_hugging_face_lines():
     line = '{"file_name": "a.png", "text": "A\\u0000 d\\ud800og", "class": ["a, b"], "size": {"cm": 1.50}}'
     (row,) = rows(f"\n{line}", "metadata.jsonl")
