@@ -1,7 +1,5 @@
 """The histogram intersection kernel, K(x, z) = sum of min(x_b, z_b) over the bins b."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numba
 import numpy as np
 
@@ -12,19 +10,15 @@ _TILE_ROWS = 64
 _TILE_BINS = 3072
 
 
-def intersection_kernel(histograms: Floats, others: Floats | None = None, *, threads: int = 1) -> Floats:
+def intersection_kernel(histograms: Floats, others: Floats | None = None) -> Floats:
     """Float32 (n, m): the kernel between `histograms` (n, d) and `others` (m, d), by default themselves."""
     left = np.ascontiguousarray(histograms, dtype=np.float32)
     right = left if others is None else np.ascontiguousarray(others, dtype=np.float32)
     if left.shape[1] != right.shape[1]:
         raise ValueError(f"Histograms of {left.shape[1]} and {right.shape[1]} bins cannot be compared.")
     kernel = np.zeros((len(left), len(right)), dtype=np.float32)
-
-    def fill(top: int) -> None:
+    for top in range(0, len(left), _TILE_ROWS):
         _fill_band(left, right, top, others is None, kernel)
-
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(fill, range(0, len(left), _TILE_ROWS)))
     return kernel
 
 

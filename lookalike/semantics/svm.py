@@ -5,8 +5,6 @@ The decision is a sum of one piecewise-linear function per bin, with a corner at
 interpolating in a table of the levels gives the kernel expansion exactly, for any histogram.
 """
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numba
@@ -25,9 +23,6 @@ _TABLE_BYTES = 128 << 20
 _BLOCK_ROWS = 256
 # A larger offset frees the intercept further, but makes the rows more alike, which slows the solvers.
 _OFFSET_SHARE = 0.1
-
-# From one concept's labels (n,) and the rows to learn from, to every row's coefficient (n,) and score (n,).
-_Solver = Callable[[Flags, Integers], tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,12 +62,10 @@ class SvmTrainer:
     explicit map, which reaches the same optimum.
     """
 
-    def __init__(
-        self, histograms: Floats, labels: Flags, *, threads: int = 1, kernel_bytes: int = KERNEL_BYTES
-    ) -> None:
+    def __init__(self, histograms: Floats, labels: Flags, *, kernel_bytes: int = KERNEL_BYTES) -> None:
         if not len(labels) or len(labels) != len(histograms):
             raise ValueError("Training needs at least one histogram, and a row of labels for each.")
-        self._labels, self._threads = labels, threads
+        self._labels = labels
         self._peaks = histograms.max(axis=0).astype(np.float32)
         if not (histograms.min() >= 0 and np.isfinite(self._peaks).all()):
             raise ValueError("Histograms must be finite and not negative.")
@@ -86,7 +79,7 @@ class SvmTrainer:
             _round(block, self._peaks, self._grid, self._codes[rows], masses[rows])
         self.offset = _offset(masses)
         fits = 4 * len(labels) ** 2 <= kernel_bytes
-        self._kernel = intersection_kernel(self.rounded(), threads=threads) if fits else None
+        self._kernel = intersection_kernel(self.rounded()) if fits else None
 
     def rounded(self) -> Floats:
         """The histograms (n, d) that training sees: each value at its bin's nearest level."""
@@ -96,78 +89,45 @@ class SvmTrainer:
 
     def fit(self, *, cost: float) -> IntersectionSvm:
         """The SVMs learned from every row."""
-        solve, rows = self._solver(cost), np.arange(len(self._labels))
         tables = np.empty((len(self._peaks), len(self._grid), self._labels.shape[1]), dtype=np.float32)
         intercepts = np.empty(self._labels.shape[1], dtype=np.float32)
-
-        def fit_concept(concept: int) -> None:
-            coefficients, _ = solve(self._labels[:, concept].copy(), rows)
+        for concept, positive in enumerate(self._labels.T):
+            coefficients = self._solve(positive.copy(), float(cost))
             tables[:, :, concept] = _tabulate(self._codes, coefficients, self._peaks, self._grid)
             intercepts[concept] = self.offset * coefficients.sum()
-
-        _for_each(fit_concept, len(intercepts), self._threads)
         return IntersectionSvm(self._peaks, tables, intercepts)
 
-    def out_of_fold_scores(self, folds: Integers, *, cost: float) -> Floats:
-        """Float32 (n, c): each row's scores from SVMs trained on the other `folds` (n,)."""
-        return _out_of_fold(self._solver(cost), self._labels, folds, self._threads)
-
-    def _solver(self, cost: float) -> _Solver:
-        if self._kernel is not None:
-            return _kernel_solver(self._kernel, cost, self.offset)
-        return lambda positive, rows: solve_on_map(
-            self._codes, self._peaks, self._grid, positive, rows, float(cost), self.offset
-        )
+    def _solve(self, positive: Flags, cost: float) -> Floats:
+        """Each row's coefficient (n,) for one concept."""
+        if self._kernel is None:
+            return solve_on_map(self._codes, self._peaks, self._grid, positive, cost, self.offset)
+        return solve_on_kernel(self._kernel, positive, np.arange(len(positive)), cost, self.offset)[0]
 
 
-def held_out_scores(
-    kernel: Floats, labels: Flags, held_out: Flags, *, cost: float, threads: int = 1
-) -> Floats:
+def held_out_scores(kernel: Floats, labels: Flags, held_out: Flags, *, cost: float) -> Floats:
     """Float32 (h, c): scores of the rows flagged in `held_out` (n,), from SVMs trained on the others.
 
     `kernel` (n, n) is any kernel matrix, such as a weighted sum of `intersection_kernel`s.
     """
-    return _held_out(_kernel_solver(kernel, cost, _offset(kernel.diagonal())), labels, held_out, threads)
+    offset, rows = _offset(kernel.diagonal()), np.flatnonzero(~held_out)
+    kernel = np.ascontiguousarray(kernel, dtype=np.float32)
+    scores = np.empty((len(labels) - len(rows), labels.shape[1]), dtype=np.float32)
+    for concept, positive in enumerate(labels.T):
+        scores[:, concept] = solve_on_kernel(kernel, positive.copy(), rows, float(cost), offset)[1][held_out]
+    return scores
 
 
-def out_of_fold_scores(
-    kernel: Floats, labels: Flags, folds: Integers, *, cost: float, threads: int = 1
-) -> Floats:
+def out_of_fold_scores(kernel: Floats, labels: Flags, folds: Integers, *, cost: float) -> Floats:
     """Float32 (n, c): `held_out_scores` for each of the `folds` (n,) in turn."""
-    return _out_of_fold(_kernel_solver(kernel, cost, _offset(kernel.diagonal())), labels, folds, threads)
+    scores = np.empty(labels.shape, dtype=np.float32)
+    for fold in np.unique(folds):
+        scores[folds == fold] = held_out_scores(kernel, labels, folds == fold, cost=cost)
+    return scores
 
 
 def _offset(self_similarities: Floats) -> float:
     """The constant added to the kernel for the intercept. It follows the kernel's scale."""
     return _OFFSET_SHARE * float(self_similarities.mean(dtype=np.float64)) or 1.0
-
-
-def _kernel_solver(kernel: Floats, cost: float, offset: float) -> _Solver:
-    kernel = np.ascontiguousarray(kernel, dtype=np.float32)
-    return lambda positive, rows: solve_on_kernel(kernel, positive, rows, float(cost), offset)
-
-
-def _held_out(solve: _Solver, labels: Flags, held_out: Flags, threads: int) -> Floats:
-    rows = np.flatnonzero(~held_out)
-    scores = np.empty((len(labels) - len(rows), labels.shape[1]), dtype=np.float32)
-
-    def score_concept(concept: int) -> None:
-        scores[:, concept] = solve(labels[:, concept].copy(), rows)[1][held_out]
-
-    _for_each(score_concept, labels.shape[1], threads)
-    return scores
-
-
-def _out_of_fold(solve: _Solver, labels: Flags, folds: Integers, threads: int) -> Floats:
-    scores = np.empty(labels.shape, dtype=np.float32)
-    for fold in np.unique(folds):
-        scores[folds == fold] = _held_out(solve, labels, folds == fold, threads)
-    return scores
-
-
-def _for_each(work: Callable[[int], None], count: int, threads: int) -> None:
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(work, range(count)))
 
 
 @numba.njit(cache=True, nogil=True)

@@ -45,18 +45,18 @@ def solve_on_kernel(
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def solve_on_map(
-    codes: Integers, peaks: Floats, grid: Floats, positive: Flags, rows: Integers, cost: float, offset: float
-) -> tuple[Floats, Floats]:
-    """As `solve_on_kernel`, for the histograms `peaks` (d,) * `grid` (L,)[`codes` (n, d)], with no kernel.
+    codes: Integers, peaks: Floats, grid: Floats, positive: Flags, cost: float, offset: float
+) -> Floats:
+    """Coefficients c (n,) for the histograms `peaks` (d,) * `grid` (L,)[`codes` (n, d)], with no kernel.
 
     A bin's unary code, with the square root of each level's rise in place of 1, is an exact explicit map. The
     linear solver keeps its weights as running sums over the levels, so a score is one look-up a bin.
     """
     coefficients, table = np.zeros(len(codes)), np.zeros((len(peaks), len(grid)), dtype=np.float32)
     minima = np.minimum(grid.reshape(-1, 1), grid.reshape(1, -1))
-    intercept, order, state, active = 0.0, rows.copy(), 1, len(rows)
+    intercept, order, state, active = 0.0, np.arange(len(codes)), 1, len(codes)
     for _ in range(_MAX_PASSES):
-        state, worst, complete, place = _shuffle(order[:active], state), 0.0, active == len(rows), 0
+        state, worst, complete, place = _shuffle(order[:active], state), 0.0, active == len(codes), 0
         while place < active:
             row = order[place]
             score = _look_up(table, codes[row]) + intercept
@@ -76,8 +76,8 @@ def solve_on_map(
         if worst <= TOLERANCE:
             if complete:
                 break
-            active = len(rows)
-    return coefficients, np.array([_look_up(table, row) + intercept for row in codes])
+            active = len(codes)
+    return coefficients
 
 
 @numba.njit(cache=True, nogil=True)

@@ -49,7 +49,7 @@ def test_kernel_agrees_with_a_naive_one_across_tile_edges(rows, columns, bins):
     rng = np.random.default_rng(0)
     left, right = rng.random((rows, bins)), rng.random((columns, bins))
     np.testing.assert_allclose(intersection_kernel(left, right), naive_kernel(left, right), rtol=1e-5)
-    np.testing.assert_allclose(intersection_kernel(left, threads=2), naive_kernel(left, left), rtol=1e-5)
+    np.testing.assert_allclose(intersection_kernel(left), naive_kernel(left, left), rtol=1e-5)
 
 
 @either_solver
@@ -93,13 +93,9 @@ def test_agrees_with_liblinear_on_the_unary_code(kernel_bytes):
 
 def test_kernel_and_explicit_map_agree_on_unseen_rows():
     (histograms, labels), (unseen, truth) = pictures(200), pictures(200, seed=1)
-    folds = assign_folds(labels, 3)
     on_kernel, on_map = SvmTrainer(histograms, labels), SvmTrainer(histograms, labels, kernel_bytes=0)
     scores = on_kernel.fit(cost=10).scores(unseen)
     np.testing.assert_allclose(on_map.fit(cost=10).scores(unseen), scores, atol=0.05)
-    np.testing.assert_allclose(
-        on_map.out_of_fold_scores(folds, cost=10), on_kernel.out_of_fold_scores(folds, cost=10), atol=0.05
-    )
     assert np.mean((scores > 0) == truth) > 0.95
 
 
@@ -121,12 +117,6 @@ def test_size_depends_on_the_budget_and_not_on_the_rows(monkeypatch):
     assert train_svm(*pictures(5), cost=1).tables.shape == (12, 32, 3)
 
 
-@either_solver
-def test_threads_do_not_change_the_model(kernel_bytes):
-    one, two = (train_svm(*pictures(80), cost=5, threads=n, kernel_bytes=kernel_bytes) for n in (1, 2))
-    np.testing.assert_equal(asdict(one), asdict(two))
-
-
 def test_survives_a_round_trip_through_plain_arrays(tmp_path):
     histograms, labels = pictures(30)
     model = train_svm(histograms, labels, cost=5)
@@ -141,7 +131,7 @@ def test_concepts_with_one_example_none_or_no_negatives(kernel_bytes):
     labels = np.stack([np.arange(30) == 4, np.zeros(30, bool), np.ones(30, bool)], axis=1)
     trainer = SvmTrainer(histograms, labels, kernel_bytes=kernel_bytes)
     np.testing.assert_array_equal(trainer.fit(cost=100).scores(histograms) > 0, labels)
-    held_out = trainer.out_of_fold_scores(np.arange(30) % 3, cost=100)
+    held_out = out_of_fold_scores(intersection_kernel(histograms), labels, np.arange(30) % 3, cost=100)
     np.testing.assert_allclose(held_out[4], [-1, -1, 1], atol=0.2)
 
 
@@ -150,7 +140,6 @@ def test_one_row(kernel_bytes):
     histograms = np.array([[0.25, 0.75]])
     trainer = SvmTrainer(histograms, np.array([[True, False]]), kernel_bytes=kernel_bytes)
     np.testing.assert_allclose(trainer.fit(cost=10).scores(histograms), [[1, -1]], atol=1e-6)
-    assert trainer.out_of_fold_scores(np.zeros(1, int), cost=10).tolist() == [[0, 0]]
 
 
 @either_solver
