@@ -3,12 +3,13 @@
 from lookalike.metadata.captions import read_caption
 from lookalike.metadata.embedded import read_embedded
 from lookalike.metadata.mapping import Row, guess_mapping, rows_of
+from lookalike.metadata.properties import Embedded
 from lookalike.metadata.reading import TABLE_SUFFIXES, read_sheet
 from lookalike.metadata.roles import Role
 from lookalike.metadata.sheet import MAX_BYTES, Sheet
 from lookalike.metadata.voc import read_voc, voc_folder_as_json_lines
 from lookalike.metadata.workbooks import is_workbook
-from lookalike.metadata.xmp import Embedded, read_xmp
+from lookalike.metadata.xmp import read_xmp
 
 __all__ = [
     "MAX_BYTES",

@@ -7,8 +7,9 @@ from typing import cast
 from PIL import ExifTags, Image, ImageFile, IptcImagePlugin
 
 from lookalike.imaging.formats import open_header
+from lookalike.metadata.properties import Embedded, Properties, best_of
 from lookalike.metadata.text import decode
-from lookalike.metadata.xmp import Embedded, Properties, best_of, xmp_properties
+from lookalike.metadata.xmp import xmp_properties
 
 _IPTC_CAPTIONS = (120, 105, 5)
 _IPTC_KEYWORDS = 25
@@ -23,12 +24,7 @@ def read_embedded(file: Path) -> Embedded:
             blocks = [_unless_damaged(read, image) for read in (_xmp, _iptc, _exif)]
     except Exception:  # Decoders raise anything, and the decoding step reports the file.
         return Embedded()
-    return best_of(
-        (caption for block in blocks for caption in block.captions),
-        (keyword for block in blocks for keyword in block.keywords),
-        [date for block in blocks for date in block.dates]
-        + [date for block in blocks for date in block.file_dates],
-    )
+    return best_of(*blocks)
 
 
 def _unless_damaged(read: Callable[[Image.Image], Properties], image: Image.Image) -> Properties:

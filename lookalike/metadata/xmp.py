@@ -1,18 +1,7 @@
 """XMP, inside a picture or in a file beside it."""
 
-import datetime
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass
-
-from lookalike.metadata.captions import MAX_CAPTION
-from lookalike.metadata.dates import year_first_date
-from lookalike.metadata.lists import distinct
 from lookalike.metadata.markup import parse_xml
-from lookalike.metadata.text import clean
-
-MAX_KEYWORDS = 500
-MAX_KEYWORD = 200
+from lookalike.metadata.properties import Embedded, Properties, best_of
 
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 _DC = "{http://purl.org/dc/elements/1.1/}"
@@ -21,46 +10,11 @@ _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _CAPTIONS = (f"{_DC}description", f"{_PHOTOSHOP}Headline", f"{_DC}title")
 _DATES = (f"{_PHOTOSHOP}DateCreated", "{http://ns.adobe.com/exif/1.0/}DateTimeOriginal")
 _FILE_DATE = "{http://ns.adobe.com/xap/1.0/}CreateDate"
-_BOILERPLATE = re.compile(
-    r"""[\W_]*+ | (\w+\ ){0,2}digital\ (still\ )?camera | sony\ dsc | samsung(\ csc|\ camera\ pictures)?
-    | <[^>]*> | default | untitled | (exif_)?jpeg(_\w+)? | camera | picture | cof | dav | mde | sdr | oznor
-    | created\ with\ (the\ )?gimp | processed\ with\ vsco.* | lead\ technologies.* | dcim[\\/].*
-    | (img|dsc[nf]?|pict|p)_?\d+ | \S+\.(jpe?g|tiff?|png|heic)""",
-    re.IGNORECASE | re.VERBOSE,
-)
-
-
-@dataclass(frozen=True)
-class Embedded:
-    caption: str = ""
-    keywords: tuple[str, ...] = ()
-    date: datetime.date | None = None
-
-
-def best_of(captions: Iterable[str], keywords: Iterable[str], dates: Iterable[str]) -> Embedded:
-    """The first caption that a person wrote, all keywords, and the first real date."""
-    written = (text for text in distinct(captions) if not _BOILERPLATE.fullmatch(text))
-    return Embedded(
-        next(written, "")[:MAX_CAPTION],
-        distinct(keyword[:MAX_KEYWORD] for keyword in keywords)[:MAX_KEYWORDS],
-        next(filter(None, (year_first_date(clean(date)) for date in dates)), None),
-    )
 
 
 def read_xmp(data: bytes) -> Embedded:
     """Empty where `data` is not XMP."""
-    properties = xmp_properties(data)
-    return best_of(properties.captions, properties.keywords, properties.dates + properties.file_dates)
-
-
-@dataclass(frozen=True)
-class Properties:
-    """Candidates, best first. `file_dates` tell when the file was made, which for a scan is much later."""
-
-    captions: list[str]
-    keywords: list[str]
-    dates: list[str]
-    file_dates: list[str]
+    return best_of(xmp_properties(data))
 
 
 def xmp_properties(data: bytes) -> Properties:
