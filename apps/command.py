@@ -54,11 +54,8 @@ def prepare_database() -> None:
             refuse_newer(executor)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 if executor.loader.applied_migrations:
-                    write_snapshot(
-                        settings.DATA_FOLDER
-                        / "snapshots"
-                        / f"before-{time.strftime('%Y%m%d-%H%M%S')}.sqlite3"
-                    )
+                    name = time.strftime("before-%Y%m%d-%H%M%S.sqlite3")
+                    write_snapshot(settings.DATA_FOLDER / "snapshots" / name)
                 call_command("migrate", verbosity=0)
             if _format_of(settings.DATA_FOLDER) < FORMAT:
                 (settings.DATA_FOLDER / FORMAT_FILE).write_text(f"{FORMAT}\n")

@@ -67,31 +67,28 @@ def _applied(alias: str) -> list[tuple[str, str]]:
 
 
 def _copy_rows(source: str, target: str) -> None:
-    """By plain INSERTs, which keep ids and times as they are."""
     state = MigrationExecutor(connections[source]).loader.project_state(_applied(source))
     every: list[type[Model]] = state.apps.get_models(include_auto_created=True)
     models = [model for model in every if not model._meta.label_lower.startswith(NOT_COPIED)]
     database = connections[target]
     with transaction.atomic(target), database.cursor() as cursor:
         for model in models:
-            fields = list(model._meta.concrete_fields)
-            table, *columns = map(
-                database.ops.quote_name, [model._meta.db_table, *(str(each.column) for each in fields)]
-            )
-            insert = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))})"
-            rows = (
-                model._base_manager.using(source).values_list(*(each.attname for each in fields)).iterator()
-            )
-            while batch := list(islice(rows, 1000)):
-                cursor.executemany(
-                    insert,
-                    [
-                        [
-                            each.get_db_prep_save(value, database)
-                            for each, value in zip(fields, row, strict=True)
-                        ]
-                        for row in batch
-                    ],
-                )
+            _copy_table(model, source, target)
         for statement in database.ops.sequence_reset_sql(no_style(), models):
             cursor.execute(statement)
+
+
+def _copy_table(model: type[Model], source: str, target: str) -> None:
+    """By plain INSERTs, which keep ids and times as they are."""
+    database, fields = connections[target], list(model._meta.concrete_fields)
+    table = database.ops.quote_name(model._meta.db_table)
+    columns = ", ".join(database.ops.quote_name(str(field.column)) for field in fields)
+    insert = f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
+
+    def prepared(row: tuple) -> list:
+        return [field.get_db_prep_save(value, database) for field, value in zip(fields, row, strict=True)]
+
+    rows = model._base_manager.using(source).values_list(*(field.attname for field in fields)).iterator()
+    with database.cursor() as cursor:
+        while batch := [prepared(row) for row in islice(rows, 1000)]:
+            cursor.executemany(insert, batch)

@@ -13,8 +13,8 @@ SWAGGER_ALLOWANCE = "; img-src 'self' data: blob:"
 def page_policy(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        is_api_docs = request.path == "/api/v1/docs"
-        response.setdefault("Content-Security-Policy", CONTENT_POLICY + SWAGGER_ALLOWANCE * is_api_docs)
+        allowance = SWAGGER_ALLOWANCE if request.path == "/api/v1/docs" else ""
+        response.setdefault("Content-Security-Policy", CONTENT_POLICY + allowance)
         response.setdefault("Cache-Control", "private, no-cache")
         return response
 

@@ -118,12 +118,10 @@ def feedback(job: Job, pk: int, targets: int, noise: float, picks: int) -> None:
     generation, file = searchable(collection), Report.objects.get(pk=pk).storage / SEARCHER_FILE
     if file.exists():
         eyes = _searcher_vectors(collection, generation, file)
+    elif generation.index.vectors is not None:
+        eyes = generation.index.vectors
     else:
-        eyes = (
-            generation.index.vectors
-            if generation.index.vectors is not None
-            else np.sqrt(generation.arrays["layouts"].T)
-        )
+        eyes = np.sqrt(generation.arrays["layouts"].T)
     result = simulate(generation.index, eyes, targets=targets, noise=noise, picks=picks, progress=job.report)
     Report.objects.filter(pk=pk).update(feedback=asdict(result) | {"optimistic": not file.exists()})
 

@@ -43,31 +43,41 @@ def as_rows(report: Report) -> Iterator[list[object]]:
 
 def as_text(report: Report) -> Iterator[str]:
     yield f"{report.title}. {report.protocol}"
+    if report.retrieval:
+        yield from _retrieval_text(report.retrieval)
+    if report.fusions:
+        yield from _fusions_text(report.fusions)
+    if report.feedback:
+        yield from _feedback_text(report.feedback)
+
+
+def _retrieval_text(retrieval: dict[str, Any]) -> Iterator[str]:
+    interval = "{mean:.3f} ({low:.3f} to {high:.3f})".format_map
     for modality in ("image", "text"):
-        if (accuracy := report.retrieval.get(f"{modality}_accuracy")) is not None:
+        if (accuracy := retrieval[f"{modality}_accuracy"]) is not None:
             yield f"{modality.capitalize()} accuracy {accuracy:.3f}"
-    for database in report.retrieval.get("databases", []):
+    for database in retrieval["databases"]:
         yield f"\n{database['name']} database of {database['size']:,}. {database['description']}"
         yield f"{'':24}{'mAP per query (95%)':26}mAP per class (95%)"
         for result in database["methods"]:
-            means = (
-                "{mean:.3f} ({low:.3f} to {high:.3f})".format(**result[key])
-                for key in ("per_query", "per_class")
-            )
-            yield "{:24}{:26}{}".format(result["method"], *means)
-    for method, reason in report.retrieval.get("skipped", {}).items():
+            yield f"{result['method']:24}{interval(result['per_query']):26}{interval(result['per_class'])}"
+    for method, reason in retrieval["skipped"].items():
         yield f"Not run, {method}: {reason}"
-    if report.fusions:
-        yield f"\n{'Fusion':24}{'Accuracy':10}{'mAP':8}Chosen on the training rows"
-    for result in report.fusions:
-        yield "{method:24}{accuracy:<10.3f}{mean_precision:<8.3f}{parameters}".format(**result)
-    if feedback := report.feedback:
-        yield "\nShare of {targets} targets found by round, with noise {noise} and {picks} picks".format(
-            **feedback
-        )
-        yield f"{'':30}{''.join(f'{number:<6}' for number in range(1, feedback['rounds'] + 1))}Median"
-        for curve in feedback["curves"]:
-            shares = "".join(f"{share:<6.2f}" for share in curve["found"])
-            yield f"{curve['system']:30}{shares}{curve['median_rounds'] or 'over'}"
-        if feedback["optimistic"]:
-            yield f"{OPTIMISTIC} Give --searcher."
+
+
+def _fusions_text(fusions: list[dict[str, Any]]) -> Iterator[str]:
+    yield f"\n{'Fusion':24}{'Accuracy':10}{'mAP':8}Chosen on the training rows"
+    for result in fusions:
+        yield "{method:24}{accuracy:<10.3f}{mean_precision:<8.3f}{parameters}".format_map(result)
+
+
+def _feedback_text(feedback: dict[str, Any]) -> Iterator[str]:
+    title = "Share of {targets} targets found by round, with noise {noise} and {picks} picks"
+    rounds = "".join(f"{number:<6}" for number in range(1, feedback["rounds"] + 1))
+    yield f"\n{title.format_map(feedback)}"
+    yield f"{'':30}{rounds}Median"
+    for curve in feedback["curves"]:
+        shares = "".join(f"{share:<6.2f}" for share in curve["found"])
+        yield f"{curve['system']:30}{shares}{curve['median_rounds'] or 'over'}"
+    if feedback["optimistic"]:
+        yield f"{OPTIMISTIC} Give --searcher."

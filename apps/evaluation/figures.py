@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from apps.evaluation.models import Report
@@ -13,6 +14,9 @@ from lookalike.evaluation.report import DatabaseResult, Method, RetrievalReport
 
 PLOT_WIDTH, PLOT_HEIGHT = 400, 240
 CORNERS = ((100, 0), (0, 173), (200, 173))
+
+Bar = tuple[str, int, float]  # method, colour and average precision
+Dot = tuple[float, float, int]  # x, y and which of the three classes
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class Line:
 @dataclass(frozen=True)
 class Triangle:
     title: str
-    dots: list[tuple[float, float, int]]  # x, y and which of the three classes
+    dots: list[Dot]
 
 
 def line(name: str, colour: int, xs: Sequence[float], ys: Sequence[float]) -> Line:
@@ -52,7 +56,7 @@ def _colour(method: str) -> int:
 class DatabaseFigures:
     result: DatabaseResult
     curves: list[Line]
-    bars: list[tuple[str, list[tuple[str, int, float]]]]  # for each class: method, colour and AP
+    bars: list[tuple[str, list[Bar]]]  # for each class that has a query
 
 
 @dataclass(frozen=True)
@@ -68,27 +72,7 @@ class RetrievalFigures:
     @property
     def databases(self) -> list[DatabaseFigures]:
         """Fig. 3."""
-        return [
-            DatabaseFigures(
-                database,
-                [
-                    line(each.method, _colour(each.method), self.result.recalls, each.curve)
-                    for each in database.methods
-                ],
-                [
-                    (
-                        name,
-                        [
-                            (each.method, _colour(each.method), each.class_precisions[at] or 0)
-                            for each in database.methods
-                        ],
-                    )
-                    for at, name in enumerate(self.result.names)
-                    if database.methods[0].class_precisions[at] is not None
-                ],
-            )
-            for database in self.result.databases
-        ]
+        return [DatabaseFigures(each, self._curves(each), self._bars(each)) for each in self.result.databases]
 
     @cached_property
     def classes(self) -> list[str]:
@@ -102,21 +86,10 @@ class RetrievalFigures:
         if len(self.classes) < len(CORNERS):
             return []
         columns = [self.result.names.index(name) for name in self.classes]
-        triangles = []
-        for kind, title in (("image", "Images"), ("text", "Texts"), ("regularised", "Images, regularised")):
-            dots = []
-            for point in self.result.simplex:
-                owners = [corner for corner, column in enumerate(columns) if column in point.classes]
-                if owners and (posteriors := getattr(point, kind)):
-                    shares = [posteriors[column] + 1e-12 for column in columns]
-                    x, y = (
-                        sum(share * at for share, at in zip(shares, axis, strict=True)) / sum(shares)
-                        for axis in zip(*CORNERS, strict=True)
-                    )
-                    dots.append((round(x, 1), round(y, 1), owners[0]))
-            if dots:
-                triangles.append(Triangle(title, dots))
-        return triangles
+        titles = {"image": "Images", "text": "Texts", "regularised": "Images, regularised"}
+        return [
+            Triangle(title, dots) for kind, title in titles.items() if (dots := self._dots(kind, columns))
+        ]
 
     @cached_property
     def queries(self) -> list[Image]:
@@ -143,6 +116,28 @@ class RetrievalFigures:
                 (image, relevant[image.pk]) for image in self._images([hit.row for hit in hits])
             ]
         return answers
+
+    def _curves(self, database: DatabaseResult) -> list[Line]:
+        recalls = self.result.recalls
+        return [line(each.method, _colour(each.method), recalls, each.curve) for each in database.methods]
+
+    def _bars(self, database: DatabaseResult) -> list[tuple[str, list[Bar]]]:
+        bars: dict[str, list[Bar]] = {}
+        for each in database.methods:
+            for name, precision in zip(self.result.names, each.class_precisions, strict=True):
+                if precision is not None:
+                    bars.setdefault(name, []).append((each.method, _colour(each.method), precision))
+        return list(bars.items())
+
+    def _dots(self, kind: str, columns: list[int]) -> list[Dot]:
+        dots = []
+        for point in self.result.simplex:
+            owners = [corner for corner, column in enumerate(columns) if column in point.classes]
+            if owners and (posteriors := getattr(point, kind)):
+                shares = [posteriors[column] + 1e-12 for column in columns]
+                x, y = np.average(CORNERS, axis=0, weights=shares).round(1).tolist()
+                dots.append((x, y, owners[0]))
+        return dots
 
     def _images(self, rows: list[int]) -> list[Image]:
         collection = self.report.collection

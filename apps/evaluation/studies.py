@@ -41,9 +41,8 @@ def current_trial(study: Study, generation: Generation, participant: str) -> Tri
     else:
         # Each participant meets the systems in turn, starting from one of their own.
         trial.system = list(SYSTEMS)[(int(participant, 16) + own.count()) % len(SYSTEMS)]
-        trial.page = generation.index.ids[
-            random.sample(range(len(generation)), min(PAGE, len(generation)))
-        ].tolist()
+        rows = random.sample(range(len(generation)), min(PAGE, len(generation)))
+        trial.page = generation.index.ids[rows].tolist()
     trial.save()
     return trial
 
@@ -96,15 +95,10 @@ def tallies(study: Study) -> list[Tally]:
 
 def as_rows(study: Study) -> Iterator[list[object]]:
     finding = study.kind == Study.Kind.FINDING
-    yield [
-        "participant",
-        "began",
-        "target",
-        *(["system", "found", "rounds", "words"] if finding else ["preferred"]),
-    ]
-    paths = dict(
-        study.collection.images.filter(pk__in=study.trials.values("target")).values_list("pk", "path")
-    )
+    columns = ["system", "found", "rounds", "words"] if finding else ["preferred"]
+    yield ["participant", "began", "target", *columns]
+    targets = study.collection.images.filter(pk__in=study.trials.values("target"))
+    paths = dict(targets.values_list("pk", "path"))
     for trial in study.trials.filter(finished=True).order_by("pk"):
         outcome = [trial.won, len(trial.rounds) + 1, trial.text] if finding else []
         yield [trial.participant, trial.began.isoformat(), paths.get(trial.target), trial.system, *outcome]
@@ -112,9 +106,8 @@ def as_rows(study: Study) -> Iterator[list[object]]:
 
 def pictures(trial: Trial) -> tuple[list[Image], list[Image]]:
     """The target, and the page."""
-    return images_in_order(trial.study.collection, [trial.target]), images_in_order(
-        trial.study.collection, trial.page
-    )
+    collection = trial.study.collection
+    return images_in_order(collection, [trial.target]), images_in_order(collection, trial.page)
 
 
 def _offer(study: Study, generation: Generation, target: int) -> dict[int, str]:

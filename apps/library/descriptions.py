@@ -36,11 +36,8 @@ def combine(image: Image) -> None:
     labels = (renames.get(label.casefold(), label) for label in said.get("labels", []))
     image.labels = sorted({label.casefold(): label for label in labels if label}.values())
     image.caption, image.split = said.get("caption", ""), said.get("split", "")
-    image.keywords, image.fields, image.date = (
-        said.get("keywords", []),
-        said.get("fields", {}),
-        said.get("date"),
-    )
+    image.keywords, image.fields = said.get("keywords", []), said.get("fields", {})
+    image.date = said.get("date")
 
 
 def set_layers(collection: Collection, name: str, layers: dict[int, Layer]) -> None:
@@ -70,11 +67,9 @@ def rename_label(collection: Collection, old: str, new: str) -> None:
     renames = {
         name: new if target.casefold() == key else target for name, target in collection.renames.items()
     }
-    collection.renames = {name: target for name, target in renames.items() if name != new.casefold()} | {
-        key: new
-    }
+    renames.pop(new.casefold(), None)
+    collection.renames = renames | {key: new}
     collection.save(update_fields=["renames"])
     rows = collection.images.exclude(labels=[]).values_list("pk", "labels", "edits")
-    set_layers(
-        collection, "edits", {pk: edits for pk, labels, edits in rows if key in map(str.casefold, labels)}
-    )
+    affected = {pk: edits for pk, labels, edits in rows if key in map(str.casefold, labels)}
+    set_layers(collection, "edits", affected)  # unchanged, but combined again

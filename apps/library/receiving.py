@@ -31,9 +31,8 @@ def receive(collection: Collection, progress: OnProgress) -> None:
         try:
             _receive_archive(collection, upload, progress)
         except archives.BadArchiveError as error:
-            replace_notices(
-                collection, f"archive {upload.pk}", [Remark(Outcome.FAILED, upload.path, str(error))]
-            )
+            remark = Remark(Outcome.FAILED, upload.path, str(error))
+            replace_notices(collection, f"archive {upload.pk}", [remark])
             refusals.append(f"{upload.path}: {error}")
         uploads.discard([upload])
     if refusals and len(refusals) == len(whole):

@@ -26,14 +26,13 @@ def read_sidecars(
     for picture in pictures:
         beside[picture.casefold()].append(picture)
         beside[_stem(picture)].append(picture)
-        anywhere[_stem(picture).rpartition("/")[2]].append(picture)
+        anywhere[_bare_name(picture)].append(picture)
 
     for path in sorted(candidates, key=suffix_of, reverse=True):  # .txt last, so that its caption wins
         owners = beside.get(_stem(path), [])
         if not owners and suffix_of(path) == ".xml":  # VOC keeps annotations in a folder of their own
-            owners = (
-                namesakes if len(namesakes := anywhere.get(_stem(path).rpartition("/")[2], [])) == 1 else []
-            )
+            namesakes = anywhere.get(_bare_name(path), [])
+            owners = namesakes if len(namesakes) == 1 else []
         if owners and (said := _read(root / path)):
             used.add(path)
             layers |= {owner: overlaid(layers.get(owner, {}), said) for owner in owners}
@@ -44,12 +43,18 @@ def _stem(path: str) -> str:
     return path.rpartition(".")[0].casefold()
 
 
+def _bare_name(path: str) -> str:
+    return _stem(path).rpartition("/")[2]
+
+
 def _read(file: Path) -> Layer:
     with suppress(OSError, UserError), file.open("rb") as stream:
         data = stream.read(MAX_BYTES)
-        if suffix_of(file.name) == ".txt":
-            return layer(caption=read_caption(data))
-        return (
-            embedded_layer(read_xmp(data)) if suffix_of(file.name) == ".xmp" else layer(labels=read_voc(data))
-        )
+        match suffix_of(file.name):
+            case ".txt":
+                return layer(caption=read_caption(data))
+            case ".xmp":
+                return embedded_layer(read_xmp(data))
+            case ".xml":
+                return layer(labels=read_voc(data))
     return {}

@@ -4,6 +4,7 @@ import re
 
 from django.http import QueryDict
 
+from apps.search.filters import Filters
 from apps.search.state import BLANK, State, parse_round, parse_state
 from lookalike.errors import UserError
 from lookalike.ranking.query import Round
@@ -44,13 +45,11 @@ def _acted(form: QueryDict) -> State:
             return state.changed(concepts=tuple(name for name in state.concepts if name != target))
         case "uncolour":
             return state.changed(palette={}, canvas=BLANK.canvas)
-        case "unfilter":
-            return state.changed(
-                filters=state.filters.model_copy(update={target: None} if target != "fields" else {})
-            )
+        case "unfilter" if target in Filters.model_fields and target != "fields":
+            return state.filtered(**{target: None})
         case "unfield":
             fields = {name: text for name, text in state.filters.fields.items() if name != target}
-            return state.changed(filters=state.filters.model_copy(update={"fields": fields}))
+            return state.filtered(fields=fields)
     return state
 
 

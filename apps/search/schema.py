@@ -117,10 +117,13 @@ def answer(collection: Collection, question: Question, user: User | AnonymousUse
         rounds=[Round(turn.shown, turn.marks) for turn in question.rounds],
         palette=[(swatch.colour, swatch.weight) for swatch in question.palette],
         canvas=question.canvas or (),
-        **{
-            name: getattr(question, name)
-            for name in ("weight", "method", "goal", "filters", "collapse", "offset", "limit")
-        },
+        weight=question.weight,
+        method=question.method,
+        goal=question.goal,
+        filters=question.filters,
+        collapse=question.collapse,
+        offset=question.offset,
+        limit=question.limit,
     )
     found = find(collection, generation, search)
     results = [

@@ -1,7 +1,7 @@
 """A search as the page's address holds it, so that every state can be reloaded, shared and gone back to."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 from urllib.parse import urlencode
@@ -102,65 +102,48 @@ class State(Strict):
         """The same search with `changes`, back at the top of its results."""
         return self.model_copy(update={"pages": 1, **changes})
 
+    def filtered(self, **changes: Any) -> "State":
+        return self.changed(filters=self.filters.model_copy(update=changes))
+
     def corrected(self, wrong: str, right: str) -> "State":
         """With a concept's name put right, wherever it was given."""
         if wrong == self.filters.label:
-            return self.changed(filters=self.filters.model_copy(update={"label": right}))
+            return self.filtered(label=right)
         if wrong in self.concepts:
             return self.changed(concepts=tuple(right if name == wrong else name for name in self.concepts))
         return self.changed(text=self.text.replace(wrong, right) if wrong in self.text else right)
 
     def _pairs(self) -> Pairs:
-        plain = [
-            (key, getattr(self, name))
-            for name, key in PLAIN.items()
-            if getattr(self, name) != getattr(BLANK, name)
-        ]
-        plain = [(key, _number(value) if isinstance(value, float | bool) else value) for key, value in plain]
-        yield from (pair for pair in plain if pair[0] == "q")
-        yield from (("concept", name) for name in self.concepts)
-        yield from (("example", each) for each in self.examples)
-        yield from (
-            pair for name, weight in self.palette.items() for pair in (("paint", name), (name, weight))
-        )
-        yield from (("cell", cell or "") for cell in self.canvas if any(self.canvas))
+        """The words come first and the settings last, so that an address shows what it is about."""
+        if self.text:
+            yield PLAIN["text"], self.text
+        for name in self.concepts:
+            yield "concept", name
+        for example in self.examples:
+            yield "example", example
+        for name, weight in self.palette.items():
+            yield "paint", name
+            yield name, weight
+        if any(self.canvas):
+            yield from (("cell", cell or "") for cell in self.canvas)
         yield from self.filters.model_dump(exclude_none=True, exclude={"fields"}).items()
-        yield from (
-            pair
-            for each in self.filters.fields.items()
-            for pair in zip(("field", "value"), each, strict=True)
-        )
+        for name, text in self.filters.fields.items():
+            yield "field", name
+            yield "value", text
         yield from self.history
-        yield from ((mark, pk) for pk, mark in self.ticks.items())
-        yield from (pair for pair in plain if pair[0] != "q")
+        for pk, mark in self.ticks.items():
+            yield mark, pk
+        for name, key in PLAIN.items():
+            if name != "text" and (value := getattr(self, name)) != getattr(BLANK, name):
+                yield key, _number(value) if isinstance(value, float | bool) else value
 
 
 BLANK = State()
 
 
 def parse_state(address: QueryDict) -> State:
-    filters: dict[str, Any] = {
-        name: address[name] for name in Filters.model_fields if address.get(name) and name != "fields"
-    }
-    fields = zip(address.getlist("field"), address.getlist("value"), strict=False)
     try:
-        state = State.model_validate(
-            {name: str(address[key]).strip() for name, key in PLAIN.items() if address.get(key)}
-            | {
-                "concepts": list(dict.fromkeys(filter(None, address.getlist("concept")))),
-                "examples": list(
-                    dict.fromkeys(map(Specimen.parse, filter(None, address.getlist("example"))))
-                ),
-                "palette": {
-                    name: int(address.get(name) or 2) for name in address.getlist("paint") if name in PAINTS
-                },
-                "canvas": [cell or None for cell in address.getlist("cell")] or BLANK.canvas,
-                "filters": filters | {"fields": {name: text for name, text in fields if name and text}},
-                "rounds": [parse_round(text) for text in address.getlist("round") if text.strip(".")],
-                "earlier": [parse_round(text) for text in address.getlist("earlier") if text.strip(".")],
-                "ticks": _ticks({mark: parse_round(".".join(address.getlist(mark))).shown for mark in Mark}),
-            }
-        )
+        state = State.model_validate(_fields_in(address))
     except ValidationError as invalid:
         error = invalid.errors()[0]
         name = str(error["loc"][-1] if error["loc"][0] == "filters" else error["loc"][0])
@@ -172,6 +155,33 @@ def parse_state(address: QueryDict) -> State:
             f"A search may have at most {MAX_MARKS:,} marks. Save it as a concept, and go on from that."
         )
     return state
+
+
+def _fields_in(address: QueryDict) -> dict[str, Any]:
+    def distinct(key: str) -> list[str]:
+        return list(dict.fromkeys(filter(None, address.getlist(key))))
+
+    def rounds(key: str) -> list[Round]:
+        return [parse_round(text) for text in address.getlist(key) if text.strip(".")]
+
+    plain = {name: str(address[key]).strip() for name, key in PLAIN.items() if address.get(key)}
+    return {
+        **plain,
+        "concepts": distinct("concept"),
+        "examples": list(dict.fromkeys(map(Specimen.parse, distinct("example")))),
+        "palette": {name: int(address.get(name) or 2) for name in distinct("paint") if name in PAINTS},
+        "canvas": [cell or None for cell in address.getlist("cell")] or BLANK.canvas,
+        "filters": _filters_in(address),
+        "rounds": rounds("round"),
+        "earlier": rounds("earlier"),
+        "ticks": _ticks({mark: parse_round(".".join(address.getlist(mark))).shown for mark in Mark}),
+    }
+
+
+def _filters_in(address: QueryDict) -> dict[str, Any]:
+    plain = {name: address[name] for name in Filters.model_fields if address.get(name)}
+    fields = zip(address.getlist("field"), address.getlist("value"), strict=False)
+    return {**plain, "fields": {name: text for name, text in fields if name and text}}
 
 
 def parse_round(text: str) -> Round:
@@ -197,8 +207,8 @@ def _round_text(turn: Round) -> str:
     )
 
 
-def _ticks(ticked: Mapping[Mark, Any]) -> dict[int, Mark]:
+def _ticks(ticked: Mapping[Mark, Sequence[int]]) -> dict[int, Mark]:
     """Without JavaScript a picture can have several boxes ticked. Content and colours together are a like."""
     ticks = {pk: mark for mark, pks in ticked.items() for pk in pks}
-    both = set(ticked[Mark.CONTENT]) & set(ticked[Mark.COLOUR]) - set(ticked[Mark.UNLIKE])
+    both = (set(ticked[Mark.CONTENT]) & set(ticked[Mark.COLOUR])) - set(ticked[Mark.UNLIKE])
     return ticks | dict.fromkeys(both, Mark.LIKE)

@@ -35,9 +35,9 @@ def database_faults() -> Iterator[Fault]:
         with connection.cursor() as cursor:
             for pragma in ("integrity_check", "foreign_key_check"):
                 cursor.execute(f"PRAGMA {pragma}")
-                yield from (
-                    Fault(f"The database is damaged: {row}") for row in cursor.fetchall() if row != ("ok",)
-                )
+                for row in cursor.fetchall():
+                    if row != ("ok",):
+                        yield Fault(f"The database is damaged: {row}")
 
 
 def collection_faults(collection: Collection) -> Iterator[Fault]:
@@ -72,15 +72,15 @@ def uploads_are_there(collection: Collection) -> Iterator[Fault]:
     if not collection.folder:
         replaced = {file.stem for file in collection.replaced.glob("*")}
         missing = collection.images.filter(presence=Presence.MISSING).values_list("path", "digest")
-        lost = [path for path, digest in missing if digest and digest not in replaced]
-        yield from (
-            Fault(f"{path} has gone from the data folder. Restore it from a backup.") for path in lost
-        )
+        for path, digest in missing:
+            if digest and digest not in replaced:
+                yield Fault(f"{path} has gone from the data folder. Restore it from a backup.")
 
 
 def tables_are_there(collection: Collection) -> Iterator[Fault]:
-    lost = (table for table in collection.tables.all() if not table.file.exists())
-    yield from (Fault(f"The copy of {table} has gone. Give that metadata again.") for table in lost)
+    for table in collection.tables.all():
+        if not table.file.exists():
+            yield Fault(f"The copy of {table} has gone. Give that metadata again.")
 
 
 def models_are_whole(collection: Collection) -> Iterator[Fault]:
@@ -100,10 +100,10 @@ def index_is_whole(collection: Collection) -> Iterator[Fault]:
         yield Fault(f"The index is damaged: {', '.join(damaged)}.", discard)
     elif generation.index.ids.tolist() != list(images.values_list("pk", flat=True)):
         yield Fault("The index does not hold the collection's pictures.", discard)
-    for kind in [
-        COLOURS,
-        *([embeddings_by(generation.manifest.encoder)] if generation.manifest.encoder else []),
-    ]:
+    kinds = [COLOURS]
+    if generation.manifest.encoder:
+        kinds.append(embeddings_by(generation.manifest.encoder))
+    for kind in kinds:
         if lacking := images.exclude(kind.stored()).count():
             yield Fault(f"{lacking:,} pictures lack their descriptor {kind.name}.", discard)
 

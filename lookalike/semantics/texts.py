@@ -140,7 +140,8 @@ def _tally(lists: Texts, columns: dict[str, int]) -> "csr_array":
 def _word_and_grams(word: str) -> list[str]:
     """Runs of characters match inflections and compounds without knowing the language."""
     marked = f"<{word}>"
-    return list({marked: 0} | {marked[start : start + _GRAM]: 0 for start in range(len(marked) - _GRAM + 1)})
+    grams = (marked[start : start + _GRAM] for start in range(len(marked) - _GRAM + 1))
+    return list(dict.fromkeys([marked, *grams]))
 
 
 def _lda(texts: Texts, seed: int) -> Describe:

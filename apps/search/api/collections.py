@@ -70,7 +70,8 @@ def create_collection(request: HttpRequest, details: NewCollection) -> Status:
     require_admin(request)
     if (collection := named_collection(details.name)).pk:
         raise UserError(f"The name “{collection}” is taken.")
-    vars(collection).update(details.model_dump())
+    collection.public, collection.features = details.public, details.features
+    collection.labels_from_folders = details.labels_from_folders
     collection.save()
     return Status(201, _described(collection))
 

@@ -87,8 +87,6 @@ def remove_image(request: HttpRequest, name: Name, pk: Id) -> Status:
 def get_file(
     request: HttpRequest, name: Name, pk: Id, kind: Literal["thumbnail", "preview", "original"]
 ) -> HttpResponseBase:
-    return (
-        views.original_file(request, name, pk)
-        if kind == "original"
-        else views.rendition_file(request, name, pk, kind)
-    )
+    if kind == "original":
+        return views.original_file(request, name, pk)
+    return views.rendition_file(request, name, pk, kind)

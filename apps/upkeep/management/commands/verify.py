@@ -29,8 +29,9 @@ class Command(LookalikeCommand):
         for where, fault in faults:
             self.stdout.write(where + fault.text)
         if faults:
-            advice = " “verify --repair” rebuilds what is derived." * any(fault.mend for _, fault in faults)
-            raise UserError(f"Faults found: {len(faults):,}.{'' if repair else advice}")
+            worth_repair = not repair and any(fault.mend for _, fault in faults)
+            advice = " “verify --repair” rebuilds what is derived." if worth_repair else ""
+            raise UserError(f"Faults found: {len(faults):,}.{advice}")
         self.stdout.write("Everything is in order.")
 
 
