@@ -4,7 +4,9 @@ The synthetic images have no files or descriptor rows, so a zip, a backup and a 
 """
 
 import json
+import sqlite3
 import time
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +17,7 @@ from benchmarks.installation import Installation
 from benchmarks.visitor import API, SEARCH, Figures, Visitor
 
 EXPORTED = 1000
+WATCHED_SECONDS = 20  # of the minutes in which a worker clears away a million images
 COMMANDS = {
     "--help": ["--help"],
     "search, a concept": ["search", synthetic.NAME, "horse"],
@@ -64,7 +67,7 @@ def commands(lookalike: Installation) -> Figures:
     return figures
 
 
-def destruction(visitor: Visitor, data: Path) -> Figures:
+def destruction(visitor: Visitor, data: Path, images: int) -> Figures:
     """Edits, and then deleting the collection while someone keeps asking for the home page."""
     renaming = {"form": "rename", "old": synthetic.LABELS[0], "new": "ship"}
     figures = {
@@ -74,8 +77,10 @@ def destruction(visitor: Visitor, data: Path) -> Figures:
     }
     began = time.perf_counter()
     figures["delete"], meanwhile = visitor.send("DELETE", API)[0], [visitor.get("/")[0]]
-    while any(data.glob("derived/indexes/*")):  # which go last
+    while any(data.glob("derived/indexes/*")) and time.perf_counter() < began + WATCHED_SECONDS:
         time.sleep(0.2)
         meanwhile.append(visitor.get("/")[0])
-    figures["delete, until cleared"] = 1000 * (time.perf_counter() - began)
+    with closing(sqlite3.connect(data / "lookalike.sqlite3", timeout=60)) as database:
+        (left,) = database.execute("SELECT count(*) FROM library_image").fetchone()
+    figures["delete, images cleared a second"] = (images - left) / (time.perf_counter() - began)
     return figures | {"home meanwhile, p95": np.percentile(meanwhile, 95)}

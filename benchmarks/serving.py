@@ -121,9 +121,9 @@ def measure(images: int, cache: Path | None, *, load: bool, destroy: bool) -> Fi
             figures["resident MB"] = psutil.Process(site.process.pid).memory_info().rss / 1e6
             figures |= errands.commands(site.lookalike)
             if destroy:
-                figures |= errands.destruction(visitor, data)
+                figures |= errands.destruction(visitor, data, images)
         if destroy:
-            shutil.rmtree(data)  # a collection built there again would have other ids
+            shutil.rmtree(data)  # which may be half cleared
     return {name: round(float(value), 1) for name, value in figures.items()}
 
 

@@ -35,10 +35,9 @@ def forget_missing(collection: Collection) -> None:
 
 def delete_rows(images: ImageQuerySet) -> Iterator[list[str]]:
     """Delete `images` in short transactions, and yield the digests of each."""
-    ids = ids_of(images)
-    for start in range(0, len(ids), DELETED_AT_ONCE):
-        time.sleep(PAUSE_SECONDS if start else 0)
-        batch = images.filter(pk__in=ids[start : start + DELETED_AT_ONCE].tolist())
+    for number, pks in enumerate(batches(ids_of(images).tolist(), DELETED_AT_ONCE)):
+        time.sleep(PAUSE_SECONDS if number else 0)
+        batch = images.filter(pk__range=(pks[0], pks[-1]))
         digests = list(batch.values_list("digest", flat=True))
         batch.only("collection").delete()
         yield digests
