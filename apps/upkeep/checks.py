@@ -16,6 +16,8 @@ from apps.indexing.generations import live_generation
 from apps.indexing.models import LiveIndex, index_folder
 from apps.indexing.shelf import shelf_folder
 from apps.jobs.models import Run, State
+from apps.library.batches import batches
+from apps.library.id_arrays import ids_of
 from apps.library.listing import file_digest
 from apps.library.models import Collection, Image, Presence
 from apps.library.renditions import MAKERS, delete_renditions, rendition, rendition_path
@@ -41,8 +43,12 @@ def database_faults() -> Iterator[Fault]:
 
 
 def collection_faults(collection: Collection) -> Iterator[Fault]:
-    images = collection.images.readable().only("path", "digest", "collection").order_by("pk")
-    for image in tqdm(list(images), str(collection), unit=" pictures", leave=False, disable=None):
+    ids, rows = (
+        ids_of(collection.images.readable()).tolist(),
+        collection.images.only("path", "digest", "collection"),
+    )
+    images = (image for pks in batches(ids) for image in rows.filter(pk__in=pks).order_by("pk"))
+    for image in tqdm(images, str(collection), len(ids), unit=" pictures", leave=False, disable=None):
         yield from original_is_as_indexed(image)
         yield from renditions_are_whole(image)
     yield from uploads_are_there(collection)
