@@ -7,8 +7,9 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from multiprocessing.connection import wait
 
 import django
@@ -18,14 +19,17 @@ GRACE_SECONDS = 3
 
 
 @contextmanager
-def embedded_worker(subject: str | None = None) -> Iterator[None]:
-    """Keep a worker running, for all jobs or for one subject's, until the block ends."""
+def embedded_worker(subject: str | None = None, *, preload: Sequence[str] = ()) -> Iterator[None]:
+    """Keep a worker running, for all jobs or for one subject's, until the block ends.
+
+    It imports the modules in `preload` without waiting for a job that needs them.
+    """
     context = multiprocessing.get_context("spawn")  # forked children can hang in OpenMP
     stopping, stop = context.Pipe(duplex=False)
 
     def supervise() -> None:
         while not stopping.poll():
-            process = context.Process(target=_work, args=[subject])
+            process = context.Process(target=_work, args=[subject, preload])
             process.start()
             wait([process.sentinel, stopping])
             process.terminate()
@@ -43,7 +47,7 @@ def embedded_worker(subject: str | None = None) -> Iterator[None]:
         thread.join()
 
 
-def _work(subject: str | None) -> None:
+def _work(subject: str | None, preload: Sequence[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the parent, which sends SIGTERM
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -53,6 +57,8 @@ def _work(subject: str | None) -> None:
         django.setup()
         from apps.jobs.runner import work
 
+        for module in preload:
+            import_module(module)
         work(subject)
     os._exit(0)  # without waiting for a download's threads
 

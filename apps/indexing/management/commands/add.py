@@ -1,3 +1,5 @@
+"""The indexing modules are imported late, so that this process and its worker load them side by side."""
+
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,10 +9,6 @@ from django.conf import settings
 from filelock import FileLock
 
 from apps.command import LookalikeCommand
-from apps.indexing.deleting import delete_collection
-from apps.indexing.generations import live_generation
-from apps.indexing.labellers import NEEDS_LABELS
-from apps.indexing.pipeline import start_import
 from apps.jobs.supervisor import embedded_worker
 from apps.jobs.terminal import follow
 from apps.library import ledger, tables
@@ -59,7 +57,10 @@ class Command(LookalikeCommand):
             replaces_others=True,
         )
 
-        with embedded_worker(collection.subject):
+        with embedded_worker(collection.subject, preload=["apps.indexing.pipeline"]):
+            from apps.indexing.deleting import delete_collection
+            from apps.indexing.pipeline import start_import
+
             run = follow(start_import(collection))
         if run is None:
             raise UserError(f"“{collection}” was deleted while it was being indexed.")
@@ -84,6 +85,9 @@ class Command(LookalikeCommand):
 
 
 def summary(collection: Collection) -> Iterator[str]:
+    from apps.indexing.generations import live_generation
+    from apps.indexing.labellers import NEEDS_LABELS
+
     counts = ledger.tally(collection)
     yield from (f"Failed: {path}: {reason}" for path, reason in ledger.entries(collection, "failed"))
     yield from (
