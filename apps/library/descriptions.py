@@ -70,6 +70,6 @@ def rename_label(collection: Collection, old: str, new: str) -> None:
     renames.pop(new.casefold(), None)
     collection.renames = renames | {key: new}
     collection.save(update_fields=["renames"])
-    rows = collection.images.exclude(labels=[]).values_list("pk", "labels", "edits")
+    rows = collection.images.exclude(labels=[]).values_list("pk", "labels", "edits").iterator()
     affected = {pk: edits for pk, labels, edits in rows if key in map(str.casefold, labels)}
     set_layers(collection, "edits", affected)  # unchanged, but combined again

@@ -1,6 +1,7 @@
 """The site on screened generations, with the size at which they start lowered."""
 
 import pytest
+from django.db import connection
 
 from apps.indexing import generations
 from apps.indexing.generations import live_generation
@@ -46,3 +47,10 @@ def test_folders_are_told_apart_by_every_letter():
     assert sorted(collection.images.filter(below("a")).values_list("pk", flat=True)) == ids[:3]
     assert subfolders(collection, "", 2) == [("A", 1, ids[3]), ("a", 3, ids[0])]
     assert subfolders(collection, "a", 9) == [("a/b", 2, ids[1])]
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL gathers its own statistics")
+def test_images_are_looked_up_by_their_ids_without_reading_the_collection():
+    """A migration that rebuilds the table has to write the planner's statistics again."""
+    images = Collection.objects.create(name="large").images.readable()
+    assert "rowid=?" in images.filter(pk__in=range(500)).values("pk").explain()
