@@ -189,7 +189,7 @@ class Generation:
         chances = self.index.content.at(sample)
         rows = sample[chances.argmax(axis=1)]
         for rare in np.flatnonzero((chances.max(axis=1) <= 0.5) & (np.array(self.manifest.counts) > 0)):
-            rows[rare] = self.read("content", [rare]).argmax()
+            rows[rare] = self.read("content", [int(rare)]).argmax()
         return self.index.ids[rows]
 
     def flagged(self, ids: Iterable[int]) -> Flags:
