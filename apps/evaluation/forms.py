@@ -7,7 +7,6 @@ class EvaluationForm(forms.Form):
     representation = forms.ChoiceField(
         required=False,
         label="Describe pictures by",
-        label_suffix="",
         choices=[("", "What search uses"), *Representation.choices],
     )
     fusions = forms.BooleanField(
@@ -16,17 +15,15 @@ class EvaluationForm(forms.Form):
     searcher = forms.FileField(
         required=False,
         label="The simulated searcher's eyes",
-        label_suffix="",
         help_text="A .npz of “paths” and “vectors” from another model. Without it, figures are optimistic.",
         widget=forms.FileInput({"accept": ".npz"}),
     )
 
 
 class StudyForm(forms.Form):
-    kind = forms.ChoiceField(label="Study", label_suffix="", choices=Study.Kind.choices)
+    kind = forms.ChoiceField(label="Study", choices=Study.Kind.choices)
     rounds = forms.IntegerField(
         label="Rounds to find a picture in",
-        label_suffix="",
         help_text="As in the paper, the visual-only system gets twice as many.",
         initial=5,
         min_value=1,

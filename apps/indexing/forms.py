@@ -28,12 +28,6 @@ LABELS = {
 }
 
 
-class PlainLabels(forms.BaseForm):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.label_suffix = ""
-
-
 class TableField(forms.FileField):
     """Cleans to the name and bytes of a metadata file that can be read."""
 
@@ -55,11 +49,11 @@ class TableField(forms.FileField):
         return file.name, content
 
 
-class TableForm(PlainLabels, forms.Form):
+class TableForm(forms.Form):
     metadata = TableField()
 
 
-class NewCollectionForm(PlainLabels, forms.ModelForm):
+class NewCollectionForm(forms.ModelForm):
     """Its files come with it from a browser without JavaScript, and otherwise follow in chunks."""
 
     metadata = TableField(required=False)
@@ -105,7 +99,7 @@ class NewCollectionForm(PlainLabels, forms.ModelForm):
         return collection
 
 
-class DetailsForm(PlainLabels, forms.ModelForm):
+class DetailsForm(forms.ModelForm):
     model = forms.ChoiceField(
         required=False, help_text="Search goes on with the old one until the new index is whole."
     )
@@ -126,19 +120,19 @@ class DetailsForm(PlainLabels, forms.ModelForm):
         ]
 
 
-class LabellerForm(PlainLabels, forms.ModelForm):
+class LabellerForm(forms.ModelForm):
     class Meta:
         model = Collection
         fields = ["labeller"]
         labels = {"labeller": "Search uses"}
 
 
-class RenameForm(PlainLabels, forms.Form):
+class RenameForm(forms.Form):
     old = forms.CharField()
     new = forms.CharField(required=False, max_length=MAX_CONCEPT_LENGTH)
 
 
-class DescriptionForm(PlainLabels, forms.Form):
+class DescriptionForm(forms.Form):
     labels = forms.CharField(
         required=False, max_length=5000, help_text="One on each line.", widget=forms.Textarea({"rows": 3})
     )
@@ -151,7 +145,7 @@ class DescriptionForm(PlainLabels, forms.Form):
         return self.cleaned_data["caption"].replace("\r\n", "\n")
 
 
-class VocabularyForm(PlainLabels, forms.Form):
+class VocabularyForm(forms.Form):
     concepts = forms.CharField(
         required=False,
         label="Concepts, one on each line",
