@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
 from django.db import transaction
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -19,7 +20,8 @@ def admin_required(view: View) -> View:
     @wraps(view)
     def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if not request.user.is_authenticated:
-            return redirect("sign_in")
+            is_page = request.method == "GET"
+            return redirect_to_login(request.get_full_path()) if is_page else redirect("sign_in")
         if not request.user.is_staff:
             return render(request, "accounts/forbidden.html", status=403)
         return view(request, *args, **kwargs)

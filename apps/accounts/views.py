@@ -8,10 +8,10 @@ from django.contrib.auth.models import User
 from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_GET, require_POST
 
 from apps.accounts import credentials, passwords
+from apps.accounts.destinations import destination, previous_page
 from apps.accounts.forms import PasswordForm, SignInForm, TokenForm
 from apps.accounts.rate import client_address
 
@@ -22,8 +22,9 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     form = SignInForm(request.POST or None, client_address(request))
     if form.is_valid():
         auth.login(request, form.user)
-        return _onward(request)
-    response = render(request, "accounts/sign_in.html", {"form": form})
+        return redirect(destination(request))
+    context = {"form": form, "next": destination(request, previous_page(request))}
+    response = render(request, "accounts/sign_in.html", context)
     if form.has_error(NON_FIELD_ERRORS, "throttled"):
         response.status_code, response["Retry-After"] = 429, passwords.WINDOW.seconds
     return response
@@ -31,7 +32,9 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 
 @require_GET
 def redeem_link(request: HttpRequest, secret: str) -> HttpResponse:
-    return _onward(request) if _redeem(request, secret) or request.user.is_authenticated else _spent(request)
+    if _redeem(request, secret) or request.user.is_authenticated:
+        return redirect(destination(request))
+    return _spent(request)
 
 
 def invitation(request: HttpRequest, secret: str) -> HttpResponse:
@@ -82,9 +85,3 @@ def _redeem(request: HttpRequest, secret: str) -> bool:
 
 def _spent(request: HttpRequest) -> HttpResponse:
     return render(request, "accounts/spent.html", status=403)
-
-
-def _onward(request: HttpRequest) -> HttpResponse:
-    destination = request.GET.get("next", "")
-    is_local = destination.startswith("/") and url_has_allowed_host_and_scheme(destination, None)
-    return redirect(destination if is_local else "home")

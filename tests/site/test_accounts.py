@@ -167,3 +167,29 @@ def test_forwarded_addresses_are_believed_from_the_proxy_alone(settings, client)
 
 def test_nul_in_an_address_is_refused(client):
     assert client.get("/c/a%00b/").status_code == 400
+
+
+@pytest.mark.parametrize(
+    ("referrer", "onward"),
+    [
+        ("http://testserver/c/a%20b/?q=boat&like=7", "/c/a%20b/?q=boat&like=7"),
+        ("http://elsewhere.example/c/a/", "/"),
+        ("http://testserver//elsewhere.example/", "/"),
+        ("http://[", "/"),
+        ("", "/"),
+    ],
+)
+def test_signing_in_leads_back_to_the_page_before(member, client, referrer, onward):
+    action = re.search('action="(.*?)"', client.get("/sign-in/", headers={"Referer": referrer}).text)[1]
+    assert client.post(f"/sign-in/{action}", {"username": "member", "password": PASSWORD}).url == onward
+
+
+def test_an_admins_page_is_reached_after_signing_in(member, client):
+    assert client.post(client.get("/jobs/").url, {"username": "member", "password": PASSWORD}).url == "/jobs/"
+
+
+def test_a_member_with_nothing_shared_is_not_asked_to_sign_in(member, client):
+    sign_in(client)
+    home = client.get("/").text
+    assert "Ask an admin to share" in home
+    assert "Sign in" not in home
