@@ -63,6 +63,7 @@ def test_every_url_as_a_visitor_an_outsider_and_a_member(secret, admin):
     visitor, outsider, member = Client(), signed_in("outsider"), signed_in("member")
     secret.members.add(User.objects.get(username="member"))
     urls = dict(every_url(secret, admin))
+    urls["remove_images"] += f"?image={secret.images.first().pk}"
     runs = Run.objects.count()
     assert set(urls) > FOR_MEMBERS
     for name, url in urls.items():

@@ -177,7 +177,7 @@ def test_renaming_a_label_outlasts_a_rescan(labelled, admin, sync):
 def test_a_removed_image_stays_out_and_its_file_stays_put(add, sync, few, admin):
     collection = add(few)
     image = collection.images.get(path="_b.jpg")
-    assert "Remove 1 picture" in admin.get(f"/c/scenes/remove?image={image.pk}").text
+    assert "Remove this picture" in admin.get(f"/c/scenes/remove?image={image.pk}").text
     admin.post(f"/c/scenes/remove?image={image.pk}")
     image.file.rename(few / "renamed.jpg")
     sync(collection)

@@ -1,5 +1,6 @@
 """The list of collections, and each one's settings."""
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -38,6 +39,7 @@ def manage(request: HttpRequest, name: str) -> HttpResponse:
         collection = form.save()
         if {"labels_from_folders", "features", "model"} & set(form.changed_data):
             pipeline.start_import(collection)
+        messages.success(request, "The settings are saved.")
         return redirect("manage", collection.name)
     return admin_page(request, name, "manage", {"form": form}, failed=bool(form.errors))
 
@@ -56,6 +58,7 @@ def delete(request: HttpRequest, name: str) -> HttpResponse:
     if request.method != "POST":
         return render(request, "indexing/delete.html", {"collection": collection})
     delete_collection(collection)
+    messages.success(request, f"{name} is deleted.")
     return redirect("home")
 
 

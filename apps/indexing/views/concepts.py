@@ -1,5 +1,6 @@
 """A collection's concepts, its labellers and what they learned."""
 
+from django.contrib import messages
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -41,6 +42,7 @@ def concepts(request: HttpRequest, name: str) -> HttpResponse:
         }
         return admin_page(request, name, "concepts", context, failed=bool(request.POST))
     pipeline.start_reindex(collection)
+    messages.success(request, "Saved. Search follows once the index is updated.")
     return redirect("concepts", name)
 
 

@@ -1,8 +1,11 @@
 """Metadata files, with a preview of how each fits, and edits to single images."""
 
+from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 
+from apps.accounts.destinations import destination
 from apps.accounts.roles import admin_required
 from apps.indexing import pipeline
 from apps.indexing.forms import DescriptionForm, TableForm
@@ -64,16 +67,21 @@ def edit_image(request: HttpRequest, name: str, pk: int) -> HttpResponse:
         )
     descriptions.edit(image, **form.cleaned_data)
     pipeline.start_reindex(image.collection)
+    messages.success(request, "Saved. Search follows once the index is updated.")
     return redirect(image)
 
 
 @admin_required
 def remove(request: HttpRequest, name: str) -> HttpResponse:
     collection = visible_collection(request, name)
-    ids = requested_ids(request.GET)
+    images = list(collection.images.readable().filter(pk__in=requested_ids(request.GET)))
+    back = destination(request, collection.get_absolute_url())
+    if not images:
+        return redirect(back)
     if request.method != "POST":
-        images = collection.images.readable().filter(pk__in=ids)
-        return render(request, "indexing/remove.html", {"collection": collection, "images": images})
-    remove_images(collection, ids)
+        context = {"collection": collection, "images": images, "back": back}
+        return render(request, "indexing/remove.html", context)
+    remove_images(collection, [image.pk for image in images])
     pipeline.start_reindex(collection)
-    return redirect(collection)
+    messages.success(request, f"Removed {len(images):,} picture{pluralize(images)}.")
+    return redirect(back)

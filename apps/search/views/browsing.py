@@ -1,5 +1,6 @@
 """Looking through a collection without a query, and at its duplicates."""
 
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -57,4 +58,5 @@ def not_duplicates(request: HttpRequest, name: str) -> HttpResponse:
     collection = visible_collection(request, name)
     declare_different(images_in_order(collection, requested_ids(request.POST)))
     pipeline.start_reindex(collection)
+    messages.success(request, "They will show as different pictures once the index is updated.")
     return redirect("duplicates", name)
