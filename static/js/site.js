@@ -1,4 +1,4 @@
-// What every page does with htmx: report failures, keep the place, and follow indexing.
+// What every page does with htmx: report failures, keep the place, and follow indexing. And Copy buttons.
 
 const places = new Map();
 
@@ -43,4 +43,13 @@ document.addEventListener("click", (event) => {
   if (event.target.id !== "latest") return;
   event.preventDefault();
   refresh();
+});
+
+// The clipboard is open only to https and localhost. Elsewhere the text is left selected.
+document.addEventListener("click", async ({ target }) => {
+  if (!target.dataset.copy) return;
+  const text = document.getElementById(target.dataset.copy);
+  getSelection().selectAllChildren(text);
+  const copied = await navigator.clipboard?.writeText(text.textContent).then(() => true, () => false);
+  target.textContent = copied ? "Copied" : "Selected";
 });

@@ -2,11 +2,13 @@
 
 from typing import cast
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from apps.indexing.generations import live_generation
@@ -49,7 +51,10 @@ def create(request: HttpRequest, name: str) -> HttpResponse:
 def shortlist(request: HttpRequest, name: str, pk: int) -> HttpResponseBase:
     own = get_object_or_404(shortlists.own_shortlists(visible_collection(request, name), request.user), pk=pk)
     if request.method != "POST":
-        return _show(request, own, {"collection": own.collection, "is_owner": True})
+        address = own.link and request.build_absolute_uri(
+            settings.SITE_URL + reverse("shared", args=[own.link])
+        )
+        return _show(request, own, {"collection": own.collection, "is_owner": True, "address": address})
     match request.POST.get("do"):
         case "delete":
             own.delete()
