@@ -22,6 +22,7 @@ function say(text, failed = false) {
 
 function choose(pairs) {
   if (sending) return;
+  uploader().querySelector(":scope > .error")?.remove();
   for (const [path, file] of pairs) chosen.set(path, file);
   say(`${chosen.size.toLocaleString()} ${chosen.size === 1 ? "file" : "files"}, ${size(totalBytes())}`);
 }
