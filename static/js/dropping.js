@@ -6,9 +6,9 @@ function take(event, transfer) {
   document.body.classList.remove("dragging");
   if (!field() || !transfer.files.length) return;
   event.preventDefault();
-  const first = new DataTransfer();
-  first.items.add(transfer.files[0]);
-  field().files = first.files;
+  const taken = new DataTransfer();
+  [...transfer.files].slice(0, field().multiple ? Infinity : 1).forEach((file) => taken.items.add(file));
+  field().files = taken.files;
   field().dispatchEvent(new Event("change", { bubbles: true }));
 }
 
