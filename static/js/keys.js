@@ -3,7 +3,9 @@
 import { star, tiles } from "./marks.js";
 import { step, view, viewed } from "./viewer.js";
 
-const MARK_KEYS = { l: "like", c: "content", k: "colour", x: "unlike" };
+// P, X and E do what they do in Lightroom.
+const OPEN_KEYS = ["o", "e"];
+const MARK_KEYS = { l: "like", p: "like", c: "content", k: "colour", x: "unlike" };
 const byId = (id) => document.getElementById(id);
 const focus = (tile) => tile?.querySelector("input").focus();
 
@@ -45,12 +47,13 @@ function press(event) {
   if (tile && key in MARK_KEYS) return tile.querySelector(`[name=${MARK_KEYS[key]}]`).click();
   if (tile && key === "s") return star(tile, shiftKey);
   if (tile && move(tile, key)) return true;
-  if (viewed()) return false;
-  if (tile && key === "o") return view(tile);
+  if (viewed()) return OPEN_KEYS.includes(key) && byId("viewer").close();
+  if (tile && OPEN_KEYS.includes(key)) return view(tile);
   if (key === "Enter" && tile && target.matches("input")) return byId("rerank").click();
   if (key === "[" || key === "]") return slide(key === "[" ? -2 : 2);
   if (key === "u") return byId("undo-round").click();
   if (key === "w") return byId("why").click();
+  if (key === "?") return byId("view").click();
   if (key === "/") return byId("q").select();
   return false;
 }

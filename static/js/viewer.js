@@ -2,6 +2,7 @@
 
 import { star, tiles } from "./marks.js";
 
+const SWIPE_PIXELS = 50;
 const dialog = () => document.getElementById("viewer");
 let current = null;
 let latestAddress = "";
@@ -48,6 +49,17 @@ document.addEventListener("click", (event) => {
   if (by) step(Number(by));
   if (mark === "star") star(current);
   else if (mark) current.querySelector(`[name=${mark}]`).click();
+});
+
+// A sideways swipe on the picture steps, unless the page is zoomed in and the finger is panning.
+let touched = null;
+document.addEventListener("touchstart", ({ target, touches }) => {
+  touched = touches.length === 1 && visualViewport.scale < 1.01 && target.closest("#viewer figure") ? touches[0] : null;
+});
+document.addEventListener("touchend", ({ changedTouches: [{ clientX, clientY }] }) => {
+  if (!touched || !viewed()) return;
+  const across = touched.clientX - clientX;
+  if (Math.abs(across) > Math.max(SWIPE_PIXELS, 2 * Math.abs(touched.clientY - clientY))) step(Math.sign(across));
 });
 
 document.addEventListener("change", showMarks);

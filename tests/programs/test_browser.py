@@ -191,6 +191,30 @@ def test_a_whole_search_by_keyboard_alone(site, page):
     expect(page.get_by_text("Round 1")).to_be_visible()
 
 
+def test_lightrooms_keys_and_the_list_of_keys(site, page):
+    page.goto(f"{site.url}/c/s/?q=tent")
+    page.keyboard.press("?")
+    expect(page.get_by_text("Move among the results")).to_be_visible()
+    for key in ("Escape", "/", "ArrowDown", "p", "e"):
+        page.keyboard.press(key)
+    expect(page.locator("#viewer [data-mark=like]")).to_have_attribute("aria-pressed", "true")
+    page.keyboard.press("e")
+    expect(page.locator("#viewer")).to_be_hidden()
+    settled(page, f"tent&like={shown(page)[0]}$")
+
+
+def test_a_new_token_can_be_copied(site, page):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto(site.lookalike.run("link", "--site", site.url).strip())
+    page.goto(f"{site.url}/account/")
+    page.get_by_label("What is it for?").fill("notebook")
+    page.get_by_role("button", name="Make a token").click()
+    page.wait_for_load_state()
+    page.get_by_role("button", name="Copy").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == page.inner_text("#token")
+
+
 def drag(page, area, start, end):
     box = page.locator(area).bounding_box()
     points = [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in (start, end)]
@@ -239,6 +263,13 @@ def test_touch_reaches_every_mark(site, browser):
         assert page.evaluate("innerWidth") == 375
         expect(page).to_have_url(re.compile(r"tent&colour=\d+$"))
 
+        page.locator(".tile .open").first.tap()
+        picture = page.locator("#viewer figure")
+        for event, x in (("touchstart", 300), ("touchend", 100)):
+            finger = [{"identifier": 0, "clientX": x, "clientY": 200}]
+            picture.dispatch_event(event, {"touches": finger, "changedTouches": finger})
+        expect(page).to_have_url(re.compile(f"#view-{shown(page)[1]}$"))
+
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_axe_finds_nothing_serious(site, browser, scheme):
@@ -249,6 +280,7 @@ def test_axe_finds_nothing_serious(site, browser, scheme):
         pk = ranked(site)[0]
         own = [f"?q=tent&round={pk}k&why=1&tone=colour", f"images/{pk}/", "browse/", "saved/", "keep?q=tent"]
         own += ["duplicates/", "manage/", "add/", "files/", "metadata/", "concepts/", "evaluate/"]
+        own += ["delete", f"remove?image={pk}"]
         for address in ["/", "/upload/", "/jobs/", "/users/", "/account/", *(f"/c/s/{each}" for each in own)]:
             assert page.goto(site.url + address).ok
             serious = [

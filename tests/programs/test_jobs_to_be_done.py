@@ -82,7 +82,7 @@ def test_a_picture_editor_delivers_large_portraits_in_teal_and_orange(lookalike,
             page.locator(".tile").nth(place).hover()
             page.locator(".star").nth(place).click(modifiers=keys)
             expect(page.locator(".star[aria-pressed=true]")).to_have_count(place + 1)
-        page.get_by_role("link", name="Shortlists and saved searches").click()
+        page.get_by_role("link", name="Saved", exact=True).click()
         page.get_by_role("link", name="Shortlist", exact=True).click()
         page.get_by_role("button", name="Share by link").click()
         with browser.new_context() as elsewhere:
