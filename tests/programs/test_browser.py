@@ -163,6 +163,12 @@ def test_the_loop_works_on_a_phone_without_javascript(site, browser):
         assert shown(page) == ranked(site, page, text="house", **{"lambda": 0})
         assert page.evaluate("document.documentElement.scrollWidth") == 375
 
+        page.get_by_label("Choose colours").click()
+        expect(page.locator(".brushes")).to_be_hidden()  # they paint by script
+        page.get_by_label("Top left").select_option("blue")
+        page.get_by_role("button", name="Search with these colours").click()
+        expect(page).to_have_url(re.compile("cell=blue"))
+
 
 def test_a_whole_search_by_keyboard_alone(site, page):
     page.goto(site.lookalike.run("link", "--site", site.url).strip())
