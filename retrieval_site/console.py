@@ -30,5 +30,5 @@ def main() -> None:
 def overview() -> str:
     """Our own commands. Django's work too, but would bury them."""
     own = {name: app for name, app in get_commands().items() if not app.startswith(("django.", "ninja"))}
-    lines = [f"  {name:<10}{load_command_class(own[name], name).help}" for name in sorted(own)]
+    lines = [f"  {name:<12}{load_command_class(own[name], name).help}" for name in sorted(own)]
     return "\n".join(["usage: lookalike COMMAND [--help]", "", *lines])

@@ -34,6 +34,11 @@ def test_add_then_search_agrees_with_the_api(lookalike, scenes):
     )
 
 
+def test_the_overview_names_each_command(lookalike):
+    names = {line.split()[0] for line in lookalike.run("--help").splitlines()[2:]}
+    assert names >= {"add", "duplicates", "search", "serve"}
+
+
 def test_failures_are_one_clear_line(lookalike, scenes, tmp_path):
     lookalike.run("add", scenes, "--name", "scenes")
     (tmp_path / "empty").mkdir()

@@ -43,7 +43,7 @@ class Command(LookalikeCommand):
             self.stdout.write(found.model_dump_json(exclude_none=True))
         else:
             for result in found.results:
-                self.stdout.write(f"{result.score:.3f}  {result.path}")
+                self.stdout.write(f"{result.score:z.3f}  {result.path}")
 
 
 def question(collection: Collection, options: dict[str, Any]) -> Question:
