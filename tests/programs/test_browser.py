@@ -83,7 +83,7 @@ def test_the_whole_loop_without_a_reload(site, page):
     expect(page.get_by_text("Round 3")).to_be_visible()
     settled(page, "round=.*round=")
     page.get_by_role("button", name="Undo").click()
-    settled(page, f"sailboat&round={first}l.{second}l[.0-9]*&like=[0-9]+&lambda=1$")
+    settled(page, f"sailboat&round={first}l.{second}l[.0-9]*&lambda=1&like=[0-9]+$")
     page.locator("#tray .fresh").click()
     page.locator("#tray .pick").first.click()
     settled(page, f"round={second}l")
