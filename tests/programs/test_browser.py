@@ -52,6 +52,15 @@ def test_serving_a_folder_opens_on_its_pictures(lookalike, page, scenes):
         expect(page.locator(".tile")).to_have_count(30)
 
 
+def test_an_import_that_fails_stops_promising_pictures(lookalike, page):
+    with lookalike.serve() as site:
+        page.goto(site.link)
+        page.set_input_files("#files", {"name": "a.txt", "mimeType": "text/plain", "buffer": b"words"})
+        page.get_by_role("button", name="Add and index").click()
+        expect(page.get_by_text("Indexing stopped.")).to_be_visible()
+        expect(page.get_by_text("Getting ready")).to_be_hidden()
+
+
 def test_the_whole_loop_without_a_reload(site, page):
     page.goto(f"{site.url}/c/s/")
     page.evaluate("window.sameDocument = true")
