@@ -24,7 +24,7 @@ def float32_build(model: str, cache: Path) -> Iterator[Path]:
     checkpoint = Checkpoint(published(model, lambda stage, done, total: None))
     with TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder, exact = Path(name), Precision.FLOAT32
-        write_image_tower(checkpoint, folder / IMAGE_GRAPH, exact, {})
+        write_image_tower(checkpoint, folder / IMAGE_GRAPH, exact, {}, {})
         write_text_tower(checkpoint, folder / TEXT_GRAPH, exact)
         for file in (TOKEN_TABLE, TOKENIZER):
             copyfile(built / file, folder / file)

@@ -14,6 +14,7 @@ from lookalike.encoder.cache import Progress
 from lookalike.encoder.checkpoint import Checkpoint
 from lookalike.encoder.errors import EncoderError
 from lookalike.encoder.layout import IMAGE_GRAPH, RECIPE, TEXT_GRAPH, TOKEN_TABLE, TOKENIZER, Manifest
+from lookalike.encoder.merging import MERGES
 from lookalike.encoder.products import Precision
 from lookalike.encoder.runtime import embed, open_session, open_tokenizer
 from lookalike.encoder.smoothing import measure_channels
@@ -25,6 +26,7 @@ IMAGE_AGREEMENT = 0.99
 TEXT_AGREEMENT = 0.999
 
 _TEST_TEXTS = ("horse", "a lone cyclist in the rain", "ein Stillleben mit Zitronen", "two red boats, at dusk")
+_IMAGE_POSITIONS = "vision_model.embeddings.position_embedding.weight"
 _TABLE = "text_model.embeddings.token_embedding.weight"
 _TABLE_ROWS_AT_ONCE = 16384
 _STEPS = 4
@@ -92,9 +94,13 @@ def _build_image_tower(checkpoint: Checkpoint, graph: Path) -> Precision:
     channels = measure_channels(graph, cards[:10])
 
     def write(precision: Precision) -> None:
-        write_image_tower(checkpoint, graph, precision, channels)
+        write_image_tower(checkpoint, graph, precision, channels, {})
 
-    return write_fastest(graph, write, [Precision.INT8, Precision.UINT8], cards[10:], IMAGE_AGREEMENT)
+    # Merging is left out of the trial, which is of this processor's arithmetic.
+    precision = write_fastest(graph, write, [Precision.INT8, Precision.UINT8], cards[10:], IMAGE_AGREEMENT)
+    if merges := MERGES.get((checkpoint.image.num_hidden_layers, checkpoint.shape(_IMAGE_POSITIONS)[0])):
+        write_image_tower(checkpoint, graph, precision, channels, merges)
+    return precision
 
 
 def _build_text_tower(checkpoint: Checkpoint, folder: Path) -> Precision:

@@ -46,6 +46,12 @@ class Graph:
         """Add one of ONNX Runtime's own operators and return the name of its result."""
         return self.op(kind, *operands, domain=_FUSED, **attributes)
 
+    def ranking(self, values: str, count: int) -> str:
+        """Add the positions of the `count` least of `values` (n,), least first."""
+        name = self.op("TopK", values, [count], largest=0)
+        self.nodes[-1].output.insert(0, f"{name}_values")
+        return name
+
     def _constant(self, values: NDArray[Any] | list[int]) -> str:
         name = f"constant_{len(self.constants)}"
         array = np.asarray(values, dtype=np.int64) if isinstance(values, list) else values

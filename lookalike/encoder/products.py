@@ -20,6 +20,9 @@ class Precision(StrEnum):
     BLOCKS = "blocks"
 
 
+ONE_SCALE = (Precision.INT8, Precision.UINT8)  # these round all of a product's inputs by the same step
+
+
 def linear(
     graph: Graph, x: str, weight: Floats, bias: Floats, precision: Precision = Precision.FLOAT32
 ) -> str:

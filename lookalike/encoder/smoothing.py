@@ -17,6 +17,8 @@ from lookalike.encoder.runtime import open_session
 _STRENGTH = 0.7
 _FLOOR = 1e-5
 
+Layer = tuple[Floats, Floats]  # a weight (inputs, outputs) or a layer norm's gain (outputs,), and a bias
+
 
 @dataclass(frozen=True)
 class Channels:
@@ -25,10 +27,14 @@ class Channels:
     mean: Floats
     reach: Floats
 
-    def factors(self, weight: Floats) -> Floats:
-        """s (width,) for the `weight` (width, outputs) that reads these channels."""
-        size = np.sqrt(np.square(weight).mean(axis=1))
-        return (self.reach + _FLOOR) ** _STRENGTH / (size + _FLOOR) ** (1 - _STRENGTH)
+    def smoothed(self, writer: Layer, readers: Sequence[Layer]) -> tuple[Layer, list[Layer]]:
+        """The layer that writes these channels and those that read them, with the same joint effect."""
+        size = np.sqrt(np.square(np.hstack([weight for weight, _ in readers])).mean(axis=1))
+        factors = (self.reach + _FLOOR) ** _STRENGTH / (size + _FLOOR) ** (1 - _STRENGTH)
+        return (
+            (writer[0] / factors, (writer[1] - self.mean) / factors),
+            [(weight * factors[:, None], bias + self.mean @ weight) for weight, bias in readers],
+        )
 
 
 def measure_channels(graph: Path, pictures: Sequence[Pixels]) -> dict[str, Channels]:

@@ -1,7 +1,7 @@
 """SigLIP's two transformers as ONNX graphs, for one picture or one text at a time."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,26 +10,32 @@ from onnx import TensorProto
 from lookalike.arrays import Floats
 from lookalike.encoder.checkpoint import Checkpoint, TowerConfig
 from lookalike.encoder.graph import Graph, writing
-from lookalike.encoder.products import Precision, linear
+from lookalike.encoder.merging import Tokens, merged
+from lookalike.encoder.products import ONE_SCALE, Precision, linear
 from lookalike.encoder.smoothing import Channels
 
 TEXT_POSITIONS = "text_model.embeddings.position_embedding.weight"
 
 # GELU's minimum is -0.17, so a token's largest magnitude is the greater of this and its maximum.
 _GELU_DIP = np.array(0.17, dtype=np.float32)
+# Its inputs differ so much between tokens that one 8-bit scale for all would cause a third of the error.
+_FIRST_OUTPUT = "vision_model.encoder.layers.0.self_attn.out_proj"
 
 
 def write_image_tower(
-    checkpoint: Checkpoint, path: Path, precision: Precision, channels: Mapping[str, Channels]
+    checkpoint: Checkpoint,
+    path: Path,
+    precision: Precision,
+    channels: Mapping[str, Channels],
+    merges: Mapping[int, int],
 ) -> None:
     """A graph from a squashed picture, uint8 (size, size, 3), to its embedding.
 
-    The layer norms named in `channels` are smoothed.
+    The layer norms named in `channels` are smoothed. `merges` says how many tokens go in which layers.
     """
     with writing(path) as graph:
-        tower = _Tower(graph, checkpoint, checkpoint.image, precision, channels)
-        x = tower.layers(tower.patches(), "vision_model")
-        graph.output("embedding", tower.pool(tower.norm(x, "vision_model.post_layernorm")))
+        tower = _Tower(graph, checkpoint, checkpoint.image, precision, channels, merges)
+        graph.output("embedding", tower.pool(tower.layers(tower.patches(), "vision_model")))
 
 
 def write_image_norms(checkpoint: Checkpoint, path: Path) -> None:
@@ -47,7 +53,7 @@ def write_text_tower(checkpoint: Checkpoint, path: Path, precision: Precision) -
         tower = _Tower(graph, checkpoint, checkpoint.text, precision)
         positions = checkpoint.tensor(TEXT_POSITIONS)
         x = graph.op("Add", graph.input("input", np.float32, positions.shape), positions[None])
-        last = graph.op("Gather", tower.layers(x, "text_model"), [-1], axis=1)
+        last = graph.op("Gather", tower.layers(Tokens(x, len(positions)), "text_model").values, [-1], axis=1)
         last = tower.norm(last, "text_model.final_layer_norm")
         graph.output("embedding", linear(graph, last, *checkpoint.linear("text_model.head")))
 
@@ -61,9 +67,10 @@ class _Tower:
     config: TowerConfig
     precision: Precision
     channels: Mapping[str, Channels] = field(default_factory=dict)
+    merges: Mapping[int, int] = field(default_factory=dict)
     normed: dict[str, str] = field(default_factory=dict)
 
-    def patches(self) -> str:
+    def patches(self) -> Tokens:
         op, name, size = self.graph.op, "vision_model.embeddings", self.config.image_size
         kernel = self.checkpoint.tensor(f"{name}.patch_embedding.weight")
         width, _, patch, _ = kernel.shape
@@ -75,45 +82,82 @@ class _Tower:
         bias = self.checkpoint.tensor(f"{name}.patch_embedding.bias")
         positions = self.checkpoint.tensor(f"{name}.position_embedding.weight")
         # The scaling of bytes to [-1, 1] is folded into the weight and the bias.
-        return linear(self.graph, x, weight / 127.5, bias - weight.sum(axis=0) + positions)
+        x = linear(self.graph, x, weight / 127.5, bias - weight.sum(axis=0) + positions)
+        return Tokens(x, side * side)
 
-    def layers(self, x: str, tower: str) -> str:
+    def layers(self, tokens: Tokens, tower: str) -> Tokens:
         for layer in range(self.config.num_hidden_layers):
             name = f"{tower}.encoder.layers.{layer}"
-            x = self.graph.op("Add", x, self.attention(x, name))
-            x = self.graph.op("Add", x, self.perceptron(x, name))
-        return x
+            tokens = self.attend(tokens, name, self.merges.get(layer, 0))
+            change = self.perceptron(tokens.values, name)
+            tokens = replace(tokens, values=self.graph.op("Add", tokens.values, change))
+        return tokens
 
-    def attention(self, x: str, name: str) -> str:
-        parts = self.project(x, f"{name}.layer_norm1", [f"{name}.self_attn.{part}_proj" for part in "qkv"])
-        x = self.graph.fused("MultiHeadAttention", *parts, num_heads=self.config.num_attention_heads)
-        return linear(self.graph, x, *self.checkpoint.linear(f"{name}.self_attn.out_proj"), self.precision)
+    def attend(self, tokens: Tokens, name: str, fewer: int) -> Tokens:
+        op, out = self.graph.op, f"{name}.self_attn.out_proj"
+        readers = [f"{name}.self_attn.{part}_proj" for part in "qkv"]
+        parts = self.project(tokens.values, f"{name}.layer_norm1", readers)
+        x, attention = (
+            self.open_attention(tokens, parts) if fewer else (self.fused_attention(tokens, parts), "")
+        )
+        if out == _FIRST_OUTPUT and self.precision in ONE_SCALE:
+            x = self.scaled_by_token(x, op("Abs", x), out)
+        else:
+            x = linear(self.graph, x, *self.checkpoint.linear(out), self.precision)
+        tokens = replace(tokens, values=op("Add", tokens.values, x))
+        if not fewer:
+            return tokens
+        return merged(self.graph, tokens, self.norm(tokens.values, f"{name}.layer_norm2"), attention, fewer)
+
+    def fused_attention(self, tokens: Tokens, parts: Sequence[str]) -> str:
+        op, bias = self.graph.op, ""
+        if tokens.sizes:
+            bias = op("Expand", op("Log", tokens.sizes), [1, 1, tokens.count, tokens.count])
+        heads = self.config.num_attention_heads
+        return self.graph.fused("MultiHeadAttention", *parts, "", "", bias, num_heads=heads)
+
+    def open_attention(self, tokens: Tokens, parts: Sequence[str]) -> tuple[str, str]:
+        """`fused_attention` in steps, which also gives the attention (1, heads, n, n)."""
+        op, heads = self.graph.op, self.config.num_attention_heads
+        query, key, value = (
+            op("Transpose", op("Reshape", part, [1, tokens.count, heads, -1]), perm=[0, 2, 1, 3])
+            for part in parts
+        )
+        scale = (self.checkpoint.shape("vision_model.head.probe")[-1] / heads) ** -0.5
+        attention = self.softmax(self.graph.fused("FusedMatMul", query, key, transB=1, alpha=scale), tokens)
+        mixed = op("Transpose", op("MatMul", attention, value), perm=[0, 2, 1, 3])
+        return op("Reshape", mixed, [1, tokens.count, -1]), attention
+
+    def softmax(self, logits: str, tokens: Tokens) -> str:
+        """A merged token draws the attention of all its patches."""
+        op = self.graph.op
+        return op("Softmax", op("Add", logits, op("Log", tokens.sizes)) if tokens.sizes else logits)
 
     def perceptron(self, x: str, name: str) -> str:
-        op = self.graph.op
         x = self.graph.fused("FastGelu", *self.project(x, f"{name}.layer_norm2", [f"{name}.mlp.fc1"]))
-        weight, bias = self.checkpoint.linear(f"{name}.mlp.fc2")
-        if self.precision in (Precision.FLOAT32, Precision.BLOCKS):
-            return linear(self.graph, x, weight, bias, self.precision)
-        # A few tokens reach hundreds of times the others, and one 8-bit scale for all would erase the rest.
-        peak = op("Max", op("ReduceMax", x, [-1]), _GELU_DIP)
-        x = op("Mul", x, op("Reciprocal", peak))
-        return op(
-            "Add", op("Mul", linear(self.graph, x, weight, np.zeros_like(bias), self.precision), peak), bias
+        if self.precision in ONE_SCALE:
+            # A few tokens reach hundreds of times the others, and would erase them.
+            return self.scaled_by_token(x, x, f"{name}.mlp.fc2")
+        return linear(self.graph, x, *self.checkpoint.linear(f"{name}.mlp.fc2"), self.precision)
+
+    def scaled_by_token(self, x: str, magnitudes: str, name: str) -> str:
+        """The linear layer `name`, with each token divided by its greatest of `magnitudes` on the way in."""
+        op, (weight, bias) = self.graph.op, self.checkpoint.linear(name)
+        peak = op("Max", op("ReduceMax", magnitudes, [-1]), _GELU_DIP)
+        x = linear(
+            self.graph, op("Mul", x, op("Reciprocal", peak)), weight, np.zeros_like(bias), self.precision
         )
+        return op("Add", op("Mul", x, peak), bias)
 
     def project(self, x: str, norm: str, readers: Sequence[str]) -> list[str]:
         """A layer norm and the linear layers that read it, smoothed if its channels are known."""
-        gain, shift = self.checkpoint.linear(norm)
-        layers = [self.checkpoint.linear(name) for name in readers]
+        scaling, layers = self.checkpoint.linear(norm), [self.checkpoint.linear(name) for name in readers]
         if channels := self.channels.get(norm):
-            factors = channels.factors(np.hstack([weight for weight, _ in layers]))
-            gain, shift = gain / factors, (shift - channels.mean) / factors
-            layers = [(weight * factors[:, None], bias + channels.mean @ weight) for weight, bias in layers]
-        self.normed[norm] = self.scaled_norm(x, gain, shift)
+            scaling, layers = channels.smoothed(scaling, layers)
+        self.normed[norm] = self.scaled_norm(x, *scaling)
         return [linear(self.graph, self.normed[norm], *layer, self.precision) for layer in layers]
 
-    def pool(self, x: str) -> str:
+    def pool(self, tokens: Tokens) -> str:
         """The attention of one learnt query over all tokens, in float32.
 
         The query is constant, so it is multiplied into the key weights here, and tokens are averaged
@@ -125,8 +169,8 @@ class _Tower:
         query, key, value = checkpoint.tensor(f"{name}.attention.in_proj_weight").reshape(3, heads, -1, width)
         query_bias, _, value_bias = checkpoint.tensor(f"{name}.attention.in_proj_bias").reshape(3, heads, -1)
         seeker = np.einsum("hd,hdw->hw", query @ probe + query_bias, key) / key.shape[1] ** 0.5
-        x = op("Reshape", x, [-1, width])
-        x = op("MatMul", op("Softmax", op("Gemm", seeker, x, transB=1)), x)
+        x = op("Reshape", self.norm(tokens.values, "vision_model.post_layernorm"), [-1, width])
+        x = op("MatMul", self.softmax(op("Gemm", seeker, x, transB=1), tokens), x)
         x = linear(graph, op("Unsqueeze", x, [1]), value.transpose(0, 2, 1), value_bias[:, None])
         x = linear(graph, op("Reshape", x, [1, -1]), *checkpoint.linear(f"{name}.attention.out_proj"))
         hidden = linear(graph, self.norm(x, f"{name}.layernorm"), *checkpoint.linear(f"{name}.mlp.fc1"))

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from PIL.Image import Resampling
 from safetensors.numpy import load_file
-from scipy.special import softmax
 
 from lookalike.encoder import Encoder, prepare
 from lookalike.encoder.baseline import float32_build
@@ -28,7 +27,8 @@ CARDS = [draw_card(seed, IMAGE_SIZE) for seed in range(30, 36)]
 class NaiveSiglip:
     """The forward pass as it is defined, in float64, with nothing folded or fused."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, merges=()):
+        self.merges = dict(merges)
         self.weights = {k: v.astype(float) for k, v in load_file(folder / "model.safetensors").items()}
 
     def linear(self, x, name):
@@ -43,36 +43,54 @@ class NaiveSiglip:
         x = x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))
         return self.linear(x, f"{name}.mlp.fc2")
 
-    def attend(self, *parts):
-        heads = zip(*(np.hsplit(part, HEADS) for part in parts), strict=True)
-        return np.hstack([softmax(q @ k.T / np.sqrt(q.shape[1]), axis=1) @ v for q, k, v in heads])
+    def attend(self, sizes, *parts):
+        """The result, and the attention averaged over the heads."""
+        queries, keys, values = (np.hsplit(part, HEADS) for part in parts)
+        odds = [np.exp(q @ k.T / np.sqrt(q.shape[1])) * sizes for q, k in zip(queries, keys, strict=True)]
+        attention = [each / each.sum(axis=1, keepdims=True) for each in odds]
+        return np.hstack([a @ v for a, v in zip(attention, values, strict=True)]), np.mean(attention, axis=0)
+
+    def merge(self, x, sizes, normed, weights, fewer):
+        def cost(a, b):
+            return (1 - unit(normed[a]) @ unit(normed[b])) ** 2 / (1 / weights[a] + 1 / weights[b])
+
+        groups = {b: [b] for b in range(1, len(x), 2)}
+        pairs = sorted(min((cost(a, b), a, b) for b in groups) for a in range(0, len(x), 2))
+        for place, (_, a, b) in enumerate(pairs):
+            groups.setdefault(b if place < fewer else a, []).append(a)
+        means = [np.average(x[group], 0, weights[group]) for group in groups.values()]
+        return np.array(means), np.array([sizes[group].sum() for group in groups.values()])
 
     def layers(self, x, tower):
-        x = x + self.weights[f"{tower}.embeddings.position_embedding.weight"]
-        for name in (f"{tower}.encoder.layers.{layer}" for layer in range(LAYERS)):
+        x, sizes = x + self.weights[f"{tower}.embeddings.position_embedding.weight"], np.ones(len(x))
+        for layer in range(LAYERS):
+            name = f"{tower}.encoder.layers.{layer}"
             y = self.norm(x, f"{name}.layer_norm1")
-            y = self.attend(*(self.linear(y, f"{name}.self_attn.{part}_proj") for part in "qkv"))
+            y, attention = self.attend(sizes, *(self.linear(y, f"{name}.self_attn.{p}_proj") for p in "qkv"))
             x = x + self.linear(y, f"{name}.self_attn.out_proj")
+            if fewer := self.merges.get(layer):
+                x, sizes = self.merge(x, sizes, self.norm(x, f"{name}.layer_norm2"), sizes @ attention, fewer)
             x = x + self.mlp(self.norm(x, f"{name}.layer_norm2"), name)
-        return x
+        return x, sizes
 
     def image(self, pixels):
         name, starts = "vision_model.embeddings.patch_embedding", range(0, IMAGE_SIZE, PATCH)
         patches = [pixels[y : y + PATCH, x : x + PATCH] / 127.5 - 1 for y in starts for x in starts]
         x = np.einsum("nyxc,wcyx->nw", patches, self.weights[f"{name}.weight"]) + self.weights[f"{name}.bias"]
-        x = self.norm(self.layers(x, "vision_model"), "vision_model.post_layernorm")
+        x, sizes = self.layers(x, "vision_model")
+        x = self.norm(x, "vision_model.post_layernorm")
         name = "vision_model.head"
         weights = np.split(self.weights[f"{name}.attention.in_proj_weight"], 3)
         biases = np.split(self.weights[f"{name}.attention.in_proj_bias"], 3)
         inputs = [self.weights[f"{name}.probe"][0], x, x]
-        x = self.attend(*(x @ w.T + b for x, w, b in zip(inputs, weights, biases, strict=True)))
+        x, _ = self.attend(sizes, *(x @ w.T + b for x, w, b in zip(inputs, weights, biases, strict=True)))
         x = self.linear(x, f"{name}.attention.out_proj")
         return unit((x + self.mlp(self.norm(x, f"{name}.layernorm"), name))[0])
 
     def text(self, text):
         tokens = [*text, "<eos>", *["<pad>"] * TEXT_LENGTH][:TEXT_LENGTH]
         x = self.weights["text_model.embeddings.token_embedding.weight"][list(map(VOCABULARY.index, tokens))]
-        x = self.norm(self.layers(x, "text_model"), "text_model.final_layer_norm")
+        x = self.norm(self.layers(x, "text_model")[0], "text_model.final_layer_norm")
         return unit(self.linear(x[-1], "text_model.head"))
 
 
@@ -100,6 +118,15 @@ def test_float32_graphs_match_the_naive_forward_pass(model, tmp_path):
         assert exact.embed_texts(["a red boat"])[0] == pytest.approx(naive.text("a red boat"), abs=1e-3)
 
 
+@pytest.mark.parametrize("merges", [{0: 5}, {1: 8}, {0: 3, 1: 4}])
+def test_merging_tokens_matches_the_naive_forward_pass(model, tmp_path, merges):
+    write_image_tower(Checkpoint(model), tmp_path / "merged.onnx", Precision.FLOAT32, {}, merges)
+    tower = open_session(tmp_path / "merged.onnx", threads=1)
+    for card in CARDS:
+        assert embed(tower, card) == pytest.approx(NaiveSiglip(model, merges).image(card), abs=1e-5)
+        assert embed(tower, card) != pytest.approx(NaiveSiglip(model).image(card), abs=1e-4)
+
+
 def test_the_build_stays_close_to_the_naive_forward_pass(model, encoder):
     naive = NaiveSiglip(model)
     assert min(encoder.embed_image(card) @ naive.image(card) for card in CARDS) > 0.995
@@ -111,7 +138,7 @@ def test_smoothing_alone_changes_nothing(model, tmp_path):
     checkpoint = Checkpoint(model)
     write_image_norms(checkpoint, tmp_path / "norms.onnx")
     channels = measure_channels(tmp_path / "norms.onnx", CARDS[1:])
-    write_image_tower(checkpoint, tmp_path / "smooth.onnx", Precision.FLOAT32, channels)
+    write_image_tower(checkpoint, tmp_path / "smooth.onnx", Precision.FLOAT32, channels, {})
     smooth = embed(open_session(tmp_path / "smooth.onnx", threads=1), CARDS[0])
     assert len(channels) == 2 * LAYERS
     assert smooth == pytest.approx(NaiveSiglip(model).image(CARDS[0]), abs=1e-5)

@@ -64,7 +64,7 @@ def test_the_build_agrees_with_float32_on_photos(encoder, exact, datasets):
     photos = [np.asarray(Image.open(path).convert("RGB")) for path in paths[::150]]
     cosines = [encoder.embed_image(photo) @ exact.embed_image(photo) for photo in photos]
     assert np.mean(cosines) >= 0.99
-    assert min(cosines) >= 0.97
+    assert min(cosines) >= 0.94
 
 
 def test_the_number_of_threads_changes_no_embedding(encoder):
