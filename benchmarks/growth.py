@@ -1,15 +1,18 @@
-"""What `lookalike add` costs as a collection grows: a rescan, ten more pictures, and the worker's memory.
+"""What `lookalike add` costs as a collection grows: a rescan, small changes, and the worker's memory.
 
-    python -m benchmarks.growth [--images N ...] [--cache FOLDER]
+    python -m benchmarks.growth [--images N ...] [--drawn N] [--cache FOLDER]
 
-The files are tiny, and their descriptors are those of `benchmarks.synthetic`, stored beforehand. So the first
-`add` does everything but decode and embed. The ten more pictures are drawn, and go through the real model.
+The files and thumbnails are links to a thousand tiny JPEGs, and their descriptors are those of
+`benchmarks.synthetic`, stored beforehand. So the first `add` does everything but decode and embed. The ten
+more pictures are drawn, and go through the real model, as do all those of `--drawn`.
 """
 
 import argparse
+import hashlib
 import multiprocessing
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,77 +23,105 @@ from PIL import Image
 from benchmarks import synthetic
 from benchmarks.feedback import encoder
 from benchmarks.installation import Installation
-from lookalike.sample import write_sample
+from lookalike.sample import LABELS, write_sample
+
+TINY_FILES = 1000
 
 
 def seed(data: Path, folder: Path, images: int, cache: Path | None) -> None:
     synthetic.open_site(data)
-    from django.db import transaction
+    from django.db import connection, transaction
 
     from apps.indexing.descriptors import COLOURS, embeddings_by
     from apps.indexing.models import Descriptor
-    from apps.library.listing import file_digest
+    from apps.library.renditions import rendition_path
     from apps.library.sources import collection_for_folder
 
     collection, random = collection_for_folder(folder), np.random.default_rng(0)
-    embedding = embeddings_by(encoder().identity)
-    for block, vectors, layouts in synthetic.mixtures(synthetic.sources(cache), images):
-        rows, descriptors = [], []
-        for number, vector, layout in zip(range(images)[block], vectors, layouts, strict=True):
-            (file := folder / f"{number // 1000}/{number}.bmp").parent.mkdir(exist_ok=True)
-            Image.fromarray(random.integers(0, 256, (32, 32, 3), np.uint8)).save(file)
-            status, digest = file.stat(), file_digest(file)
-            facts = {"size": status.st_size, "modified": status.st_mtime_ns, "width": 32, "height": 32}
-            path = file.relative_to(folder).as_posix()
-            rows.append(
-                collection.images.model(
-                    collection=collection, path=path, digest=digest, changed=False, **facts
+    embedding, tiny = embeddings_by(encoder().identity), [data / f"{n}.jpg" for n in range(TINY_FILES)]
+    for file in tiny:
+        Image.fromarray(random.integers(0, 256, (32, 32, 3), np.uint8)).save(file)
+    connection.cursor().execute("PRAGMA cache_size = -1000000")
+    with transaction.atomic():
+        for block, vectors, layouts in synthetic.mixtures(synthetic.sources(cache), images):
+            rows, descriptors = [], []
+            for number, vector, layout in zip(range(images)[block], vectors, layouts, strict=True):
+                path, source = f"{number // 1000}/{number}.jpg", tiny[number % TINY_FILES]
+                status, digest = source.stat(), hashlib.sha256(path.encode()).hexdigest()
+                for link in (folder / path, rendition_path("thumbnail", digest)):
+                    link.parent.mkdir(parents=True, exist_ok=True)
+                    link.hardlink_to(source)
+                facts = {"size": status.st_size, "modified": status.st_mtime_ns, "width": 32, "height": 32}
+                rows.append(
+                    collection.images.model(
+                        collection=collection, path=path, digest=digest, changed=False, **facts
+                    )
                 )
-            )
-            descriptors += [COLOURS.row(digest, layout), embedding.row(digest, vector)]
-        with transaction.atomic():
+                descriptors += [COLOURS.row(digest, layout), embedding.row(digest, vector)]
             collection.images.bulk_create(rows)
             Descriptor.objects.bulk_create(descriptors)
 
 
-def add(lookalike: Installation, folder: Path) -> str:
-    """The seconds that it takes, and its worker's peak memory with and without mapped files."""
-    began, peaks = time.perf_counter(), np.zeros(2)
+def add(title: str, lookalike: Installation, folder: Path) -> float:
+    """The seconds that it takes, printed with its worker's peak resident memory."""
+    began, peak = time.perf_counter(), 0
     with lookalike.start("add", folder, "--name", folder.name, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            try:
-                for memory in (child.memory_info() for child in psutil.Process(process.pid).children()):
-                    peaks = np.maximum(peaks, (memory.rss, memory.rss - memory.shared))
-            except psutil.NoSuchProcess:
-                break
-            time.sleep(0.1)
+            with suppress(psutil.NoSuchProcess):
+                peak = max(
+                    [peak, *(child.memory_info().rss for child in psutil.Process(process.pid).children())]
+                )
+            time.sleep(0.05)
     if process.returncode:
         raise RuntimeError("lookalike add failed.")
-    return "{:6.1f} s  {:.2f} GB, of which {:.2f} GB its own".format(
-        time.perf_counter() - began, *peaks / 1e9
+    seconds = time.perf_counter() - began
+    print(f"  {title:<26}{seconds:7.1f} s  {peak / 1e9:.2f} GB", flush=True)
+    return seconds
+
+
+def grow(scratch: Path, images: int, cache: Path | None) -> float:
+    """The median seconds for ten more pictures."""
+    (folder := scratch / "pictures").mkdir()
+    lookalike = Installation(scratch / "data")
+    seeding = multiprocessing.get_context("spawn").Process(
+        target=seed, args=(lookalike.data, folder, images, cache)
     )
+    seeding.start()
+    seeding.join()
+    print(f"{images:,} images")
+    add("first, without embedding", lookalike, folder)
+    add("unchanged rescan", lookalike, folder)
+    drawn, times = sorted(write_sample(scratch / "drawn", per_label=4).parent.glob("*.jpg")), []
+    for start in (0, 10, 20):
+        for file in drawn[start : start + 10]:
+            file.rename(folder / file.name)
+        times.append(add("ten more", lookalike, folder))
+    (folder / "0/0.jpg").unlink()
+    add("the oldest deleted", lookalike, folder)
+    return float(np.median(times))
+
+
+def rescan(scratch: Path, images: int) -> None:
+    folder, lookalike = scratch / "pictures", Installation(scratch / "data")
+    write_sample(folder, per_label=images // len(LABELS))
+    print(f"{images:,} drawn pictures")
+    first = add("first", lookalike, folder)
+    print(f"A rescan costs {add('unchanged rescan', lookalike, folder) / first:.2%} of the first import.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--images", type=int, nargs="+", default=[1000, 100_000])
+    parser.add_argument("--images", type=int, nargs="*", default=[1000, 100_000])
+    parser.add_argument("--drawn", type=int, metavar="N", help="also import and rescan N pictures in full")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the photos' features")
-    options = parser.parse_args()
+    options, times = parser.parse_args(), []
     for images in options.images:
         with TemporaryDirectory() as scratch:
-            (folder := Path(scratch, "pictures")).mkdir()
-            lookalike = Installation(Path(scratch, "data"))
-            seeding = multiprocessing.get_context("spawn").Process(
-                target=seed, args=(lookalike.data, folder, images, options.cache)
-            )
-            seeding.start()
-            seeding.join()
-            print(f"{images:,} images\n  first, without embedding {add(lookalike, folder)}")
-            print(f"  unchanged rescan         {add(lookalike, folder)}")
-            write_sample(Path(scratch, "drawn"), per_label=2)
-            for file in sorted(Path(scratch, "drawn").glob("*.jpg"))[:10]:
-                file.rename(folder / file.name)
-            print(f"  ten more                 {add(lookalike, folder)}", flush=True)
+            times.append(grow(Path(scratch), images, options.cache))
+        print(f"Ten more cost {times[-1] / times[0]:.2f} times what they do at {options.images[0]:,}.")
+    if options.drawn:
+        with TemporaryDirectory() as scratch:
+            rescan(Path(scratch), options.drawn)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,8 @@ from lookalike.encoder.baseline import float32_build
 from lookalike.sample import write_sample
 
 COMPARED = 100
+CAMERA = (4032, 3024)
+GRAIN = 6  # grey levels
 
 
 def plain_loop(encoder: Encoder, files: list[Path]) -> np.ndarray:
@@ -28,7 +30,7 @@ def plain_loop(encoder: Encoder, files: list[Path]) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a folder of JPEG files")
-    parser.add_argument("--camera", type=int, metavar="N", help="time N 12-megapixel JPEGs cut from those")
+    parser.add_argument("--camera", type=int, metavar="N", help="time N 12-megapixel JPEGs made from those")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as made:
         compare(
@@ -37,14 +39,11 @@ def main() -> None:
 
 
 def camera_files(originals: Path, folder: Path, count: int) -> Path:
-    """Different views of a few large photos, saved as a camera would."""
-    photos = [Image.open(file).convert("RGB") for file in sorted(originals.glob("*.jpg"))]
-    for number, (left, top) in enumerate(np.random.default_rng(0).uniform(0, 0.35, (count, 2))):
-        photo = photos[number % len(photos)]
-        box = np.tile(photo.size, 2) * (left, top, left + 0.65, top + 0.65)
-        photo.resize((4032, 3024), Image.Resampling.BILINEAR, tuple(box)).save(
-            folder / f"{number}.jpg", quality=92
-        )
+    """Photos enlarged to 12 megapixels, with grain that makes their files as heavy as a camera's."""
+    grain = np.random.default_rng(0).normal(0, GRAIN, (*CAMERA[::-1], 1)).astype(np.int16)
+    for file in sorted(originals.glob("*.jpg"))[:count]:
+        pixels = np.asarray(Image.open(file).convert("RGB").resize(CAMERA, Image.Resampling.BICUBIC))
+        Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8)).save(folder / file.name, quality=92)
     return folder
 
 
@@ -68,7 +67,8 @@ def compare(folder: Path) -> None:
     embeddings = plain_loop(Encoder(prepare(DEFAULT_MODEL, cache), threads=cores), files[:COMPARED])
     cosines = (embeddings * reference[:COMPARED]).sum(axis=1)
 
-    print(f"{len(files)} images, {cores} cores")
+    megabytes = np.mean([file.stat().st_size for file in files]) / 1e6
+    print(f"{len(files)} images of {megabytes:.2f} MB, {cores} cores")
     print(f"plain float32 loop  {plain:6.1f} s  {len(files) / plain:5.1f} images/s")
     print(f"lookalike add       {ours:6.1f} s  {len(files) / ours:5.1f} images/s  {plain / ours:.2f}x")
     print(f"cosine to float32: mean {cosines.mean():.4f}, worst {cosines.min():.4f}")

@@ -25,7 +25,7 @@ from lookalike.evaluation.retrieval import evaluate_retrieval
 from lookalike.evaluation.sift import sift_histograms
 from lookalike.imaging.decoding import decode
 from lookalike.ranking.distances import shortfall
-from lookalike.semantics.blending import with_mentions, with_regularised
+from lookalike.semantics.blending import blend_mentions, blend_regularised
 from lookalike.semantics.captions import caption_concepts, find_mentions
 from lookalike.semantics.learning import Semantics, join_modalities, learn_semantics
 from lookalike.semantics.linear import train_linear
@@ -188,7 +188,7 @@ def loop(data: Pascal) -> None:
     mark_content("labels", content, columns, data)
     for title, captions in (("half the captions", halved), ("captions", data.captions)):
         semantics = learn_semantics(data.embeddings, captions, data.taught, name_vectors=data.name_vectors)
-        blended, weight = with_regularised(content, semantics, data.taught)
+        weight = blend_regularised(blended := content.copy(), semantics, data.taught)
         mark_content(f"labels and {title} (weight {weight:.2f})", blended, columns, data)
 
     everyday = list(everyday_concepts())
@@ -205,7 +205,7 @@ def loop(data: Pascal) -> None:
     unread = content * np.isin(concepts, everyday + data.names)[:, None]
     mark_content("no labels", unread, columns, data)
     for title, captions in (("half the captions", halved), ("captions", data.captions)):
-        blended = with_mentions(content, find_mentions(concepts, captions), np.array(captions) != "")
+        blend_mentions(blended := content.copy(), find_mentions(concepts, captions))
         mark_content(f"no labels, {title}", blended, columns, data)
 
 

@@ -25,7 +25,7 @@ from benchmarks.feedback import SETS, Photos, encoder
 from lookalike import colour
 from lookalike.arrays import Floats
 from lookalike.imaging import decode
-from lookalike.ranking.rows import blocks
+from lookalike.rows import blocks
 from lookalike.sample import write_sample
 
 NAME = "synthetic"
@@ -77,7 +77,7 @@ def mixtures(known: Sources, images: int) -> Iterator[tuple[slice, Floats, Float
     _, sizes, axes = np.linalg.svd(centred, full_matrices=False)
     spread = (NOISE * sizes[:, None] * axes / len(centred) ** 0.5).astype(np.float32)
     for block in blocks(images):
-        count = min(block.stop, images) - block.start
+        count = block.stop - block.start
         first, second = random.integers(len(centred), size=(2, count))
         share = random.uniform(*FIRST_SHARE, (count, 1)).astype(np.float32)
         mixed = share * centred[first] + (1 - share) * centred[second]
@@ -185,38 +185,38 @@ def _metadata(row: int, images: int, known: Sources) -> dict[str, Any]:
 def _write_generation(collection: int, known: Sources, ids: list[int]) -> None:
     from django.conf import settings
 
+    from apps.indexing.appearance import write_colours, write_comparable, write_embeddings
     from apps.indexing.drafts import Draft
     from apps.indexing.encoders import vectors_of
     from apps.indexing.generations import Manifest
     from apps.indexing.labellers import Labeller, zero_shot_for
+    from apps.indexing.labelling import likely_counts
     from apps.indexing.models import LiveIndex, index_folder
-    from apps.indexing.screens import write_screen
-    from apps.indexing.shelf import flattened
-    from lookalike.ranking.calibration import measure
     from lookalike.ranking.tables import NEIGHBOURS
     from lookalike.semantics.vocabulary import everyday_concepts
 
-    draft, images, concepts = Draft(index_folder(collection)), len(ids), list(everyday_concepts())
-    names = vectors_of(concepts, encoder())
-    zero_shot = zero_shot_for(encoder(), names)
-    draft.put({"ids": np.array(ids), "background": names, "names": names})
-    draft.put({"concept-count": np.array([len(concepts)])})
-    embeddings, baselines = (
-        draft.blank("embeddings", (images, names.shape[1])),
-        draft.blank("baselines", (images,)),
+    images, concepts = len(ids), list(everyday_concepts())
+    draft, names = Draft(index_folder(collection), images), vectors_of(concepts, encoder())
+    zero_shot, layouts = (
+        zero_shot_for(encoder(), names),
+        np.empty((images, 9 * len(colour.NAMES)), np.float32),
     )
-    widths = {"content": len(concepts), "colour": 3 * len(colour.NAMES), "layouts": 9 * len(colour.NAMES)}
-    content, bands, layouts = (draft.blank(name, (width, images)) for name, width in widths.items())
-    for block, vectors, grids in mixtures(known, images):
-        embeddings[block], baselines[block], layouts[:, block] = (
-            vectors,
-            zero_shot.baselines(vectors),
-            grids.T,
+    draft.put({"ids": np.array(ids), "names": names, "concept-count": np.array([len(concepts)])})
+    mixed = mixtures(known, images)
+
+    def next_embeddings(block: slice) -> Floats:
+        _, vectors, layouts[block] = next(mixed)
+        return vectors
+
+    def guesses(block: slice) -> Floats:
+        return zero_shot.probabilities(
+            names, draft.records["embeddings"][block], draft.arrays["baselines"][block]
         )
-        content[:, block] = zero_shot.probabilities(names, vectors, baselines[block])
-        bands[:, block] = colour.bands(grids.reshape(len(grids), 3, 3, -1)).T
-    draft.put(flattened("calibration", measure(embeddings, layouts)))
-    write_screen(draft, embeddings)
+
+    write_embeddings(draft, encoder(), next_embeddings)
+    write_colours(draft, layouts.__getitem__)
+    content = draft.by_bin("content", len(concepts), guesses)
+    write_comparable(draft)
     random = np.random.default_rng(0)
     for cue in ("content", "colour"):
         draft.put({f"{cue}-neighbours": random.integers(images, size=(images, NEIGHBOURS), dtype=np.int32)})
@@ -233,8 +233,8 @@ def _write_generation(collection: int, known: Sources, ids: list[int]) -> None:
         concepts=concepts,
         taught=[],
         examples=[],
-        counts=[int(np.count_nonzero(row > 0.5)) for row in content],
-        arrays=list(draft.arrays),
+        counts=likely_counts(content),
+        arrays=[*draft.arrays, *draft.records],
     ).write(draft.folder)
     draft.sync()
     pointer = {"name": draft.folder.name, "build_seconds": 0}

@@ -2,11 +2,17 @@
 
 import math
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
+import numba
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from lookalike.arrays import Floats, Integers
 from lookalike.progress import OnProgress, no_progress
+from lookalike.records import Matrix
+from lookalike.rows import Rows, blocks
 from lookalike.words.kmeans import learn_centres
 
 EXACT_ROWS = 20_000
@@ -16,13 +22,37 @@ _VISITS = 7
 _SAMPLES_PER_CELL = 16
 _MOST_ROWS = 2048
 _MOST_VISITORS = 8192
-_SCORES_AT_ONCE = 1 << 22
+_SCORES_AT_ONCE = 1 << 21
+
+Distances = Callable[[Floats, Floats], Floats | Integers]  # (m, k), from vectors (m, d) to others (k, d)
+
+
+@dataclass(frozen=True)
+class Roots:
+    """The square roots of `histograms` (n, d) that sum to 1, which are unit vectors."""
+
+    histograms: Matrix
+
+    def __len__(self) -> int:
+        return len(self.histograms)
+
+    def __getitem__(self, rows: Rows) -> Floats:
+        return np.sqrt(self.histograms[rows])
+
+
+Vectors = Matrix | Roots
+
+
+def opposed_cosines(vectors: Floats, others: Floats) -> Floats:
+    return -vectors @ others.T
 
 
 def nearest_vectors(
-    vectors: Floats,
+    vectors: Vectors,
     count: int = 24,
     *,
+    distances: Distances = opposed_cosines,
+    threads: int = 1,
     seed: int = 0,
     progress: OnProgress = no_progress,
 ) -> Integers:
@@ -32,98 +62,127 @@ def nearest_vectors(
     nearest = np.empty((total, count), np.int32)
     if not count:
         return nearest
-    for rows, candidates in neighbourhoods(vectors, at_least=count + 1, seed=seed):
-        others = np.asarray(vectors[candidates], np.float32)
-        for block in _blocks(np.searchsorted(candidates, rows), len(candidates)):
-            cosines = others[block] @ others.T
-            cosines[np.arange(len(block)), block] = -np.inf
-            nearest[candidates[block]] = candidates[_largest(cosines, count)]
-            done += len(block)
-            progress(done, total)
+
+    def fill(neighbourhood: tuple[Integers, Integers]) -> int:
+        rows, candidates = neighbourhood
+        nearest[rows] = _nearest_among(vectors, rows, candidates, count, distances)
+        return len(rows)
+
+    parts = list(neighbourhoods(vectors, at_least=count + 1, seed=seed))
+    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+        for filled in pool.map(fill, parts):
+            progress(done := done + filled, total)
     return nearest
 
 
 def carried_over(
-    earlier: Integers | None, moves: Integers, total: int, scan: Callable[[Integers], Floats | Integers]
+    earlier: Integers | None, moves: Integers, vectors: Vectors, *, distances: Distances = opposed_cosines
 ) -> Integers | None:
-    """The neighbour table (total, k) after a small change, or None where building it anew is the better way.
+    """The neighbour table (n, k) after a small change, or None where building it anew is the better way.
 
-    `earlier` (m, k) is the table from before, and `moves` (m,) each of its rows' place now, or -1 if it has
-    gone. `scan(rows)` gives their distances (len(rows), total). Scanned are the new rows, their neighbours,
-    and rows that lost one. Others keep their lists, though a new row might have earned a late place there.
+    `earlier` (m, k) is the table from before, and `moves` (m,) each of its rows' place in `vectors` (n, d),
+    or -1 if it has gone. New rows, and rows that lost a neighbour, are compared with all. A new row is then
+    offered to its own neighbours. Others keep their lists, though it might have earned a late place there.
     """
-    if earlier is None or min(total, len(earlier)) <= CARRIED_ROWS:
+    if earlier is None or min(len(vectors), len(earlier)) <= CARRIED_ROWS:
         return None
-    count, kept = earlier.shape[1], moves >= 0
-    nearest = np.full((total, count), -1, np.int32)
-    nearest[moves[kept]] = moves[earlier[kept]]
-    new, stale = np.flatnonzero((nearest < 0).all(axis=1)), np.flatnonzero((nearest < 0).any(axis=1))
-    if len(stale) + count * len(new) > CARRIED_ROWS:
+    count, nearest = earlier.shape[1], np.full((len(vectors), earlier.shape[1]), -1, np.int32)
+    for block in blocks(len(earlier)):
+        kept = moves[block] >= 0
+        nearest[moves[block][kept]] = moves[earlier[block][kept]]
+    new, stale = np.flatnonzero(nearest.max(axis=1) < 0), np.flatnonzero(nearest.min(axis=1) < 0)
+    if len(stale) > CARRIED_ROWS:
         return None
-
-    def renew(rows: Integers) -> None:
-        for block in _blocks(rows, total // 4):
-            scores = -np.asarray(scan(block), np.float32)
-            scores[np.arange(len(block)), block] = -np.inf
-            nearest[block] = _largest(scores, count)
-
-    renew(stale)
-    renew(np.setdiff1d(nearest[new], stale))
+    if len(stale):
+        nearest[stale] = _nearest_among(vectors, stale, np.arange(len(vectors)), count, distances)
+    offers: dict[int, list[int]] = {}
+    for row, neighbours in zip(new.tolist(), nearest[new].tolist(), strict=True):
+        for neighbour in neighbours:
+            offers.setdefault(neighbour, []).append(row)
+    for row, offered in offers.items():
+        candidates = np.union1d(nearest[row], offered)
+        nearest[row] = _nearest_among(vectors, np.array([row]), candidates, count, distances)[0]
     return nearest
 
 
 def neighbourhoods(
-    vectors: Floats, *, at_least: int = 64, seed: int = 0
+    vectors: Vectors, *, at_least: int = 64, seed: int = 0
 ) -> Iterator[tuple[Integers, Integers]]:
     """Pairs of ascending `rows` of `vectors` (n, d) and the `candidates` for their nearest neighbours.
 
     Every row is in exactly one `rows`. The `candidates` include them, and number `at_least` or all n.
-    Up to EXACT_ROWS there is one neighbourhood. Beyond it, the work grows as n^1.5 at most.
+    Up to EXACT_ROWS, all rows are candidates. Beyond it, the work grows as n^1.5 at most.
     """
-    total, dimensions = vectors.shape
+    total = len(vectors)
     if total <= EXACT_ROWS:
-        yield np.arange(total), np.arange(total)
+        everyone = np.arange(total)
+        yield from ((everyone[block], everyone) for block in blocks(total, _MOST_ROWS))
         return
     random = np.random.default_rng(seed)
     cells = _nearest_cells(vectors, random)
     # Each cell lists its own rows first, then those for which it is second nearest, and so on.
     listed = np.argsort(cells.T.ravel(), kind="stable")
-    direction = random.standard_normal(dimensions, np.float32)
+    direction = random.standard_normal(vectors[:1].shape[1], np.float32)
     for entries in np.split(listed, np.cumsum(np.bincount(cells.ravel()))[:-1]):
         members, visitors = entries[entries < total], entries[entries >= total][:_MOST_VISITORS] % total
         if len(members) > _MOST_ROWS:
             # k-means cannot divide a crowd of near copies, so it is cut into overlapping slices.
-            places = np.concatenate([vectors[block] @ direction for block in _blocks(members, dimensions)])
+            places = np.concatenate([vectors[members[block]] @ direction for block in blocks(len(members))])
             members = members[np.argsort(places, kind="stable")]
-        for start in range(0, len(members), _MOST_ROWS):
-            around = members[max(start - _MOST_ROWS, 0) : start + 2 * _MOST_ROWS]
+        for block in blocks(len(members), _MOST_ROWS):
+            around = members[max(block.start - _MOST_ROWS, 0) : block.stop + _MOST_ROWS]
             candidates = np.union1d(around, visitors)
             if len(candidates) < at_least:
                 candidates = np.union1d(candidates, np.arange(min(at_least, total)))
-            yield np.sort(members[start : start + _MOST_ROWS]), candidates
+            yield np.sort(members[block]), candidates
 
 
-def _nearest_cells(vectors: Floats, random: np.random.Generator) -> Integers:
+def _nearest_cells(vectors: Vectors, random: np.random.Generator) -> Integers:
     """(n, up to 1 + _VISITS): each row's nearest k-means centres, nearest first."""
     total = len(vectors)
     count = 2 * math.isqrt(total)
     sample = np.sort(random.choice(total, min(count * _SAMPLES_PER_CELL, total), replace=False))
-    centres = learn_centres(np.asarray(vectors[sample]), count, seed=int(random.integers(1 << 31)))
+    centres = learn_centres(vectors[sample], count, seed=int(random.integers(1 << 31)))
     halves = 0.5 * np.einsum("kd,kd->k", centres, centres)
-    cells = np.empty((total, min(1 + _VISITS, len(centres))), np.int32)
-    for block in _blocks(np.arange(total), max(centres.shape)):
-        cells[block] = _largest(vectors[block] @ centres.T - halves, cells.shape[1])
-    return cells
+    best = _Best(total, min(1 + _VISITS, len(centres)))
+    for block in blocks(total):
+        best.offer(block, halves - vectors[block] @ centres.T, np.arange(len(centres)))
+    return best.names
 
 
-def _blocks(rows: Integers, width: int) -> list[Integers]:
-    """`rows` in runs short enough to hold `width` numbers for each."""
-    step = max(_SCORES_AT_ONCE // width, 1)
-    return [rows[start : start + step] for start in range(0, len(rows), step)]
+def _nearest_among(
+    vectors: Vectors, rows: Integers, candidates: Integers, count: int, distances: Distances
+) -> Integers:
+    """(r, count): the nearest of the ascending `candidates` to each of `rows`, other than itself."""
+    own, best = vectors[rows], _Best(len(rows), count + 1)
+    for block in blocks(len(candidates), min(max(_SCORES_AT_ONCE // len(rows), 1), _MOST_ROWS)):
+        best.offer(slice(None), distances(own, vectors[candidates[block]]), candidates[block])
+    others_first = np.argsort(best.names == rows[:, None], axis=1, kind="stable")
+    return np.take_along_axis(best.names, others_first[:, :count], axis=1)
 
 
-def _largest(scores: Floats, count: int) -> Integers:
-    """The columns (r, count) of each row's largest `scores` (r, c), largest first."""
-    columns = np.argpartition(scores, -count, axis=1)[:, -count:]
-    order = np.argsort(-np.take_along_axis(scores, columns, axis=1), axis=1, kind="stable")
-    return np.take_along_axis(columns, order, axis=1)
+class _Best:
+    """For each of `rows` rows, the `names` of the `count` least distances so far. Ties go to the earlier."""
+
+    def __init__(self, rows: int, count: int) -> None:
+        self.distances = np.full((rows, count), np.inf, np.float32)
+        self.names = np.full((rows, count), -1, np.int32)
+
+    def offer(self, rows: slice, distances: Floats | Integers, names: Integers) -> None:
+        offered = np.ascontiguousarray(distances, np.float32)
+        _insert(self.distances[rows], self.names[rows], offered, names.astype(np.int32))
+
+
+@numba.njit(cache=True, nogil=True)
+def _insert(least: Floats, holders: Integers, distances: Floats, names: Integers) -> None:
+    last = least.shape[1] - 1
+    for row in range(len(distances)):
+        offered, kept, kept_names = distances[row], least[row], holders[row]
+        bound = kept[last]
+        for column in range(len(names)):
+            if offered[column] < bound:
+                place = np.searchsorted(kept, offered[column], side="right")
+                for later in range(last, place, -1):
+                    kept[later], kept_names[later] = kept[later - 1], kept_names[later - 1]
+                kept[place], kept_names[place] = offered[column], names[column]
+                bound = kept[last]

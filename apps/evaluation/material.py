@@ -68,13 +68,13 @@ def material_of(collection: Collection, most: int) -> Material:
     """At most `most` labelled images. Hashes are in no order of meaning, so the first are a fair sample."""
     labelled = collection.images.readable().exclude(labels=[]).order_by("digest", "pk")
     images = sorted(labelled[:most], key=lambda image: image.path)
-    members = Members([], [], [image.labels for image in images], [])
+    members = Members(np.empty(0, np.int64), [], [image.labels for image in images], [])
     if len(members.concepts) < 2:
         raise UserError("An evaluation needs pictures with two or more different labels.")
     train = np.array([image.split != HELD_OUT for image in images])
     has_own_split = not train.all()
     if not has_own_split:
-        train = np.isin(assign_folds(members.truth, 10), (2, 5, 8), invert=True)
+        train = np.isin(assign_folds(members.given, 10), (2, 5, 8), invert=True)
     if train.all() or not train.any():
         raise UserError("An evaluation needs labelled pictures both to train on and to test on.")
-    return Material(collection, images, members.concepts, members.truth, train, has_own_split)
+    return Material(collection, images, members.concepts, members.given, train, has_own_split)

@@ -22,10 +22,10 @@ def sheets_folder(collection: Collection, lesson: str) -> Path:
 def draw_sheets(
     collection: Collection, lesson: str, lexicon: Lexicon, labeller: PortmanteauLabeller, members: Members
 ) -> None:
-    rows = sorted(members.labelled, key=lambda row: members.digests[row])[:SAMPLED_IMAGES]
-    images = collection.images.in_bulk([members.ids[row] for row in rows])
+    rows = sorted(members.examples, key=lambda row: members.digests[row])[:SAMPLED_IMAGES]
+    images = collection.images.in_bulk(ids := members.ids[rows].tolist())
     words = StoredWords(lexicon.kind, [members.digests[row] for row in rows])
-    pictures = (pixels_of(images[members.ids[row]]) for row in rows)
+    pictures = (pixels_of(images[pk]) for pk in ids)
     for cluster, sheet in patch_sheets([labeller.clusters_of(each) for each in words], pictures).items():
         picture = imaging.Picture(sheet, None, sheet.shape[1], sheet.shape[0])
         write_whole(sheets_folder(collection, lesson) / f"{cluster}.jpg", imaging.preview(picture))

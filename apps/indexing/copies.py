@@ -1,59 +1,59 @@
 """Grouping duplicates: candidates from the neighbour tables, confirmed on the thumbnails."""
 
-from itertools import combinations, compress
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 from django.conf import settings
+from numpy.typing import NDArray
 
 from apps.indexing.drafts import Draft
 from apps.indexing.members import Members
 from apps.indexing.models import Likeness
+from apps.library.batches import batches
 from apps.library.models import Collection, Image
-from apps.library.renditions import Pictures
-from lookalike.arrays import Integers
-from lookalike.duplicates import groups, verify
+from apps.library.renditions import pixels_of, rendition_path
+from lookalike import imaging
+from lookalike.arrays import Integers, Pixels
+from lookalike.duplicates import distinct_pairs, groups, verify
+from lookalike.errors import UserError
 from lookalike.progress import OnProgress
+from lookalike.rows import blocks
 
 
-def write_copies(
-    draft: Draft, collection: Collection, members: Members, untried: Integers, progress: OnProgress
-) -> None:
-    """Write "copies" (m, 2): a group's number and a row, for rows that have a copy, largest picture first.
-
-    `untried` (p, 2) are the pairs of rows that are worth a look and have not had one.
-    """
+def find_copies(collection: Collection, members: Members, untried: Integers, progress: OnProgress) -> None:
+    """Record which of the pairs of rows `untried` (p, 2) are copies, other than byte for byte."""
+    pairs = distinct_pairs(_Contents(members).firsts[untried])
     digests = members.digests
-    pairs = {_key(digests[a], digests[b]): (a, b) for a, b in untried.tolist() if digests[a] != digests[b]}
-    if pairs:
-        rows, renumbered = np.unique(list(pairs.values()), return_inverse=True)
-        images = collection.images.only("path", "digest", "collection").in_bulk(
-            [members.ids[row] for row in rows]
-        )
-        thumbnails = Pictures([images[members.ids[row]] for row in rows], "thumbnail")
-        found = verify(renumbered.reshape(-1, 2), thumbnails, threads=settings.THREADS, progress=progress)
+    for row in np.flatnonzero(np.bincount(pairs.ravel())).tolist():
+        if not rendition_path("thumbnail", digests[row]).exists():
+            pixels_of(collection.images.get(pk=members.ids[row]), "thumbnail")  # which draws it again
+    found = pairs[verify(pairs, _Thumbnails(digests), threads=settings.THREADS, progress=progress)]
+    for block in blocks(len(found)):
         # A pair that a person has told apart is there already, and stays as it is.
-        Likeness.objects.bulk_create(
-            [Likeness(key, True) for key in compress(pairs, found)], 500, ignore_conflicts=True
-        )
+        rows = [Likeness(_key(digests[a], digests[b]), True) for a, b in found[block].tolist()]
+        Likeness.objects.bulk_create(rows, 500, ignore_conflicts=True)
 
-    first_with: dict[str, int] = {}
-    same = [
-        (first, row)
-        for row, digest in enumerate(digests)
-        if (first := first_with.setdefault(digest[:32], row)) != row
-    ]
-    halves = (
-        (key[:32], key[32:]) for key in Likeness.objects.filter(same=True).values_list("pair", flat=True)
-    )
-    same += [(first_with[a], first_with[b]) for a, b in halves if a in first_with and b in first_with]
-    group = groups(np.array(same, np.int64).reshape(-1, 2), len(digests))
-    copied = np.flatnonzero(np.bincount(group)[group] > 1).tolist()
-    sizes = {
-        pk: (-image.width * image.height, -image.size)
-        for pk, image in collection.images.in_bulk([members.ids[row] for row in copied]).items()
-    }
-    ordered = sorted(copied, key=lambda row: (group[row], sizes.get(members.ids[row], (0, 0)), row))
-    draft.put({"copies": np.array([(group[row], row) for row in ordered], np.int64).reshape(-1, 2)})
+
+def write_copies(draft: Draft, members: Members) -> None:
+    """Write "copies" (m, 2): a group's number and a row, for rows that have a copy, largest picture first."""
+    contents = _Contents(members)
+    keys = np.array(Likeness.objects.filter(same=True).values_list("pair", flat=True), "S64")
+    alike = contents.rows_with(keys.view("S32").reshape(-1, 2))
+    identical = np.column_stack([contents.firsts, np.arange(draft.images)])
+    group = groups(np.vstack([identical, alike[(alike >= 0).all(axis=1)]]), draft.images)
+
+    copied = np.flatnonzero(np.bincount(group)[group] > 1)
+    pixels, sizes = np.zeros((2, draft.images), np.int64)
+    for ids in batches(members.ids[copied].tolist()):
+        for pk, width, height, size in Image.objects.filter(pk__in=ids).values_list(
+            "pk", "width", "height", "size"
+        ):
+            row = np.searchsorted(members.ids, pk)
+            pixels[row], sizes[row] = width * height, size
+    ordered = copied[np.lexsort((-sizes[copied], -pixels[copied], group[copied]))]
+    draft.put({"copies": np.column_stack([group[ordered], ordered])})
 
 
 def declare_different(images: list[Image]) -> None:
@@ -67,3 +67,31 @@ def declare_different(images: list[Image]) -> None:
 
 def _key(first: str, second: str) -> str:
     return "".join(sorted([first[:32], second[:32]]))
+
+
+class _Contents:
+    """The members' distinct files, by the first halves of their digests."""
+
+    def __init__(self, members: Members) -> None:
+        halves = np.array(members.digests, "S32")
+        self._halves, self._rows, places = np.unique(halves, return_index=True, return_inverse=True)
+        self.firsts = self._rows[places].astype(np.int32)  # (n,): the first row with each row's bytes
+
+    def rows_with(self, halves: NDArray) -> Integers:
+        """The first row with each of `halves`, or -1."""
+        places = np.searchsorted(self._halves, halves).clip(max=len(self._halves) - 1)
+        return np.where(self._halves[places] == halves, self._rows[places], -1)
+
+
+class _Thumbnails(Sequence[Pixels]):
+    def __init__(self, digests: list[str]) -> None:
+        self.digests = digests
+
+    def __len__(self) -> int:
+        return len(self.digests)
+
+    def __getitem__(self, row: Any) -> Any:
+        file = rendition_path("thumbnail", self.digests[row])
+        if (pixels := imaging.read_rendition(file.read_bytes())) is None:
+            raise UserError(f"The thumbnail {file} is damaged. Run “lookalike verify --repair”.")
+        return pixels

@@ -1,6 +1,7 @@
 """Decoding each file once, and keeping all that its pixels give."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -45,60 +46,35 @@ def undescribed(collection: Collection, encoder: Encoder | None) -> ImageQuerySe
 
 
 def describe(images: Sequence[Image], encoder: Encoder | None, progress: OnProgress) -> None:
-    with picture_threads() as pool:
-        hashed = list(pool.map(_identify, images))
+    if not images:
+        return
+    collection, hashed = images[0].collection, []
     try:
-        _describe(images, list(hashed), encoder, progress)
+        with picture_threads() as pool:
+            hashed = list(pool.map(_identify, images))
+            said = pool.map(read_embedded, [image.file for image in images])
+            contents = {each.digest: image for image, each in zip(images, hashed, strict=True) if each.digest}
+            readings = _read_all(pool, contents, encoder, lambda done: progress(done, len(images)))
+            layers = [embedded_layer(each) for each in said]
+        changed, outcomes = {}, {}
+        for image, identity, layer in zip(images, hashed, layers, strict=True):
+            if identity.digest and layer != image.embedded:
+                changed[image.pk] = layer
+            if identity.digest or not image.digest:  # a file that is out of reach keeps what is known of it
+                outcomes[image] = readings.get(identity.digest, identity)
+        set_layers(collection, "embedded", changed)
+        save_readings(outcomes)
     finally:
         # Deleting a collection cannot find the renditions of content that no row names yet.
-        if images and not Collection.objects.filter(pk=images[0].collection_id).exists():
-            forget(reading.digest for reading in hashed)
-
-
-def _describe(
-    images: Sequence[Image], readings: list[Reading], encoder: Encoder | None, progress: OnProgress
-) -> None:
-    with picture_threads() as pool:
-        reachable = [bool(reading.digest) for reading in readings]
-        known = _known([reading.digest for reading in readings], encoder)
-        fresh = {
-            reading.digest: image for image, reading in zip(images, readings, strict=True) if reading.digest
-        }
-        futures = {
-            digest: pool.submit(_read, image, digest, encoder)
-            for digest, image in fresh.items()
-            if digest not in known
-        }
-        for position, reading in enumerate(readings):
-            if reading.digest:
-                readings[position] = known.get(reading.digest) or futures[reading.digest].result()
-            progress(position + 1, len(images))
-        embedded = {
-            image.pk: embedded_layer(each)
-            for image, each in zip(
-                images, pool.map(read_embedded, (image.file for image in images)), strict=True
-            )
-        }
-    if changed := {
-        image.pk: embedded[image.pk]
-        for image in images
-        if embedded[image.pk] != image.embedded and image.file.exists()
-    }:
-        set_layers(images[0].collection, "embedded", changed)
-    # A file that is out of reach for now keeps what is known of it.
-    reached = [
-        (image, reading)
-        for image, reading, opened in zip(images, readings, reachable, strict=True)
-        if opened or not image.digest
-    ]
-    save_readings([image for image, _ in reached], [reading for _, reading in reached])
+        if not Collection.objects.filter(pk=collection.pk).exists():
+            forget(each.digest for each in hashed)
 
 
 @transaction.atomic
-def save_readings(images: Sequence[Image], readings: Sequence[Reading]) -> None:
-    rows = [row for reading in readings for row in reading.descriptors]
+def save_readings(readings: Mapping[Image, Reading]) -> None:
+    rows = [row for reading in readings.values() for row in reading.descriptors]
     Descriptor.objects.bulk_create(rows, ignore_conflicts=True)
-    for image, reading in zip(images, readings, strict=True):
+    for image, reading in readings.items():
         Image.objects.present().filter(pk=image.pk).update(
             changed=False,
             digest=reading.digest,
@@ -114,6 +90,19 @@ def _identify(image: Image) -> Reading:
         return Reading(file_digest(image.file))
     except OSError as error:
         return Reading(error=f"It cannot be opened: {error.strerror}.")
+
+
+def _read_all(
+    pool: Executor, contents: Mapping[str, Image], encoder: Encoder | None, on_read: Callable[[int], None]
+) -> dict[str, Reading]:
+    """A reading for each digest in `contents`, from the image that has it unless one is known."""
+    readings = _known(list(contents), encoder)
+    fresh = [digest for digest in contents if digest not in readings]
+    decoded = pool.map(lambda digest: _read(contents[digest], digest, encoder), fresh)
+    for digest, reading in zip(fresh, decoded, strict=True):
+        readings[digest] = reading
+        on_read(len(readings))
+    return readings
 
 
 def _known(digests: list[str], encoder: Encoder | None) -> dict[str, Reading]:

@@ -4,61 +4,111 @@ import json
 import os
 import uuid
 import zlib
-from collections.abc import Mapping
-from functools import reduce
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.format import open_memmap
+from django.conf import settings
 from numpy.typing import DTypeLike, NDArray
 
-BLOCK = 8192  # images in memory at once
+from lookalike.records import Records
+from lookalike.rows import BLOCK, blocks
+
 CHECKSUMS = "checksums.json"
+STRIP_BYTES = 2**26  # of an array (d, n) in memory at once; short writes would leave the file slow to scan
+
+Compute = Callable[[slice], NDArray]  # an array's part for a block of images
+
+
+@dataclass(frozen=True)
+class Heritage:
+    """The arrays of an earlier generation that still hold for the first `images` images."""
+
+    images: int = 0
+    files: Mapping[str, Path] = field(default_factory=dict)
 
 
 class Draft:
-    def __init__(self, parent: Path) -> None:
+    """`records` are its large arrays, which stay in their files. `arrays` are the rest."""
+
+    def __init__(self, parent: Path, images: int, heritage: Heritage | None = None) -> None:
         self.folder = parent / uuid.uuid4().hex
         self.folder.mkdir(parents=True)
+        self.images, self.heritage = images, heritage or Heritage()
         self.arrays: dict[str, NDArray] = {}
-
-    def blank(self, name: str, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray:
-        file = self.folder / f"{name}.npy"
-        self.arrays[name] = open_memmap(file, "w+", dtype, shape)
-        # Writing to a mapped file that a full disk cannot back would kill the process.
-        if hasattr(os, "posix_fallocate"):
-            with file.open("r+b") as stream:
-                os.posix_fallocate(stream.fileno(), 0, file.stat().st_size)
-        return self.arrays[name]
+        self.records: dict[str, Records] = {}
 
     def put(self, arrays: Mapping[str, NDArray]) -> None:
         for name, values in arrays.items():
-            self.blank(name, values.shape, values.dtype)[...] = values
+            with self.file(name).open("wb") as stream:
+                np.save(stream, np.require(values, requirements="C"))
+            self.arrays[name] = np.asarray(np.load(self.file(name), "r"))
+
+    def blank(self, name: str, shape: tuple[int, int], dtype: DTypeLike = np.float32) -> Records:
+        self.records[name] = Records.blank(self.file(name), shape, dtype)
+        return self.records[name]
+
+    def by_image(self, name: str, width: int, compute: Compute, dtype: DTypeLike = np.float32) -> Records:
+        """Write an array (n, width), computing only the rows that are not inherited."""
+        records, (earlier, kept) = self.blank(name, (self.images, width), dtype), self._inherited(name)
+        for block in blocks(self.images):
+            records[block] = earlier[block] if earlier is not None and block.stop <= kept else compute(block)
+        return records
+
+    def by_bin(self, name: str, bins: int, compute: Compute, dtype: DTypeLike = np.float32) -> Records:
+        """The same for an array (bins, n)."""
+        records, (earlier, kept) = self.blank(name, (bins, self.images), dtype), self._inherited(name)
+        if earlier is not None:
+            for row in range(bins):
+                records[row, :kept] = earlier[row, :kept]
+        width = BLOCK * max(STRIP_BYTES // (BLOCK * records.dtype.itemsize * max(bins, 1)), 1)
+        for strip in blocks(self.images, width, start=kept):
+            records[:, strip] = np.hstack([compute(block) for block in blocks(strip.stop, start=strip.start)])
+        return records
+
+    def _inherited(self, name: str) -> tuple[Records | None, int]:
+        """Whole blocks only, so that every value has the last bit that a fresh build would give it."""
+        if name not in self.heritage.files:
+            return None, 0
+        return Records(self.heritage.files[name]), self.heritage.images // BLOCK * BLOCK
+
+    def file(self, name: str) -> Path:
+        return self.folder / f"{name}.npy"
 
     def sync(self) -> None:
-        (self.folder / CHECKSUMS).write_text(
-            json.dumps({file.name: _checksum(file) for file in self.folder.iterdir()})
-        )
-        for file in self.folder.iterdir():
-            with file.open("r+b") as stream:
-                os.fsync(stream.fileno())
+        files = list(self.folder.iterdir())
+        with ThreadPoolExecutor(len(files)) as waiting:
+            flushed = waiting.map(_flush, files)
+            checksums = dict(zip((file.name for file in files), _checksums(files), strict=True))
+            list(flushed)
+        (self.folder / CHECKSUMS).write_text(json.dumps(checksums))
+        _flush(self.folder / CHECKSUMS)
 
 
 def damaged_files(folder: Path) -> list[str]:
     """The files of a generation that are no longer as they were written."""
     try:
         stored = json.loads((folder / CHECKSUMS).read_text())
-        return [name for name, checksum in stored.items() if _checksum(folder / name) != checksum]
+        found = _checksums(folder / name for name in stored)
+        return [name for name, checksum in zip(stored, found, strict=True) if checksum != stored[name]]
     except (OSError, ValueError):
         return [CHECKSUMS]
 
 
-def _checksum(file: Path) -> int:
-    with file.open("rb") as stream:
-        return reduce(
-            lambda checksum, chunk: zlib.crc32(chunk, checksum), iter(lambda: stream.read(2**22), b""), 0
-        )
+def _flush(file: Path) -> None:
+    with file.open("r+b") as stream:
+        os.fsync(stream.fileno())
 
 
-def blocks(images: int) -> list[slice]:
-    return [slice(start, start + BLOCK) for start in range(0, images, BLOCK)]
+def _checksums(files: Iterable[Path]) -> list[int]:
+    def checksum(file: Path) -> int:
+        value = 0
+        with file.open("rb") as stream:
+            while chunk := stream.read(2**18):
+                value = zlib.crc32(chunk, value)
+        return value
+
+    with ThreadPoolExecutor(settings.THREADS) as pool:
+        return list(pool.map(checksum, files))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 from django.conf import settings
@@ -49,6 +49,7 @@ FORMAT = 1
 MATCHES_KEPT = 10**7  # pairs of a text and an image, at about 10 bytes each
 COVER_SAMPLE = 20_000  # images
 MAIN_SHARE = 0.2  # of a picture, for a colour to count as one of its main ones
+Array = TypeVar("Array")
 CueName = Literal["content", "colour"]
 CUES: tuple[CueName, ...] = ("content", "colour")
 
@@ -80,7 +81,7 @@ class Generation:
         stored = json.loads((folder / "manifest.json").read_text())
         if stored["format"] != FORMAT:
             raise FileNotFoundError(f"{folder} holds no index of format {FORMAT}")
-        self.name = folder.name
+        self.folder, self.name = folder, folder.name
         self.manifest = TypeAdapter(Manifest).validate_python(stored)
         self.arrays: dict[str, NDArray] = {
             name: np.asarray(np.load(folder / f"{name}.npy", "r")) for name in stored["arrays"]
@@ -214,7 +215,7 @@ class Generation:
         return np.split(table[:, 1], np.flatnonzero(np.diff(table[:, 0])) + 1)
 
 
-def vectors_in(arrays: Mapping[str, NDArray]) -> Floats | None:
+def vectors_in(arrays: Mapping[str, Array]) -> Array | None:
     """What says best what each image shows: its embedding, or failing that its Portmanteau histogram."""
     return arrays.get("embeddings", arrays.get("histograms"))
 

@@ -62,7 +62,7 @@ class Ingredients:
 
     def features(self, draft: Draft, block: slice) -> Features:
         digests = self.members.digests[block]
-        embeddings = draft.arrays["embeddings"][block] if self.encoder else None
+        embeddings = draft.records["embeddings"][block] if self.encoder else None
         return Features(
             len(digests), embeddings, StoredWords(self.trained.lexicon.kind, digests) if self.trained else ()
         )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from apps.indexing.drafts import Draft, blocks
+from apps.indexing.drafts import Draft
 from apps.indexing.encoders import vectors_of
 from apps.indexing.ingredients import Ingredients
 from apps.indexing.labellers import Labeller, guess
@@ -13,6 +13,7 @@ from apps.indexing.shelf import flattened
 from apps.indexing.teaching import write_taught
 from lookalike.arrays import Floats
 from lookalike.evaluation.labelling import Marksheet, mark_labeller
+from lookalike.records import Records
 from lookalike.semantics.given import with_given_labels
 from lookalike.semantics.learning import Validation
 from lookalike.semantics.linear import train_linear
@@ -35,7 +36,7 @@ def write_content(
     if encoder:
         draft.put({"names": vectors_of(ingredients.concepts, encoder)})
     if encoder and members.concepts:
-        embeddings = draft.arrays["embeddings"][members.labelled]
+        embeddings = draft.records["embeddings"][members.examples]
         linear = train_linear(embeddings, members.truth, name_vectors=draft.arrays["names"])
         draft.put(flattened("linear", linear))
         held_out[Labeller.LINEAR] = linear.held_out
@@ -55,22 +56,28 @@ def write_content(
     if encoder and extras:
         draft.put({"extra-names": vectors_of(extras, encoder)})
     draft.put({"concept-count": np.array([count])})
-    everything = draft.blank("content", (count + len(extras) + len(ingredients.taught), len(members.ids)))
-    content = everything[:count]
-    for block in blocks(len(members.ids)):
-        everything[: count + len(extras), block] = guess(
-            labeller, draft.arrays, encoder, ingredients.features(draft, block)
-        )
+
+    def guesses(block: slice) -> Floats:
+        known = guess(labeller, draft.arrays, encoder, ingredients.features(draft, block))
+        return np.pad(known, [(0, len(ingredients.taught)), (0, 0)])
+
+    everything = draft.by_bin("content", count + len(extras) + len(ingredients.taught), guesses)
+    content = everything.first(count)
     if labeller in held_out:  # a training image's own guess is flattered by having been trained on
-        content[:, members.labelled] = held_out[labeller]
+        content[:, members.examples] = held_out[labeller]
     if labeller == Labeller.PORTMANTEAU:
         write_histograms(draft, ingredients)
     semantics = write_semantics(draft, ingredients, labeller) if by_example else None
     uses_captions = blend_captions(content, ingredients, semantics)
     for concept in range(len(members.concepts)):
-        content[concept] = with_given_labels(content[concept], members.classes[1][:, concept])
-    write_taught(draft, ingredients.taught, everything[count + len(extras) :])
+        content[concept] = with_given_labels(content[concept], members.given[:, concept])
+    write_taught(draft, ingredients.taught, everything)
     return Labelling(labeller, marksheets, semantics.validation if semantics else None, uses_captions)
+
+
+def likely_counts(content: Records) -> list[int]:
+    """How many images probably show each concept of d_s (c, n)."""
+    return [int(np.count_nonzero(content[concept] > 0.5)) for concept in range(len(content))]
 
 
 def _choose(ingredients: Ingredients, marksheets: dict[str, Marksheet], in_use: Labeller | None) -> Labeller:

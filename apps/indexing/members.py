@@ -3,23 +3,36 @@
 import hashlib
 import json
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
+from django.db.models import TextField
+from django.db.models.functions import Cast
 
 from apps.indexing.descriptors import Kind
 from apps.indexing.generations import concept_key
+from apps.library.batches import by_pages
 from apps.library.models import HELD_OUT, Collection
 from lookalike.arrays import Flags, Integers
+from lookalike.rows import blocks
 from lookalike.semantics.captions import caption_concepts
+from lookalike.semantics.posteriors import sample_rows
+
+# Labellers learn from a sample of this size, just above the paper's 19,850, which bounds time and memory.
+MOST_EXAMPLES = 20_000
 
 
 @dataclass(frozen=True)
 class Members:
-    ids: list[int]
+    ids: Integers
     digests: list[str]
     labels: list[list[str]]  # empty for test rows: their labels are for evaluation alone
     captions: list[str]
+
+    @cached_property
+    def keys(self) -> Integers:
+        """A number (n,) for each image, which changes with its content."""
+        return np.fromiter((int(digest[:15], 16) for digest in self.digests), np.int64) ^ self.ids
 
     @cached_property
     def concepts(self) -> list[str]:
@@ -32,22 +45,32 @@ class Members:
         return np.flatnonzero([bool(labels) for labels in self.labels])
 
     @cached_property
+    def examples(self) -> Integers:
+        """The labelled rows that labellers learn from."""
+        if len(self.labelled) <= MOST_EXAMPLES:
+            return self.labelled
+        return sample_rows(self.given, np.asarray(self.given.any(axis=1)), MOST_EXAMPLES + len(self.concepts))
+
+    @cached_property
     def truth(self) -> Flags:
-        """Which concepts each labelled row has (labelled, c)."""
+        """Which concepts each example has (examples, c)."""
+        return self.given[self.examples]
+
+    @cached_property
+    def given(self) -> Flags:
+        """Which concepts each row has (n, c)."""
         numbers = {concept_key(concept): number for number, concept in enumerate(self.concepts)}
-        truth = np.zeros((len(self.labelled), len(numbers)), bool)
-        for position, row in enumerate(self.labelled):
-            truth[position, [numbers[concept_key(label)] for label in self.labels[row]]] = True
-        return truth
+        given = np.zeros((len(self.labels), len(numbers)), bool)
+        for row in self.labelled:
+            given[row, [numbers[concept_key(label)] for label in self.labels[row]]] = True
+        return given
 
     @cached_property
     def classes(self) -> tuple[list[str], Flags]:
         """Names, and which rows have each (n, c): the labels, or failing those the words of the captions."""
-        if not self.concepts:
-            return caption_concepts(self.captions)
-        labels = np.zeros((len(self.ids), len(self.concepts)), bool)
-        labels[self.labelled] = self.truth
-        return self.concepts, labels
+        if self.concepts or not any(self.captions):
+            return self.concepts, self.given
+        return caption_concepts(self.captions)
 
     def labelled_by_captions(self) -> "Members":
         names, mentions = self.classes
@@ -56,25 +79,34 @@ class Members:
     @cached_property
     def lesson(self) -> str:
         """Changes whenever what a labeller would be trained on does."""
-        return _checksum([(self.digests[row], self.labels[row]) for row in self.labelled])
+        return _checksum([(self.digests[row], self.labels[row]) for row in self.examples])
 
     def fingerprint(self, *recipe: object) -> str:
-        return _checksum([self.ids, self.digests, self.labels, self.captions, recipe])
+        said = [_checksum([self.labels[block], self.captions[block]]) for block in blocks(len(self.ids))]
+        return _checksum([hashlib.sha256(self.keys.data).hexdigest(), said, recipe])
 
 
 def _checksum(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
 
+def may_have_labels(collection: Collection) -> bool:
+    """A quick no, where `members_of` would find none."""
+    uses_captions = collection.features == Collection.Features.PORTMANTEAU
+    return uses_captions or collection.images.exclude(labels=[]).exists()
+
+
 def members_of(collection: Collection, kinds: list[Kind]) -> Members:
-    described = collection.images.readable().filter(*(kind.stored() for kind in kinds)).order_by("pk")
-    rows = list(described.values_list("pk", "digest", "caption", "labels", "split"))
-    members = Members(
-        ids=[row[0] for row in rows],
-        digests=[row[1] for row in rows],
-        captions=[row[2] for row in rows],
-        labels=[[] if split == HELD_OUT else labels for *_, labels, split in rows],
-    )
+    described = collection.images.readable().filter(*(kind.stored() for kind in kinds))
+    ids, digests, captions, labels = [], [], [], []
+    parsed = cache(json.loads)  # many images have the same labels, and then share one list
+    columns = ("digest", "caption", Cast("labels", TextField()), "split")
+    for pk, digest, caption, text, split in by_pages(described, *columns):
+        ids.append(pk)
+        digests.append(digest)
+        captions.append(caption)
+        labels.append(parsed("[]" if split == HELD_OUT else text))
+    members = Members(np.array(ids, np.int64), digests, labels, captions)
     # Without an image-text model, captions are the only other way to learn what pictures show.
     if collection.features == Collection.Features.PORTMANTEAU and not members.concepts:
         return members.labelled_by_captions()

@@ -8,7 +8,7 @@ from django.conf import settings
 from apps.indexing import describing, publishing
 from apps.indexing.descriptors import forget_unused
 from apps.indexing.encoders import encoder_for, vectors_of
-from apps.indexing.stages import BATCH, Stage
+from apps.indexing.stages import BATCH, FEWEST_JOBS, LARGEST_BATCH, Stage
 from apps.indexing.training_jobs import review
 from apps.indexing.visual_words import extract_words, shelved_lexicon, wordless
 from apps.jobs import queue
@@ -90,7 +90,9 @@ def plan(job: Job, pk: int) -> list[Step]:
     if lexicon := shelved_lexicon(collection, "portmanteau"):
         images |= wordless(collection, lexicon)
     ids = list(images.order_by("pk").values_list("pk", flat=True))
-    return [_describe_step(pk, list(batch)) for batch in batches(ids, BATCH)]
+    size = max(BATCH, min(len(ids) // FEWEST_JOBS + 1, LARGEST_BATCH))
+    # The first is small, so that there is soon something to search.
+    return [_describe_step(pk, list(batch)) for batch in (ids[:BATCH], *batches(ids[BATCH:], size)) if batch]
 
 
 def _describe_step(pk: int, ids: list[int]) -> Step:
@@ -111,7 +113,7 @@ def describe(job: Job, pk: int, ids: list[int]) -> list[Step]:
         job.report(0, 0)
         return [_describe_step(pk, [image.pk]) for image in images]
     else:
-        describing.save_readings(images, [describing.Reading(error=describing.CRASHED) for _ in images])
+        describing.save_readings(dict.fromkeys(images, describing.Reading(error=describing.CRASHED)))
     if lexicon := shelved_lexicon(collection, "portmanteau"):  # so that the current model can label them
         extract_words(list(wordless(collection, lexicon).filter(pk__in=ids)), lexicon, no_progress)
     if job.run.jobs.filter(stage=Stage.DESCRIBE, state=State.WAITING).exists():

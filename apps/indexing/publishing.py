@@ -9,27 +9,20 @@ from django.conf import settings
 from django.utils import timezone
 from filelock import FileLock, Timeout
 
-from apps.indexing.comparing import compare
+from apps.indexing.appearance import write_colours, write_comparable, write_embeddings
+from apps.indexing.comparing import write_neighbours, write_tables
 from apps.indexing.descriptors import COLOURS, embeddings_by
-from apps.indexing.drafts import Draft, blocks
-from apps.indexing.encoders import vectors_of
-from apps.indexing.generations import CUES, Manifest, live_generation, vectors_in
+from apps.indexing.drafts import Draft
+from apps.indexing.generations import CUES, Manifest, live_generation
 from apps.indexing.ingredients import gather
-from apps.indexing.labellers import zero_shot_for
-from apps.indexing.labelling import write_content
-from apps.indexing.members import Members
+from apps.indexing.inheriting import heritage_of
+from apps.indexing.labelling import likely_counts, write_content
 from apps.indexing.models import LiveIndex, index_folder
-from apps.indexing.screens import write_screen
-from apps.indexing.shelf import flattened
 from apps.library.models import Collection
-from lookalike import colour
-from lookalike.encoder import Encoder
 from lookalike.progress import OnProgress
-from lookalike.ranking.calibration import measure
 from lookalike.ranking.tables import table_bytes
-from lookalike.semantics.vocabulary import everyday_concepts
 
-PARTIAL_SHARE = 0.03  # of a worker's time, at most, goes to indexes of a collection that is still filling
+PARTIAL_SHARE = 0.015  # of a worker's time, at most, goes to indexes of a collection that is still filling
 
 
 def publish(collection: Collection, tables_progress: OnProgress | None = None) -> None:
@@ -54,7 +47,7 @@ def _publish(collection: Collection, tables_progress: OnProgress | None) -> None
     began = time.monotonic()
     ingredients = gather(collection)
     members, encoder = ingredients.members, ingredients.encoder
-    if not members.ids:
+    if not len(members.ids):
         LiveIndex.objects.filter(collection=collection).delete()
         return
     has_tables = len(CUES) * table_bytes(len(members.ids)) <= settings.TABLE_BUDGET
@@ -65,19 +58,22 @@ def _publish(collection: Collection, tables_progress: OnProgress | None) -> None
     if live and not tables_progress and live.manifest.encoder != (encoder.identity if encoder else ""):
         return  # the old model's index serves until the new one is whole
 
-    draft = Draft(index_folder(collection.pk))
+    draft = Draft(index_folder(collection.pk), len(members.ids), heritage_of(live, ingredients))
     try:
-        _write_colours(draft, members)
+        draft.put({"ids": members.ids, "keys": members.keys})
+        write_colours(draft, lambda block: np.array(COLOURS.read(members.digests[block])))
         if encoder:
-            _write_embeddings(draft, members, encoder)
+            kind = embeddings_by(encoder.identity)
+            write_embeddings(draft, encoder, lambda block: np.array(kind.read(members.digests[block])))
         in_use = live.manifest.labeller if live else None
         by_example = bool(tables_progress or (live and live.manifest.validation))
         labelling = write_content(draft, ingredients, in_use, by_example=by_example)
-        draft.put(flattened("calibration", measure(vectors_in(draft.arrays), draft.arrays["layouts"])))
-        write_screen(draft, vectors_in(draft.arrays))
+        write_comparable(draft)
         build_seconds = time.monotonic() - began
         if tables_progress:
-            compare(draft, ingredients, has_tables, tables_progress)
+            if has_tables:
+                write_tables(draft, tables_progress)
+            write_neighbours(draft, ingredients, tables_progress)
         taught = [each.name for each in ingredients.taught]
         Manifest(
             fingerprint=fingerprint,
@@ -86,35 +82,15 @@ def _publish(collection: Collection, tables_progress: OnProgress | None) -> None
             **vars(labelling),
             concepts=ingredients.concepts + ingredients.extras + taught,
             taught=taught,
-            examples=members.truth.sum(axis=0).tolist(),
-            counts=[int(np.count_nonzero(row > 0.5)) for row in draft.arrays["content"]],
-            arrays=list(draft.arrays),
+            examples=members.given.sum(axis=0).tolist(),
+            counts=likely_counts(draft.records["content"]),
+            arrays=[*draft.arrays, *draft.records],
         ).write(draft.folder)
         draft.sync()
         pointer = {"name": draft.folder.name, "build_seconds": build_seconds}
         LiveIndex.objects.update_or_create(collection=collection, defaults=pointer)
     finally:
         _delete_dead_generations(collection)
-
-
-def _write_colours(draft: Draft, members: Members) -> None:
-    draft.put({"ids": np.array(members.ids, np.int64)})
-    bands = draft.blank("colour", (3 * len(colour.NAMES), len(members.ids)))
-    grids = draft.blank("layouts", (9 * len(colour.NAMES), len(members.ids)))
-    for block in blocks(len(members.ids)):
-        layouts = np.reshape(COLOURS.read(members.digests[block]), (-1, 3, 3, len(colour.NAMES)))
-        bands[:, block] = colour.bands(layouts).T
-        grids[:, block] = layouts.reshape(len(layouts), -1).T
-
-
-def _write_embeddings(draft: Draft, members: Members, encoder: Encoder) -> None:
-    draft.put({"background": vectors_of(everyday_concepts(), encoder)})
-    zero_shot = zero_shot_for(encoder, draft.arrays["background"])
-    embeddings = draft.blank("embeddings", (len(members.ids), encoder.dimensions))
-    baselines = draft.blank("baselines", (len(members.ids),))
-    for block in blocks(len(members.ids)):
-        embeddings[block] = embeddings_by(encoder.identity).read(members.digests[block])
-        baselines[block] = zero_shot.baselines(embeddings[block])
 
 
 def _delete_dead_generations(collection: Collection) -> None:

@@ -1,14 +1,13 @@
 """A generation's QBSE and RIS databases, and what captions add to its semantic descriptors."""
 
-import numpy as np
-
-from apps.indexing.drafts import Draft, blocks
+from apps.indexing.drafts import Draft
 from apps.indexing.encoders import vectors_of
 from apps.indexing.ingredients import Ingredients
 from apps.indexing.labellers import Labeller, histogram_vectors, portmanteau_in
 from apps.indexing.shelf import flattened
 from lookalike.arrays import Floats
-from lookalike.semantics.blending import with_mentions, with_regularised
+from lookalike.records import Records
+from lookalike.semantics.blending import blend_mentions, blend_regularised
 from lookalike.semantics.captions import find_mentions
 from lookalike.semantics.learning import Semantics, learn_semantics
 from lookalike.semantics.qbse import directions
@@ -16,12 +15,12 @@ from lookalike.semantics.qbse import directions
 
 def write_histograms(draft: Draft, ingredients: Ingredients) -> None:
     """What stands in for embeddings where Portmanteau labels the collection."""
-    images = len(ingredients.members.ids)
-    for block in blocks(images):
-        vectors = histogram_vectors(portmanteau_in(draft.arrays), ingredients.features(draft, block).words)
-        if not block.start:
-            draft.blank("histograms", (images, vectors.shape[1]))
-        draft.arrays["histograms"][block] = vectors
+    labeller = portmanteau_in(draft.arrays)
+    draft.by_image(
+        "histograms",
+        len(labeller.cluster_concepts),
+        lambda block: histogram_vectors(labeller, ingredients.features(draft, block).words),
+    )
 
 
 def write_semantics(draft: Draft, ingredients: Ingredients, labeller: Labeller) -> Semantics | None:
@@ -30,25 +29,29 @@ def write_semantics(draft: Draft, ingredients: Ingredients, labeller: Labeller) 
         return None
     encoder = None if labeller == Labeller.PORTMANTEAU else ingredients.encoder
     semantics = learn_semantics(
-        draft.arrays["embeddings" if encoder else "histograms"],
+        draft.records["embeddings" if encoder else "histograms"],
         ingredients.members.captions,
         labels,
         name_vectors=vectors_of(names, encoder) if encoder else None,
     )
-    draft.put({**flattened("classifier", semantics.classifier), "posteriors": directions(semantics.plain)})
+    draft.put(flattened("classifier", semantics.classifier))
+    _write_database(draft, "posteriors", semantics.plain)
     if semantics.regularised is not None:
-        draft.put({"regularised": directions(semantics.regularised)})
+        _write_database(draft, "regularised", semantics.regularised)
     return semantics
 
 
-def blend_captions(content: Floats, ingredients: Ingredients, semantics: Semantics | None) -> bool:
+def _write_database(draft: Draft, name: str, posteriors: Floats) -> None:
+    draft.by_image(name, posteriors.shape[1], lambda block: directions(posteriors[block]))
+
+
+def blend_captions(content: Records, ingredients: Ingredients, semantics: Semantics | None) -> bool:
     """Let captions inform the machine's d_s, as far as they help. Returns whether they do."""
     members = ingredients.members
     if members.concepts and semantics:
-        content[:], weight = with_regularised(content, semantics, members.classes[1])
-        return weight > 0
+        return blend_regularised(content, semantics, members.given) > 0
     if members.concepts or not any(members.captions) or not len(content):
         return False
     mentions = find_mentions(ingredients.concepts, members.captions)
-    content[:] = with_mentions(content, mentions, np.array([bool(caption) for caption in members.captions]))
+    blend_mentions(content, mentions)
     return bool(mentions.any())

@@ -1,48 +1,58 @@
 """Storing and opening the `Screen` that makes a large generation fast to search."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.indexing.drafts import Draft, blocks
+from apps.indexing.drafts import Draft
 from apps.indexing.shelf import flattened, restored
 from lookalike.arrays import Floats
+from lookalike.neighbours import Roots, Vectors
 from lookalike.ranking import screen
-from lookalike.ranking.calibration import Calibration, Points, colour_points
+from lookalike.ranking.calibration import Calibration, Points
 from lookalike.ranking.codes import Codes, encode
-from lookalike.ranking.levels import levels_of
-from lookalike.ranking.records import Records
-from lookalike.ranking.rows import Rows
+from lookalike.ranking.levels import Levels, levels_of
 from lookalike.ranking.sketch import region_names
+from lookalike.records import Records
+from lookalike.rows import Rows
 
 BY_IMAGE = ("content", "colour", "layouts")  # the arrays (d, n) that are also stored as (n, d)
 SIGN = "layouts-levels"  # an array that only a screened generation has
 
 
-def write_screen(draft: Draft, vectors: Floats | None) -> None:
-    arrays, images = draft.arrays, len(draft.arrays["ids"])
-    if images < screen.SCREENED_FROM:
+def write_screen(draft: Draft, vectors: Records | None) -> None:
+    if draft.images < screen.SCREENED_FROM:
         return
-    known = restored(Calibration, "calibration", arrays)
-    spaces = {"colour": (colour_points(arrays["layouts"]), known.colour_mean, known.colour_radii)}
+    known, layouts = restored(Calibration, "calibration", draft.arrays), draft.records["layouts-by-image"]
+    _write_codes(draft, "colour", partial(_directions, Roots(layouts), known.colour_mean, known.colour_radii))
     if vectors is not None:
-        spaces["content"] = (vectors.__getitem__, known.content_mean, known.content_radii)
-    for name, space in spaces.items():
-        draft.put(flattened(f"{name}-codes", encode(partial(_directions, *space), images)))
-    for name in BY_IMAGE:
-        describe = region_names if name == "layouts" else np.asarray
-        by_image = draft.blank(f"{name}-by-image", arrays[name].T.shape)
-        levels = draft.blank(f"{name}-levels", (len(describe(arrays[name][:, :1])), images), np.uint8)
-        for block in blocks(images):
-            descriptors = np.array(arrays[name][:, block])
-            by_image[block], levels[:, block] = descriptors.T, levels_of(describe(descriptors))
+        _write_codes(draft, "content", partial(_directions, vectors, known.content_mean, known.content_radii))
+    content = draft.records["content"]
+    draft.by_image("content-by-image", len(content), lambda block: content[:, block].T)
+    _write_levels(draft, "content", np.asarray)
+    _write_levels(draft, "colour", np.asarray)
+    _write_levels(draft, "layouts", region_names)
 
 
-def _directions(points: Points, mean: Floats, radii: Floats, rows: Rows) -> Floats:
-    return (points(rows) - mean) / radii[rows, None]
+def _write_codes(draft: Draft, space: str, directions: Points) -> None:
+    name, heritage = f"{space}-codes", draft.heritage
+    parts = {part: np.load(file) for part, file in heritage.files.items() if part.startswith(name)}
+    earlier = restored(Codes, name, parts) if parts else None
+    draft.put(flattened(name, encode(directions, draft.images, earlier, heritage.images)))
+
+
+def _write_levels(draft: Draft, name: str, describe: Callable[[Floats], Floats]) -> None:
+    def levels(block: slice) -> Levels:
+        return levels_of(describe(draft.records[f"{name}-by-image"][block].T))
+
+    draft.by_bin(f"{name}-levels", len(levels(slice(1))), levels, np.uint8)
+
+
+def _directions(points: Vectors, mean: Floats, radii: Floats, rows: Rows) -> Floats:
+    return (points[rows] - mean) / radii[rows, None]
 
 
 def open_records(folder: Path, arrays: Mapping[str, NDArray]) -> dict[str, Records]:

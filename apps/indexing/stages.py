@@ -2,7 +2,8 @@
 
 from enum import IntEnum, auto
 
-BATCH = 64  # images in one job
+# Images in one job. Cores idle between jobs, so a large import has large ones; but workers share out jobs.
+BATCH, LARGEST_BATCH, FEWEST_JOBS = 64, 256, 5
 
 
 class Stage(IntEnum):

@@ -3,13 +3,14 @@
 import numpy as np
 from django.contrib.auth.models import User
 
-from apps.indexing.drafts import Draft, blocks
+from apps.indexing.drafts import Draft
 from apps.indexing.generations import Generation, concept_key, vectors_in
 from apps.indexing.models import TaughtConcept
 from apps.indexing.shelf import flattened
 from apps.library.models import Collection
-from lookalike.arrays import Floats
 from lookalike.errors import UserError
+from lookalike.records import Records
+from lookalike.rows import blocks
 from lookalike.semantics.given import with_given_labels
 from lookalike.semantics.taught import learn_from_marks
 
@@ -52,16 +53,15 @@ def teach(
     concept.save()
 
 
-def write_taught(draft: Draft, taught: list[TaughtConcept], content: Floats) -> None:
-    """Fill `content` (t, n), the taught concepts' rows of d_s."""
-    if not taught or (vectors := vectors_in(draft.arrays)) is None:
+def write_taught(draft: Draft, taught: list[TaughtConcept], content: Records) -> None:
+    """Fill the last rows of `content` (c, n), which are those of the `taught` concepts."""
+    if not taught or (vectors := vectors_in(draft.records)) is None:
         return
-    marks = [
-        [np.isin(draft.arrays["ids"], ids) for ids in (each.positives, each.negatives)] for each in taught
-    ]
-    labeller = learn_from_marks(vectors, [(positive, negative) for positive, negative in marks])
+    ids, first = draft.arrays["ids"], len(content) - len(taught)
+    marks = [(np.isin(ids, each.positives), np.isin(ids, each.negatives)) for each in taught]
+    labeller = learn_from_marks(vectors, marks)
     draft.put(flattened("taught", labeller))
     for block in blocks(len(vectors)):
-        content[:, block] = labeller.probabilities(vectors[block])
-    for row, (positive, negative) in zip(content, marks, strict=True):
-        row[:] = with_given_labels(row, positive) * ~negative
+        content[first:, block] = labeller.probabilities(vectors[block])
+    for row, (positive, negative) in enumerate(marks, first):
+        content[row] = with_given_labels(content[row], positive) * ~negative

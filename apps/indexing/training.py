@@ -35,7 +35,7 @@ class Lesson:
 
     @property
     def words(self) -> StoredWords:
-        return StoredWords(self.lexicon.kind, [self.members.digests[row] for row in self.members.labelled])
+        return StoredWords(self.lexicon.kind, [self.members.digests[row] for row in self.members.examples])
 
     def validate(self, alpha: float, progress: OnProgress) -> None:
         sizes = self.lexicon.vocabularies.sizes

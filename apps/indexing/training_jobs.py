@@ -2,7 +2,7 @@
 
 from apps.indexing import publishing
 from apps.indexing.descriptors import COLOURS
-from apps.indexing.members import members_of
+from apps.indexing.members import may_have_labels, members_of
 from apps.indexing.stages import BATCH, Stage
 from apps.indexing.training import forget_training, lesson_for, trained_portmanteau
 from apps.indexing.visual_words import ensure_lexicon, extract_words, forget_words, newest_lexicon, wordless
@@ -19,8 +19,7 @@ TRAINING = "Training the labeller"
 def review(job: Job, pk: int) -> list[Step]:
     """Start training if the labels are not those that the current model learned."""
     collection = Collection.objects.get(pk=pk)
-    members = members_of(collection, [COLOURS])
-    if not members.concepts:
+    if not may_have_labels(collection) or not (members := members_of(collection, [COLOURS])).concepts:
         forget_training(collection)
         forget_words(collection)
         return []

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from apps.library import tables
+from apps.library.batches import by_pages
 from apps.library.descriptions import Layer, overlaid, set_layers
 from apps.library.listing import NOT_A_PICTURE
 from apps.library.models import Collection, MetadataTable
@@ -22,18 +23,16 @@ FOUND_TABLE = "It may be a table of metadata. An admin can put it to use on the 
 
 def apply_metadata(collection: Collection, others: list[str]) -> None:
     """`others` are the paths of the folder's files that are not pictures."""
-    current = {
-        path: (pk, given)
-        for path, pk, given in collection.images.present().values_list("path", "pk", "given")
-    }
-    layers, sidecars = read_sidecars(collection.root, current, others)
+    present = collection.images.present()
+    ids = {path: pk for pk, path in by_pages(present, "path")}
+    layers, sidecars = read_sidecars(collection.root, ids, others)
     if not collection.folder:
         _offer_bundled_tables(collection, others)
     remarks: list[Remark] = []
     for fit in _fits(collection, remarks):
         layers |= {path: overlaid(layers.get(path, {}), said) for path, said in fit.layers.items()}
     if collection.labels_from_folders:
-        for path in current:
+        for path in ids:
             if folder := PurePosixPath(path).parent.name:
                 layers[path] = (said := layers.get(path, {})) | {"labels": [*said.get("labels", []), folder]}
     _unify_spellings(layers)
@@ -41,11 +40,11 @@ def apply_metadata(collection: Collection, others: list[str]) -> None:
         dict.fromkeys(name for said in layers.values() for name in said.get("fields", {}))
     )
     collection.save(update_fields=["field_names"])
-    set_layers(
-        collection,
-        "given",
-        {pk: layers.get(path, {}) for path, (pk, given) in current.items() if layers.get(path, {}) != given},
-    )
+    changes = {ids[path]: said for path, said in layers.items() if said and path in ids}
+    for pk, given in by_pages(present.exclude(given={}), "given"):
+        if changes.setdefault(pk, {}) == given:
+            del changes[pk]
+    set_layers(collection, "given", changes)
 
     sources = {str(collection.root / table.source) for table in collection.tables.filter(state=State.ACTIVE)}
     for path in others:

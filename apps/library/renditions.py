@@ -42,16 +42,16 @@ def pixels_of(image: Image, kind: str = "preview") -> Pixels:
 
 
 class Pictures(Sequence[Pixels]):
-    """Renditions that are decoded as they are asked for."""
+    """Previews that are decoded as they are asked for."""
 
-    def __init__(self, images: Sequence[Image], kind: str = "preview") -> None:
-        self.images, self.kind = images, kind
+    def __init__(self, images: Sequence[Image]) -> None:
+        self.images = images
 
     def __len__(self) -> int:
         return len(self.images)
 
     def __getitem__(self, row: Any) -> Any:
-        return pixels_of(self.images[row], self.kind)
+        return pixels_of(self.images[row])
 
 
 def delete_renditions(digest: str) -> None:

@@ -2,15 +2,24 @@
 
 from collections import defaultdict
 from contextlib import suppress
+from typing import NamedTuple
 
 from django.db import transaction
 
-from apps.library.batches import batches
+from apps.library.batches import batches, by_pages
 from apps.library.listing import READABLE, Listing, Stamp, file_digest, list_folder
 from apps.library.metadata import apply_metadata
 from apps.library.models import Collection, Image, Presence, Words
 from apps.library.notices import replace_notices
 from lookalike.errors import UserError
+
+
+class _Row(NamedTuple):
+    pk: int
+    path: str
+    size: int
+    presence: str
+    digest: str
 
 
 def scan(collection: Collection) -> None:
@@ -25,29 +34,26 @@ def scan(collection: Collection) -> None:
         raise UserError(f"No pictures were found in {where}, so nothing was changed. {cause}")
     _match_rows(collection, listing)
     replace_notices(collection, "folder", listing.failures)
+    listing.pictures.clear()  # or a million of them would lie beside the metadata
     apply_metadata(collection, listing.others)
 
 
 def _match_rows(collection: Collection, listing: Listing) -> None:
     """Add rows, flag changed ones and mark missing ones. A row follows its content, wherever that moves."""
-    rows = collection.images.values_list("path", "pk", "size", "modified", "digest", "presence", named=True)
-    known = {row.path: row for row in rows}
+    differing, known = set(listing.pictures), {}
+    columns = ("path", "size", "modified", "presence", "digest")
+    for pk, path, size, modified, presence, digest in by_pages(collection.images.all(), *columns):
+        if listing.pictures.get(path) == (size, modified) and presence != Presence.MISSING:
+            differing.remove(path)
+        else:
+            known[path] = _Row(pk, path, size, presence, digest)
     out_of_reach = tuple(failure.path for failure in listing.failures)
-    settled = {
-        path
-        for path, row in known.items()
-        if listing.pictures.get(path) == (row.size, row.modified) and row.presence != Presence.MISSING
-    }
-    loose = {
-        row.pk: row
-        for path, row in known.items()
-        if path not in settled and not path.startswith(out_of_reach)
-    }
+    loose = {row.pk: row for path, row in known.items() if not path.startswith(out_of_reach)}
     by_content: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for row in loose.values():
         by_content[row.size][row.digest].append(row.pk)
 
-    unsettled = sorted(listing.pictures.keys() - settled, key=lambda path: (path not in known, path))
+    unsettled = sorted(differing, key=lambda path: (path not in known, path))
     homes: dict[str, int] = {}  # each path's row, where the content is the same as before
     for path in unsettled:
         if (size := listing.pictures[path][0]) in by_content:
@@ -72,7 +78,7 @@ def _match_rows(collection: Collection, listing: Listing) -> None:
             _update(collection.images.get(pk=pk), path, listing.pictures[path], is_edited=path in edited)
         for pks in batches([pk for pk, row in loose.items() if row.presence == Presence.PRESENT]):
             collection.images.filter(pk__in=pks).update(presence=Presence.MISSING)
-    for paths in batches(sorted(set(unsettled) - homes.keys() - edited.keys())):
+    for paths in batches(sorted(differing - homes.keys() - edited.keys())):
         stamps = ((path, *listing.pictures[path]) for path in paths)
         Image.objects.bulk_create(
             [

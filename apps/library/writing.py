@@ -1,9 +1,11 @@
 """Writing a file so that readers see all of it or none."""
 
+import os
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -26,12 +28,12 @@ def replacing(target: Path, *, private: bool = False) -> Iterator[IO[bytes]]:
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{uuid.uuid4().hex}")
     try:
-        draft.touch(0o600 if private else 0o666)
-        with draft.open("wb") as stream:
+        with open(draft, "wb", opener=partial(os.open, mode=0o600 if private else 0o666)) as stream:
             yield stream
         draft.replace(target)
-    finally:
+    except BaseException:
         draft.unlink(missing_ok=True)
+        raise
 
 
 def write_whole(target: Path, data: bytes) -> None:

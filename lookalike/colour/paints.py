@@ -37,8 +37,10 @@ def is_monochrome(pixels: Pixels) -> bool:
     """Whether `pixels` (h, w, 3) are black and white, or toned in one faint hue as a sepia print is."""
     step = max(1, int(np.sqrt(pixels.size / 3 / 4000)))
     sample = pixels[::step, ::step].reshape(-1, 3).astype(np.float64)
+    if np.mean(np.ptp(sample.T.copy(), axis=0) < _MOST_TINT) < 0.9:
+        return False
     light = sample.mean(axis=1, keepdims=True)
     tints = sample - light
     curve = (light / 255) ** np.arange(3)
     scatter = np.sqrt(np.mean((tints - curve @ np.linalg.lstsq(curve, tints)[0]) ** 2))
-    return bool(scatter < _MOST_SCATTER and np.quantile(np.ptp(sample, axis=1), 0.9) < _MOST_TINT)
+    return bool(scatter < _MOST_SCATTER)

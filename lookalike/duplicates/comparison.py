@@ -5,7 +5,7 @@ import numpy as np
 
 from lookalike.arrays import Floats, Pixels
 from lookalike.duplicates.alignment import blurred, edges, overlap, refine
-from lookalike.duplicates.screening import miniature, outline, place
+from lookalike.duplicates.screening import miniature, outlines, place
 
 _WORKING_SIDE = 256
 _COMPARED_SIDE = 160
@@ -32,12 +32,11 @@ def same_picture(first: Pixels, second: Pixels) -> bool:
     if min(*first.shape[:2], *second.shape[:2]) < _LEAST_SIDE:
         return False
     pictures = sorted((first, second), key=lambda pixels: (pixels.shape, pixels.tobytes()))
-    one, other = (outline(miniature(pixels)) for pixels in pictures)
-    forward, backward = place(one, other), place(other, one)
-    if backward.correlation > forward.correlation:
-        forward, pictures = backward, pictures[::-1]
-    part, whole = map(_working_copy, pictures)
-    box = refine(part[..., 0], whole[..., 0], forward.box)
+    shapes = outlines(np.array([miniature(pixels) for pixels in pictures]))
+    correlations, boxes = place(shapes, shapes[::-1])
+    inner = int(correlations.argmax())
+    part, whole = _working_copy(pictures[inner]), _working_copy(pictures[1 - inner])
+    box = refine(part[..., 0], whole[..., 0], boxes[inner])
     return box is not None and _agree(*overlap(part, whole, box, _COMPARED_SIDE))
 
 

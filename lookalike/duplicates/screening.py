@@ -4,9 +4,6 @@ A crop is an interval across and an interval down, and sampling an interval is a
 correlations at all combinations of the two come from one matrix product.
 """
 
-import math
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
@@ -30,16 +27,17 @@ def _sampler(low: float, high: float) -> Floats:
 
 _MIDDLE = _sampler(_MARGIN, 1 - _MARGIN)
 _SAMPLERS = np.stack([_sampler(low, high) for low, high in _INTERVALS])
+_SAMPLERS_ABREAST = _SAMPLERS.transpose(1, 2, 0).reshape(_SAMPLES, -1)
 _EXTENTS = _INTERVALS + np.diff(_INTERVALS) * [-_MARGIN, _MARGIN] / (1 - 2 * _MARGIN)
 _AVERAGES = _SAMPLERS.mean(axis=1)
 
 
-@dataclass(frozen=True)
-class Placement:
-    """Where one picture lies in another. `box` (2, 2) is [[left, right], [top, bottom]], from 0 to 1."""
+def _blur(size: int, sigma: float) -> Floats:
+    """(SIDE, SIDE): a Gaussian blur down the columns of what it multiplies."""
+    return np.asarray(cv2.GaussianBlur(np.eye(SIDE, dtype=np.float32), (1, size), sigma))
 
-    correlation: float
-    box: Floats
+
+_FINE, _COARSE = _blur(5, 0.8), _blur(11, 2.0)
 
 
 def miniature(pixels: Pixels) -> Pixels:
@@ -48,21 +46,24 @@ def miniature(pixels: Pixels) -> Pixels:
     return np.asarray(cv2.resize(grey, (SIDE, SIDE), interpolation=cv2.INTER_AREA))
 
 
-def outline(small: Pixels) -> Floats:
-    """The shapes (SIDE, SIDE) in a miniature, less the gradual shading that unrelated pictures share."""
-    grey = small.astype(np.float32)
-    return np.asarray(cv2.GaussianBlur(grey, (5, 5), 0.8) - cv2.GaussianBlur(grey, (11, 11), 2.0))
+def outlines(miniatures: Pixels) -> Floats:
+    """The shapes in `miniatures` (..., SIDE, SIDE), less the slow shading that unrelated pictures share."""
+    grey = miniatures.astype(np.float32)
+    return _FINE @ grey @ _FINE.T - _COARSE @ grey @ _COARSE.T
 
 
-def place(part: Floats, whole: Floats) -> Placement:
-    """The box in the outline `whole` that correlates best with the outline `part`."""
-    middle = _MIDDLE @ part @ _MIDDLE.T
-    middle -= middle.sum() / middle.size
-    middle /= math.sqrt(np.vdot(middle, middle) / middle.size + _NOISE) * middle.size
-    crops = len(_INTERVALS)
-    down = (_SAMPLERS.reshape(-1, SIDE) @ whole).reshape(crops, -1)
-    covariances = down @ (middle @ _SAMPLERS).reshape(crops, -1).T
-    means, squares = (_AVERAGES @ values @ _AVERAGES.T for values in (whole, whole * whole))
-    correlations = covariances / np.sqrt(squares - means * means + _NOISE)
-    row, column = divmod(int(correlations.argmax()), crops)
-    return Placement(float(correlations[row, column]), _EXTENTS[[column, row]])
+def place(parts: Floats, wholes: Floats) -> tuple[Floats, Floats]:
+    """For pairs of outlines (p, SIDE, SIDE), the best correlation (p,) of the part with a box in the whole.
+
+    Also those boxes (p, 2, 2), as [[left, right], [top, bottom]] from 0 to 1.
+    """
+    pairs, crops = len(parts), len(_INTERVALS)
+    middles = _MIDDLE @ parts @ _MIDDLE.T
+    middles -= middles.mean(axis=(1, 2), keepdims=True)
+    middles /= np.sqrt(np.square(middles).mean(axis=(1, 2), keepdims=True) + _NOISE) * _SAMPLES**2
+    down = (_SAMPLERS.reshape(-1, SIDE) @ wholes).reshape(pairs, crops, -1)
+    across = (middles @ _SAMPLERS_ABREAST).reshape(pairs, -1, crops)
+    means, squares = (_AVERAGES @ values @ _AVERAGES.T for values in (wholes, wholes * wholes))
+    correlations = (down @ across / np.sqrt(squares - means * means + _NOISE)).reshape(pairs, -1)
+    rows, columns = np.divmod(correlations.argmax(axis=1), crops)
+    return correlations.max(axis=1), _EXTENTS[np.column_stack([columns, rows])]

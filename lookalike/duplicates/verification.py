@@ -1,21 +1,27 @@
 """Confirm candidate pairs: screen all of them on miniatures, then compare the few that remain in full."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import lru_cache
-from tempfile import TemporaryFile
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from lookalike.arrays import Flags, Floats, Integers, Pixels
+from lookalike.arrays import Flags, Integers, Pixels
 from lookalike.duplicates.comparison import same_picture
-from lookalike.duplicates.screening import SIDE, miniature, outline, place
+from lookalike.duplicates.screening import SIDE, miniature, outlines, place
 from lookalike.progress import OnProgress, no_progress
+from lookalike.records import Records
+from lookalike.rows import blocks
 
 _LEAST_CORRELATION = 0.7
-_AT_ONCE = 256
-_OUTLINES_KEPT = 8192
+_AT_ONCE = 16
 _PICTURES_KEPT = 32
+
+Result = TypeVar("Result")
 
 
 def verify(
@@ -33,37 +39,46 @@ def verify(
     verdicts = np.zeros(len(pairs), bool)
     if not len(pairs):
         return verdicts
-    rows = np.unique(pairs)
-    # Miniatures wait on disk, so that they take no memory that the system cannot reclaim.
-    with TemporaryFile() as file, ThreadPoolExecutor(threads) as pool:
-        miniatures = np.asarray(np.memmap(file, np.uint8, "w+", shape=(len(rows), SIDE, SIDE)))
-
-        @lru_cache(_OUTLINES_KEPT)
-        def outline_at(slot: int) -> Floats:
-            return outline(miniatures[slot])
+    rows = np.flatnonzero(np.bincount(pairs.ravel()))
+    with (
+        TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        threadpool_limits(1),
+        ThreadPoolExecutor(threads) as pool,
+    ):
+        miniatures = Records.blank(Path(folder, "miniatures.npy"), (len(rows), SIDE * SIDE), np.uint8)
 
         @lru_cache(_PICTURES_KEPT)
-        def picture_at(slot: int) -> Pixels:
-            return pictures[int(rows[slot])]
+        def picture_at(row: int) -> Pixels:
+            return pictures[row]
 
-        def promising(first: int, second: int) -> bool:
-            one, other = outline_at(first), outline_at(second)
-            correlation = max(place(one, other).correlation, place(other, one).correlation)
-            # A blank picture correlates with nothing, not even itself.
-            return correlation >= _LEAST_CORRELATION or np.array_equal(miniatures[first], miniatures[second])
+        def shrunk(block: slice) -> Pixels:
+            return np.array([miniature(picture_at(row)).ravel() for row in rows[block].tolist()])
 
-        for start in range(0, len(rows), _AT_ONCE):
-            stop = min(start + _AT_ONCE, len(rows))
-            miniatures[start:stop] = list(
-                pool.map(lambda slot: miniature(picture_at(slot)), range(start, stop))
-            )
-            progress(stop, len(rows) + len(pairs))
-        for start in range(0, len(pairs), _AT_ONCE):
-            slots = np.searchsorted(rows, pairs[start : start + _AT_ONCE]).tolist()
-            # Screening is many small operations, for which threads would only contend for the GIL.
-            kept = {index: pair for index, pair in enumerate(slots, start) if promising(*pair)}
-            verdicts[list(kept)] = list(
-                pool.map(lambda pair: same_picture(*map(picture_at, pair)), kept.values())
-            )
-            progress(len(rows) + start + len(slots), len(rows) + len(pairs))
+        def judged(block: slice) -> list[bool]:
+            both = miniatures[np.searchsorted(rows, pairs[block])].reshape(-1, 2, SIDE, SIDE)
+            return [
+                bool(is_promising) and same_picture(*map(picture_at, pair))
+                for pair, is_promising in zip(pairs[block].tolist(), _promising(both), strict=True)
+            ]
+
+        for block, small in _in_turn(pool, shrunk, len(rows)):
+            miniatures[block] = small
+            progress(block.stop, len(rows) + len(pairs))
+        for block, found in _in_turn(pool, judged, len(pairs)):
+            verdicts[block] = found
+            progress(len(rows) + block.stop, len(rows) + len(pairs))
     return verdicts
+
+
+def _promising(both: Pixels) -> Flags:
+    """For pairs of miniatures (p, 2, SIDE, SIDE). A blank one correlates with nothing, not even itself."""
+    one, other = outlines(both.swapaxes(0, 1))
+    correlations = np.maximum(place(one, other)[0], place(other, one)[0])
+    return (correlations >= _LEAST_CORRELATION) | (both[:, 0] == both[:, 1]).all(axis=(1, 2))
+
+
+def _in_turn(pool: Executor, work: Callable[[slice], Result], count: int) -> Iterator[tuple[slice, Result]]:
+    """`work` on short runs of `count` items. A block is queued at a time, which bounds the queue."""
+    for block in blocks(count):
+        runs = blocks(block.stop, _AT_ONCE, start=block.start)
+        yield from zip(runs, pool.map(work, runs), strict=True)

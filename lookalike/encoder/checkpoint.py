@@ -20,6 +20,7 @@ from lookalike.encoder.layout import CONFIG, PREPROCESSOR_CONFIG, PUBLISHED_FILE
 class TowerConfig:
     """A tower's entry in `config.json`, which leaves out whatever equals these defaults."""
 
+    hidden_size: int = 768
     num_hidden_layers: int = 12
     num_attention_heads: int = 12
     layer_norm_eps: float = 1e-6

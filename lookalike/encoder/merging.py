@@ -14,7 +14,7 @@ from lookalike.encoder.graph import Graph
 
 # How many tokens go in which layers, by a tower's layers and patches. Merging earlier costs far more.
 # A tower of another size has not been measured, and keeps all its tokens.
-MERGES = {(12, 196): {4: 48, 9: 40}}
+MERGES = {(12, 196): {4: 48, 9: 48}}
 
 _ONE = np.ones(1, np.float32)
 _LEAST_WEIGHT = np.full(1, 1e-6, np.float32)

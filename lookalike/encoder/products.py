@@ -5,7 +5,7 @@ from enum import StrEnum
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
-from lookalike.encoder.graph import Graph
+from lookalike.encoder.graph import Graph, Operand
 
 _BLOCK = 128
 
@@ -30,15 +30,8 @@ def linear(
     match precision:
         case Precision.FLOAT32:
             return graph.op("Add", graph.op("MatMul", x, weight), bias)
-        case Precision.INT8:
-            levels, steps = _round(weight.T)
-            return graph.fused("DynamicQuantizeMatMul", x, levels.T.astype(np.int8), steps, "", bias)
-        case Precision.UINT8:
-            levels, steps = _round(weight.T)
-            zeros = np.full(steps.shape, 128, dtype=np.uint8)
-            return graph.fused(
-                "DynamicQuantizeMatMul", x, (levels.T + 128).astype(np.uint8), steps, zeros, bias
-            )
+        case Precision.INT8 | Precision.UINT8:
+            return graph.fused("DynamicQuantizeMatMul", x, *_eight_bit(weight, precision), bias)
         case Precision.BLOCKS:
             inputs, outputs = weight.shape
             levels, steps = _round(
@@ -50,6 +43,26 @@ def linear(
                 "MatMulNBits", x, (levels + 128).astype(np.uint8), steps, accuracy_level=4, **layout
             )
             return graph.op("Add", x, bias)
+
+
+def linear_by_token(
+    graph: Graph, x: str, steps: str, zero: int, weight: Floats, bias: Floats, precision: Precision
+) -> str:
+    """`linear` for tokens (1, n, inputs) that round by their own `steps` (1, n, 1). Level `zero` is 0."""
+    op, origin = graph.op, np.array(zero, np.uint8)
+    flat = op("Reshape", steps, [-1])
+    rounded = op("QuantizeLinear", x, flat, op("Expand", origin, op("Shape", flat)), axis=1)
+    levels, scales, origins = _eight_bit(weight, precision)
+    x = graph.fused("MatMulIntegerToFloat", rounded, levels, np.array(1, np.float32), scales, origin, origins)
+    return op("Add", op("Mul", x, steps), bias)
+
+
+def _eight_bit(weight: Floats, precision: Precision) -> tuple[Operand, Operand, Operand]:
+    """The levels of `weight` (inputs, outputs), each output's step, and the level that stands for 0."""
+    levels, steps = _round(weight.T)
+    if precision == Precision.INT8:
+        return levels.T.astype(np.int8), steps, ""
+    return (levels.T + 128).astype(np.uint8), steps, np.full(steps.shape, 128, np.uint8)
 
 
 def _round(weights: Floats) -> tuple[Integers, Floats]:

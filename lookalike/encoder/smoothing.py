@@ -27,13 +27,14 @@ class Channels:
     mean: Floats
     reach: Floats
 
-    def smoothed(self, writer: Layer, readers: Sequence[Layer]) -> tuple[Layer, list[Layer]]:
-        """The layer that writes these channels and those that read them, with the same joint effect."""
-        size = np.sqrt(np.square(np.hstack([weight for weight, _ in readers])).mean(axis=1))
+    def smoothed(self, norm: Layer, reader: Layer) -> tuple[Layer, Layer]:
+        """The norm that writes these channels and the layer that reads them, with the same joint effect."""
+        (gain, shift), (weight, bias) = norm, reader
+        size = np.sqrt(np.square(weight).mean(axis=1))
         factors = (self.reach + _FLOOR) ** _STRENGTH / (size + _FLOOR) ** (1 - _STRENGTH)
-        return (
-            (writer[0] / factors, (writer[1] - self.mean) / factors),
-            [(weight * factors[:, None], bias + self.mean @ weight) for weight, bias in readers],
+        return (gain / factors, (shift - self.mean) / factors), (
+            weight * factors[:, None],
+            bias + self.mean @ weight,
         )
 
 

@@ -11,13 +11,13 @@ from lookalike.arrays import Floats
 from lookalike.encoder.checkpoint import Checkpoint, TowerConfig
 from lookalike.encoder.graph import Graph, writing
 from lookalike.encoder.merging import Tokens, merged
-from lookalike.encoder.products import ONE_SCALE, Precision, linear
+from lookalike.encoder.products import ONE_SCALE, Precision, linear, linear_by_token
 from lookalike.encoder.smoothing import Channels
 
 TEXT_POSITIONS = "text_model.embeddings.position_embedding.weight"
 
-# GELU's minimum is -0.17, so a token's largest magnitude is the greater of this and its maximum.
-_GELU_DIP = np.array(0.17, dtype=np.float32)
+# GELU's minimum is -0.17, and this many of the 256 levels lie below 0.
+_GELU_DIP, _GELU_ZERO = 0.17, 32
 # Its inputs differ so much between tokens that one 8-bit scale for all would cause a third of the error.
 _FIRST_OUTPUT = "vision_model.encoder.layers.0.self_attn.out_proj"
 
@@ -96,12 +96,9 @@ class _Tower:
     def attend(self, tokens: Tokens, name: str, fewer: int) -> Tokens:
         op, out = self.graph.op, f"{name}.self_attn.out_proj"
         readers = [f"{name}.self_attn.{part}_proj" for part in "qkv"]
-        parts = self.project(tokens.values, f"{name}.layer_norm1", readers)
-        x, attention = (
-            self.open_attention(tokens, parts) if fewer else (self.fused_attention(tokens, parts), "")
-        )
+        x, attention = self.attention(tokens, self.project(tokens.values, f"{name}.layer_norm1", readers))
         if out == _FIRST_OUTPUT and self.precision in ONE_SCALE:
-            x = self.scaled_by_token(x, op("Abs", x), out)
+            x = self.by_token(x, op("Abs", x), out, zero=128)
         else:
             x = linear(self.graph, x, *self.checkpoint.linear(out), self.precision)
         tokens = replace(tokens, values=op("Add", tokens.values, x))
@@ -109,21 +106,12 @@ class _Tower:
             return tokens
         return merged(self.graph, tokens, self.norm(tokens.values, f"{name}.layer_norm2"), attention, fewer)
 
-    def fused_attention(self, tokens: Tokens, parts: Sequence[str]) -> str:
-        op, bias = self.graph.op, ""
-        if tokens.sizes:
-            bias = op("Expand", op("Log", tokens.sizes), [1, 1, tokens.count, tokens.count])
-        heads = self.config.num_attention_heads
-        return self.graph.fused("MultiHeadAttention", *parts, "", "", bias, num_heads=heads)
-
-    def open_attention(self, tokens: Tokens, parts: Sequence[str]) -> tuple[str, str]:
-        """`fused_attention` in steps, which also gives the attention (1, heads, n, n)."""
+    def attention(self, tokens: Tokens, parts: str) -> tuple[str, str]:
+        """The result for the queries, keys and values in `parts`, and the attention (1, heads, n, n)."""
         op, heads = self.graph.op, self.config.num_attention_heads
-        query, key, value = (
-            op("Transpose", op("Reshape", part, [1, tokens.count, heads, -1]), perm=[0, 2, 1, 3])
-            for part in parts
-        )
-        scale = (self.checkpoint.shape("vision_model.head.probe")[-1] / heads) ** -0.5
+        by_head = op("Transpose", op("Reshape", parts, [tokens.count, 3, heads, -1]), perm=[1, 2, 0, 3])
+        query, key, value = (op("Gather", by_head, [part]) for part in range(3))
+        scale = (self.config.hidden_size / heads) ** -0.5
         attention = self.softmax(self.graph.fused("FusedMatMul", query, key, transB=1, alpha=scale), tokens)
         mixed = op("Transpose", op("MatMul", attention, value), perm=[0, 2, 1, 3])
         return op("Reshape", mixed, [1, tokens.count, -1]), attention
@@ -134,31 +122,30 @@ class _Tower:
         return op("Softmax", op("Add", logits, op("Log", tokens.sizes)) if tokens.sizes else logits)
 
     def perceptron(self, x: str, name: str) -> str:
-        x = self.graph.fused("FastGelu", *self.project(x, f"{name}.layer_norm2", [f"{name}.mlp.fc1"]))
+        x = self.graph.fused("FastGelu", self.project(x, f"{name}.layer_norm2", [f"{name}.mlp.fc1"]))
         if self.precision in ONE_SCALE:
             # A few tokens reach hundreds of times the others, and would erase them.
-            return self.scaled_by_token(x, x, f"{name}.mlp.fc2")
+            return self.by_token(x, x, f"{name}.mlp.fc2", zero=_GELU_ZERO, dip=_GELU_DIP)
         return linear(self.graph, x, *self.checkpoint.linear(f"{name}.mlp.fc2"), self.precision)
 
-    def scaled_by_token(self, x: str, magnitudes: str, name: str) -> str:
-        """The linear layer `name`, with each token divided by its greatest of `magnitudes` on the way in."""
-        op, (weight, bias) = self.graph.op, self.checkpoint.linear(name)
-        peak = op("Max", op("ReduceMax", magnitudes, [-1]), _GELU_DIP)
-        x = linear(
-            self.graph, op("Mul", x, op("Reciprocal", peak)), weight, np.zeros_like(bias), self.precision
-        )
-        return op("Add", op("Mul", x, peak), bias)
+    def by_token(self, x: str, sizes: str, name: str, *, zero: int, dip: float = 1e-6) -> str:
+        """The layer `name`, with levels from -`dip` to each token's greatest of `sizes`."""
+        op = self.graph.op
+        rising = op("Div", op("ReduceMax", sizes, [-1]), np.array(255 - zero, np.float32))
+        steps = op("Max", rising, np.array(dip / zero, np.float32))
+        return linear_by_token(self.graph, x, steps, zero, *self.checkpoint.linear(name), self.precision)
 
-    def project(self, x: str, norm: str, readers: Sequence[str]) -> list[str]:
-        """A layer norm and the linear layers that read it, smoothed if its channels are known."""
-        scaling, layers = self.checkpoint.linear(norm), [self.checkpoint.linear(name) for name in readers]
+    def project(self, x: str, norm: str, readers: Sequence[str]) -> str:
+        """A layer norm and the layers that read it, side by side. Smoothed if its channels are known."""
+        scaling = self.checkpoint.linear(norm)
+        weight, bias = map(np.hstack, zip(*map(self.checkpoint.linear, readers), strict=True))
         if channels := self.channels.get(norm):
-            scaling, layers = channels.smoothed(scaling, layers)
+            scaling, (weight, bias) = channels.smoothed(scaling, (weight, bias))
         self.normed[norm] = self.scaled_norm(x, *scaling)
-        return [linear(self.graph, self.normed[norm], *layer, self.precision) for layer in layers]
+        return linear(self.graph, self.normed[norm], weight, bias, self.precision)
 
     def pool(self, tokens: Tokens) -> str:
-        """The attention of one learnt query over all tokens, in float32.
+        """The attention of one learnt query over all tokens.
 
         The query is constant, so it is multiplied into the key weights here, and tokens are averaged
         before the value weights apply. Neither projection then runs once per token.
@@ -173,10 +160,15 @@ class _Tower:
         x = op("MatMul", self.softmax(op("Gemm", seeker, x, transB=1), tokens), x)
         x = linear(graph, op("Unsqueeze", x, [1]), value.transpose(0, 2, 1), value_bias[:, None])
         x = linear(graph, op("Reshape", x, [1, -1]), *checkpoint.linear(f"{name}.attention.out_proj"))
-        hidden = linear(graph, self.norm(x, f"{name}.layernorm"), *checkpoint.linear(f"{name}.mlp.fc1"))
-        return op(
-            "Add", x, linear(graph, graph.fused("FastGelu", hidden), *checkpoint.linear(f"{name}.mlp.fc2"))
+        # For a lone token the time goes into reading the weights, which blocks make a quarter of the size.
+        precision = Precision.FLOAT32 if self.precision == Precision.FLOAT32 else Precision.BLOCKS
+        hidden = linear(
+            graph, self.norm(x, f"{name}.layernorm"), *checkpoint.linear(f"{name}.mlp.fc1"), precision
         )
+        change = linear(
+            graph, graph.fused("FastGelu", hidden), *checkpoint.linear(f"{name}.mlp.fc2"), precision
+        )
+        return op("Add", x, change)
 
     def norm(self, x: str, name: str) -> str:
         return self.scaled_norm(x, *self.checkpoint.linear(name))

@@ -3,7 +3,7 @@
 from lookalike.imaging.decoding import decode
 from lookalike.imaging.formats import MAX_PIXELS, SUFFIXES, UnreadableImageError
 from lookalike.imaging.picture import Picture
-from lookalike.imaging.renditions import lossless, preview, thumbnail
+from lookalike.imaging.renditions import lossless, preview, read_rendition, thumbnail
 
 __all__ = [
     "MAX_PIXELS",
@@ -13,5 +13,6 @@ __all__ = [
     "decode",
     "lossless",
     "preview",
+    "read_rendition",
     "thumbnail",
 ]

@@ -25,6 +25,12 @@ def thumbnail(picture: Picture) -> bytes:
     return _jpeg(np.asarray(small), THUMBNAIL_QUALITY)
 
 
+def read_rendition(jpeg: bytes) -> Pixels | None:
+    """The pixels of a `preview` or `thumbnail`, twice as fast as by `decode`. None if it is damaged."""
+    pixels = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR) if jpeg else None
+    return None if pixels is None else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB))
+
+
 def lossless(picture: Picture) -> bytes:
     """A quickly written PNG that decodes to exactly the same pixels and opacity."""
     channels = cv2.cvtColor(picture.pixels, cv2.COLOR_RGB2BGR)

@@ -13,13 +13,13 @@ from lookalike.ranking.evidence import Side, Term, choice_term, kinship_term, re
 from lookalike.ranking.index import Index
 from lookalike.ranking.order import leading, nearest
 from lookalike.ranking.query import FOR_COLOUR, FOR_CONTENT, Goal, Mark, Query
-from lookalike.ranking.rows import EVERY, Rows, blocks, numbered
 from lookalike.ranking.screen import Screen
 from lookalike.ranking.sketch import has_sketch, rough_sketch_match, sketch_match
 from lookalike.ranking.slopes import Slope, add_rough_scores
 from lookalike.ranking.spaces import colour_space, content_space
 from lookalike.ranking.text import not_excluded, rough_not_excluded, rough_text_match, text_match
 from lookalike.ranking.variety import varied
+from lookalike.rows import EVERY, Rows, blocks, numbered
 
 # Colour's say against content's at λ = 0.5. Its cosines vary twice as widely as content's, and liking some
 # pictures above others is mostly about what they show.

@@ -5,9 +5,9 @@ import numpy as np
 from lookalike.arrays import Floats
 from lookalike.ranking.index import Index
 from lookalike.ranking.query import FOR_CONTENT, Method, Query
-from lookalike.ranking.rows import EVERY, Rows
 from lookalike.ranking.screen import Screen
 from lookalike.ranking.text import not_excluded, rough_not_excluded, rough_text_match, text_match
+from lookalike.rows import EVERY, Rows
 
 
 def databases(index: Index, method: Method) -> tuple[Floats, Floats]:

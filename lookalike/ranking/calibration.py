@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lookalike.arrays import Floats
-from lookalike.ranking.rows import Rows, blocks
+from lookalike.arrays import Floats, Integers
+from lookalike.records import Matrix
+from lookalike.rows import Rows, blocks
 
 Points = Callable[[Rows], Floats]  # from rows of the index to their coordinates (m, d)
 
@@ -31,7 +32,7 @@ class Calibration:
     colour_precision: Floats
 
 
-def measure(vectors: Floats | None, layouts: Floats) -> Calibration:
+def measure(vectors: Matrix | None, layouts: Matrix) -> Calibration:
     """The calibration of n >= 1 images with `vectors` (n, d), if they have any, and `layouts` (99, n)."""
     images, empty = layouts.shape[1], np.zeros(0, np.float32)
     colour = _statistics(colour_points(layouts), images)
@@ -40,17 +41,33 @@ def measure(vectors: Floats | None, layouts: Floats) -> Calibration:
     return Calibration(*_statistics(vectors.__getitem__, images), *colour)
 
 
-def colour_points(layouts: Floats) -> Points:
+def colour_points(layouts: Matrix) -> Points:
     """Square roots make unit vectors of `layouts` (99, n), and stop large dull areas from dominating."""
     return lambda rows: np.sqrt(layouts[:, rows]).T
 
 
 def radii(centred: Floats) -> Floats:
-    return np.maximum(np.linalg.norm(centred, axis=-1), SHORTEST)
+    return np.maximum(np.sqrt(np.einsum("...d,...d->...", centred, centred)), SHORTEST)
+
+
+def growth_step(images: int) -> int:
+    """How far a large collection can grow before it is sampled anew: at most a 32nd of its size."""
+    return 1 if images <= 2 * SAMPLE else 1 << images.bit_length() - 6
+
+
+def settled(images: int) -> int:
+    """How many of the first images are sampled. A few more images then change nothing that was learned."""
+    return images - images % growth_step(images)
+
+
+def sampled(images: int, count: int) -> Integers:
+    """Up to `count` ascending rows."""
+    among = settled(images)
+    return np.sort(np.random.default_rng(0).choice(among, min(among, count), replace=False))
 
 
 def _statistics(points: Points, images: int) -> tuple[Floats, Floats, Floats]:
-    sample = points(np.sort(np.random.default_rng(0).choice(images, min(images, SAMPLE), replace=False)))
+    sample = points(sampled(images, SAMPLE))
     # Counting the origin as one more image keeps a lone picture, or many copies of one, off the mean.
     mean = (sample.sum(axis=0, dtype=np.float64) / (len(sample) + 1)).astype(np.float32)
     centred = sample - mean

@@ -9,10 +9,10 @@ from lookalike.arrays import Floats, Integers
 from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.levels import Levels, rough_shortfall
 from lookalike.ranking.query import FOR_COLOUR, FOR_CONTENT, Mark, Query, Round
-from lookalike.ranking.rows import EVERY, Rows
 from lookalike.ranking.screen import Screen
 from lookalike.ranking.sketch import rough_sketch_match, sketch_match
 from lookalike.ranking.text import not_excluded, rough_not_excluded, rough_text_match, text_match
+from lookalike.rows import EVERY, Rows
 
 REJECTION = 0.25  # of its score, an image loses for being just like the rejected ones
 

@@ -14,8 +14,8 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from lookalike.arrays import Floats, Integers, frozen
-from lookalike.ranking.calibration import SAMPLE, Points
-from lookalike.ranking.rows import blocks
+from lookalike.ranking.calibration import SAMPLE, Points, growth_step, sampled, settled
+from lookalike.rows import BLOCK, blocks
 
 TOP = 15  # the greatest code
 STEP = 0.4  # between codes, in standard deviations
@@ -28,9 +28,8 @@ TILE = 1 << 19  # long runs keep memory streaming, and their sums still fit the 
 class Codes:
     axes: Floats  # (d, d): each row is a component, as long as one step of its code
     centre: Floats  # (d,)
-    nibbles: NDArray[
-        np.uint8
-    ]  # (d, ceil(n / 2)): the first half of the images in the low bits, the rest in the high
+    # (d, h), with room to grow: the first h images in the low bits, and the rest in the high.
+    nibbles: NDArray[np.uint8]
 
     def add_products(
         self, direction: Floats, totals: Floats, share: float, radii: Floats | None = None
@@ -53,21 +52,31 @@ class Codes:
         _scan(frozen(self.nibbles), np.pad(used, padding), whole, start, unit, shift, lengths, totals)
 
 
-def encode(directions: Points, images: int) -> Codes:
-    """The codes of `images` images, whose unit vectors (m, d) `directions` gives."""
-    sample = directions(np.sort(np.random.default_rng(0).choice(images, min(images, 2 * SAMPLE), False)))
-    centre = sample.mean(axis=0)
+def encode(directions: Points, images: int, earlier: Codes | None = None, kept: int = 0) -> Codes:
+    """The codes of `images` images, whose unit vectors (m, d) `directions` gives.
+
+    `earlier` codes are brought up to date in place. They must share the sample and the first `kept` images.
+    """
+    codes = earlier or _blank(directions, images)
+    to_codes = codes.axes / np.square(codes.axes).sum(axis=1, keepdims=True)
+    half = codes.nibbles.shape[1]
+    codes.nibbles[:, images - half :] &= TOP
+    for first, stop, shift in ((0, half, 0), (half, images, 4)):
+        done = max(kept - first, 0) // BLOCK * BLOCK if earlier else 0
+        for block in blocks(stop - first, start=done):
+            places = to_codes @ (directions(slice(first + block.start, first + block.stop)) - codes.centre).T
+            places += TOP / 2
+            levels = np.rint(places, out=places).clip(0, TOP, out=places).astype(np.uint8)
+            codes.nibbles[:, block] = codes.nibbles[:, block] & (0xF0 >> shift) | levels << shift
+    return codes
+
+
+def _blank(directions: Points, images: int) -> Codes:
+    sample = directions(sampled(images, 2 * SAMPLE))
     variances, components = np.linalg.eigh(np.cov(sample, rowvar=False, bias=True))
-    steps = STEP * np.sqrt(np.maximum(variances, 1e-12))
-    to_codes = (components / steps).T.astype(np.float32)
-    half = (images + 1) // 2
-    nibbles = np.zeros((len(centre), half), np.uint8)
-    for first, count, shift in ((0, half, 0), (half, images - half, 4)):
-        for block in blocks(count):
-            stop = min(block.stop, count)
-            places = to_codes @ (directions(slice(first + block.start, first + stop)) - centre).T
-            nibbles[:, block.start : stop] |= np.rint(places + TOP / 2).clip(0, TOP).astype(np.uint8) << shift
-    return Codes((components * steps).T.astype(np.float32), centre.astype(np.float32), nibbles)
+    axes = (components * STEP * np.sqrt(np.maximum(variances, 1e-12))).T.astype(np.float32, order="C")
+    half = (settled(images) + growth_step(images)) // 2
+    return Codes(axes, sample.mean(axis=0).astype(np.float32), np.zeros((len(axes), half), np.uint8))
 
 
 def _narrow_sum(context: Any, total: Any, weight: Any, code: Any) -> tuple[Any, Callable[..., Any]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from numpy.typing import NDArray
 
 from lookalike.arrays import Floats
-from lookalike.ranking.rows import Rows
+from lookalike.rows import Rows
 
 
 @dataclass(frozen=True, eq=False)

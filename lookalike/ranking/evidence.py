@@ -13,9 +13,9 @@ from lookalike.arrays import Floats, Integers
 from lookalike.ranking.choices import Choice
 from lookalike.ranking.index import Index
 from lookalike.ranking.query import Mark, Query
-from lookalike.ranking.rows import Rows
 from lookalike.ranking.slopes import Slope
 from lookalike.ranking.spaces import Space
+from lookalike.rows import Rows
 
 RESEMBLANCE = 10.0  # nats for each unit of cosine to the liked pictures
 KINSHIP = 50.0  # nats for each unit along the discriminant

@@ -10,9 +10,9 @@ from lookalike.ranking.calibration import Calibration
 from lookalike.ranking.distances import STEPS, Steps, shortfall
 from lookalike.ranking.estimates import Estimate
 from lookalike.ranking.query import Query
-from lookalike.ranking.records import Records
-from lookalike.ranking.rows import EVERY, Rows
 from lookalike.ranking.screen import Screen, estimated_products
+from lookalike.records import Matrix
+from lookalike.rows import EVERY, Rows
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Cue:
 
     descriptors: Floats  # (d, n)
     table: Steps | None = None  # (n, n)
-    by_image: Records | Floats | None = None  # (n, d): the same descriptors, quicker to read for a few images
+    by_image: Matrix | None = None  # (n, d): the same descriptors, quicker to read for a few images
 
     def at(self, rows: Rows) -> Floats:
         """The descriptors (d, m) of the images at `rows`."""

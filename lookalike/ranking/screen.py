@@ -10,8 +10,8 @@ from lookalike.ranking.codes import Codes
 from lookalike.ranking.estimates import Estimate
 from lookalike.ranking.levels import Levels
 from lookalike.ranking.order import leading
-from lookalike.ranking.records import Records
-from lookalike.ranking.rows import Rows, numbered
+from lookalike.records import Matrix
+from lookalike.rows import Rows, numbered
 
 SCREENED_FROM = 10_000  # images
 FEWEST_CANDIDATES = 1024
@@ -27,8 +27,8 @@ class Screen:
     concept_levels: Levels
     band_levels: Levels
     name_levels: Levels  # `sketch.region_names`
-    vectors: Records | Floats | None  # (n, d)
-    layouts: Records | Floats  # (n, 99)
+    vectors: Matrix | None  # (n, d)
+    layouts: Matrix  # (n, 99)
 
 
 def candidates_among(images: int) -> int:
@@ -37,7 +37,7 @@ def candidates_among(images: int) -> int:
 
 
 def estimated_products(
-    direction: Floats, codes: Codes, vectors: Records | Floats, mean: Floats, radii: Floats
+    direction: Floats, codes: Codes, vectors: Matrix, mean: Floats, radii: Floats
 ) -> tuple[Estimate, Floats]:
     """Each of `vectors` (n, d) times `direction` (d,). Also the greatest, whose rough values are exact.
 

@@ -13,7 +13,7 @@ from lookalike.ranking.distances import STEPS, shortfall
 from lookalike.ranking.index import Index
 from lookalike.ranking.levels import Levels, rough_shortfall
 from lookalike.ranking.query import Query, Rgb
-from lookalike.ranking.rows import EVERY, Rows
+from lookalike.rows import EVERY, Rows
 
 CELLS = GRID * GRID
 # A colour that is wholly missing costs a lot, but leaves the other colours a say.

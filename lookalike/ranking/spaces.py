@@ -10,7 +10,7 @@ from lookalike.ranking.calibration import Points, colour_points, radii
 from lookalike.ranking.codes import Codes
 from lookalike.ranking.index import Index
 from lookalike.ranking.query import FOR_COLOUR, FOR_CONTENT, Example, Mark
-from lookalike.ranking.rows import Rows
+from lookalike.rows import Rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from lookalike.arrays import Floats
 from lookalike.ranking.estimates import roughly
 from lookalike.ranking.index import Index
 from lookalike.ranking.query import Query
-from lookalike.ranking.rows import EVERY, Rows
+from lookalike.rows import EVERY, Rows
 
 
 def text_match(index: Index, query: Query, rows: Rows = EVERY) -> Floats | None:

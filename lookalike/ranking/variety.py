@@ -4,8 +4,8 @@ import numpy as np
 
 from lookalike.arrays import Flags, Floats
 from lookalike.ranking.order import nearest
-from lookalike.ranking.rows import EVERY, Rows, numbered
 from lookalike.ranking.spaces import Space
+from lookalike.rows import EVERY, Rows, numbered
 
 POOL = 200
 # The penalty reaches its full size over this many results, so that a page opens with the likeliest.

@@ -9,9 +9,10 @@ import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.evaluation.metrics import average_precision
+from lookalike.records import Matrix
+from lookalike.rows import blocks
 from lookalike.semantics.calibration import fit_logistic, sigmoid
 from lookalike.semantics.learning import Semantics
-from lookalike.semantics.posteriors import row_blocks
 from lookalike.semantics.validation import is_gain
 
 # The weight of captions that predict the machine's log-odds perfectly. It falls with the variance explained.
@@ -25,16 +26,16 @@ _CERTAINTY = 1e-6
 _FITTED_VALUES = 500_000
 
 
-def with_regularised(content: Floats, semantics: Semantics, labels: Flags) -> tuple[Floats, float]:
-    """`content` (c, n) with the regularised semantics of captioned images blended in, and their weight.
+def blend_regularised(content: Matrix, semantics: Semantics, labels: Flags) -> float:
+    """Blend the regularised semantics of captioned images into `content` (c, n), and return their weight.
 
     `content` is out-of-fold on the rows with `labels` (n, c), and has no given labels in it yet. A logistic
     regression on both log-odds sets the weight and calibrates. Unless that finds the concepts better, the
-    weight is 0 and `content` itself comes back.
+    weight is 0 and `content` stays as it is.
     """
     evidence = semantics.evidence
     if evidence is None or not semantics.validation.strength:
-        return content, 0.0
+        return 0.0
     fitted = np.random.default_rng(0).permutation(np.flatnonzero(evidence.trained))
     fitted = fitted[: _FITTED_VALUES // len(content)]
     machine, truth = content[:, evidence.rows[fitted]], labels[evidence.rows[fitted]].T
@@ -48,41 +49,38 @@ def with_regularised(content: Floats, semantics: Semantics, labels: Flags) -> tu
         if relevant.any()
     ]
     if coefficients[1] <= 0 or not is_gain(np.array(gains)):
-        return content, 0.0
+        return 0.0
 
-    blended = np.array(content, dtype=np.float32)
-    for block in row_blocks(len(evidence.rows)):
+    for block in blocks(len(evidence.rows)):
         rows = evidence.rows[block]
-        blended[:, rows] = sigmoid(_terms(content[:, rows], evidence.posteriors[block].T) @ coefficients)
-    return blended, float(coefficients[1] / (max(coefficients[0], 0) + coefficients[1]))
+        content[:, rows] = sigmoid(_terms(content[:, rows], evidence.posteriors[block].T) @ coefficients)
+    return float(coefficients[1] / (max(coefficients[0], 0) + coefficients[1]))
 
 
-def with_mentions(content: Floats, mentions: Flags, captioned: Flags) -> Floats:
-    """Float32 `content` (c, n), informed by what the `captioned` (n,) images' captions mention (n, c).
+def blend_mentions(content: Matrix, mentions: Flags) -> None:
+    """Inform `content` (c, n) by what the images' captions mention (n, c).
 
     With no labels, the machine's own log-odds teach a text model, and a captioned image moves part of the way
     to what its words predict. That leaves each concept's mean where it was, so a caption alone lifts nothing.
     Then every mention raises its concept, and by more if the machine cannot see it, as with a person's name.
     """
-    blended = np.array(content, dtype=np.float32)
-    rows = np.flatnonzero(captioned & mentions.any(axis=1))
+    rows, floors = np.flatnonzero(mentions.any(axis=1)), {}
+    for concept in np.flatnonzero(mentions.any(axis=0)).tolist():
+        guesses = content[concept, named := np.flatnonzero(mentions[:, concept])]
+        unseen = _log_odds(np.array(MENTIONED)) - _log_odds(guesses.mean())
+        floors[concept] = named, sigmoid(_log_odds(guesses) + max(LEAST_RAISE, float(unseen)))
     if len(rows) > 1:
-        _move_towards_captions(blended, mentions, rows)
-    for concept in np.flatnonzero(mentions[rows].any(axis=0)):
-        named = rows[mentions[rows, concept]]
-        odds = _log_odds(content[concept, named])
-        unseen = _log_odds(np.array(MENTIONED)) - _log_odds(content[concept, named].mean())
-        raised = sigmoid(odds + max(LEAST_RAISE, float(unseen)))
-        blended[concept, named] = np.maximum(blended[concept, named], raised)
-    return blended
+        _move_towards_captions(content, mentions, rows)
+    for concept, (named, floor) in floors.items():
+        content[concept, named] = np.maximum(content[concept, named], floor)
 
 
-def _move_towards_captions(content: Floats, mentions: Flags, rows: Integers) -> None:
+def _move_towards_captions(content: Matrix, mentions: Flags, rows: Integers) -> None:
     """Ridge regression from unit rows of mentions to log-odds, leaving each row out as `linear` does."""
-    blocks = [rows[block] for block in row_blocks(len(rows))]
+    parts = [rows[block] for block in blocks(len(rows))]
 
     def pairs() -> Iterator[tuple[Floats, Floats]]:
-        for block in blocks:
+        for block in parts:
             words = mentions[block] / np.sqrt(mentions[block].sum(axis=1, keepdims=True))
             yield np.column_stack([words, np.ones(len(block))]), _log_odds(content[:, block].T)
 
@@ -103,7 +101,7 @@ def _move_towards_captions(content: Floats, mentions: Flags, rows: Integers) -> 
     unexplained = sum(float(np.sum(residuals(*pair) ** 2)) for pair in pairs())
     if unexplained < spread:
         share = CAPTION_SHARE * (1 - unexplained / spread)
-        for block, (words, odds) in zip(blocks, pairs(), strict=True):
+        for block, (words, odds) in zip(parts, pairs(), strict=True):
             content[:, block] = sigmoid(odds - share * residuals(words, odds)).T
 
 

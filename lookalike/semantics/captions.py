@@ -56,6 +56,8 @@ def find_mentions(names: Sequence[str], captions: Sequence[str]) -> Flags:
             by_first_word[phrase[0]].append((column, phrase))
     mentions = np.zeros((len(captions), len(names)), dtype=bool)
     for row, caption in enumerate(captions):
+        if not caption:
+            continue
         words, language = content_words(caption, usual)
         forms = [{word, _singular(word, language, wanted)} for word in words]
         for start, first in enumerate(forms):

@@ -12,9 +12,11 @@ from lookalike.arrays import Flags, Floats, Integers
 from lookalike.errors import UserError
 from lookalike.evaluation.metrics import accuracy
 from lookalike.progress import OnProgress, no_progress
+from lookalike.records import Matrix
+from lookalike.rows import blocks
 from lookalike.semantics.calibration import assign_folds
 from lookalike.semantics.operators import Solver, learn_operators, simplex_operator
-from lookalike.semantics.posteriors import Classifier, label_shares, row_blocks, sample_rows, train_classifier
+from lookalike.semantics.posteriors import Classifier, label_shares, sample_rows, train_classifier
 from lookalike.semantics.ris import Regulariser
 from lookalike.semantics.texts import TRAINING_ROWS, TextSemantics, classify_captions
 from lookalike.semantics.validation import VALIDATION_ROWS, Trial, is_gain
@@ -73,7 +75,7 @@ class Semantics:
 
 
 def learn_semantics(
-    features: Floats,
+    features: Matrix,
     captions: Sequence[str],
     labels: Flags,
     *,
@@ -102,13 +104,13 @@ def impose_labels(database: Floats, labels: Flags) -> None:
 
     A given label outranks any guess. Among images that share it, the guesses still set the order.
     """
-    for block in row_blocks(len(labels)):
+    for block in blocks(len(labels)):
         rows = labels[block].any(axis=1)
         database[block][rows] = _mix(database[block][rows], label_shares(labels[block][rows]), _LABEL_SHARE)
 
 
 def join_modalities(
-    features: Floats,
+    features: Matrix,
     texts: TextSemantics | None,
     labels: Flags,
     *,
@@ -150,7 +152,7 @@ def join_modalities(
         average = images.mean(axis=0)
         dilution = _fairest_dilution(trial, own, borrowed if borrows else images, average)
         own = _mix(own, average, dilution)
-        for block in row_blocks(len(captioned)):
+        for block in blocks(len(captioned)):
             regularised[captioned[block]] = _mix(regularised[captioned[block]], average, dilution)
     validation = Validation(
         image_accuracy=image_accuracy,
@@ -190,7 +192,7 @@ def regularise_database(
 ) -> Floats:
     """`plain` (n, c) moved by `strength` towards Eq. 11. Uncaptioned rows move only if it `borrows`."""
     regularised = plain.copy()
-    for block in row_blocks(len(plain)):
+    for block in blocks(len(plain)):
         images, captioned = regularised[block], texts.captioned[block]
         moved = regulariser.regularise(images[captioned], texts.posteriors[block][captioned])
         images[captioned] = _mix(images[captioned], moved, strength)

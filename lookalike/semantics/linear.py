@@ -12,11 +12,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers
+from lookalike.rows import blocks
 from lookalike.semantics.calibration import fit_pooled_platt, platt_probabilities, sigmoid
 
 PENALTIES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 
-_BLOCK_ROWS = 2048
 _VALIDATION_ROWS = 4096
 # Leaving out a concept's only example leaves nothing to learn from, and leaving it in flatters the fit.
 # Its score for calibration lies this share of the way from the first to the second.
@@ -76,7 +76,7 @@ class _Ridge:
         self.rates = labels.mean(axis=0)
         scatter = np.zeros((len(self.mean), len(self.mean)))
         moments = np.zeros((len(self.mean), len(self.rates)))
-        for rows in _blocks(len(labels)):
+        for rows in blocks(len(labels)):
             centred = embeddings[rows] - self.mean
             scatter += centred.T @ centred
             moments += centred.T @ labels[rows]
@@ -113,7 +113,7 @@ class _Ridge:
         count = len(self.labels)
         held_out, calibrating = np.empty((2, *self.labels.shape), dtype=np.float32)
         examples = self.labels.sum(axis=0)
-        for rows in _blocks(count):
+        for rows in blocks(count):
             rotated, labels = self.rotated(rows), self.labels[rows]
             targets, fitted = labels - self.rates, rotated @ weights
             residuals = (targets - fitted) / (1 - self.leverages(rotated, penalty))
@@ -134,7 +134,7 @@ def _one_vs_rest(ridge: _Ridge, seed: int) -> tuple[Floats, Floats, Floats]:
     rotated_weights = learned + trust * named
     held_out, calibrating = ridge.scores(rotated_weights, penalty)
     slopes, intercepts = fit_pooled_platt(calibrating, ridge.labels)
-    for rows in _blocks(len(held_out)):
+    for rows in blocks(len(held_out)):
         held_out[rows] = platt_probabilities(held_out[rows], slopes, intercepts)
     weights = (ridge.basis @ rotated_weights).T
     return weights * slopes[:, None], (ridge.rates - weights @ ridge.mean) * slopes + intercepts, held_out.T
@@ -147,7 +147,3 @@ def _one_class(embeddings: Floats) -> tuple[Floats, float, Floats]:
     to_others = (count * (embeddings @ mean) - 1) / (count - 1) if count > 1 else np.ones(1)
     intercept = float(np.log(count + 1) - _ONE_CLASS_SLOPE * to_others.mean())
     return _ONE_CLASS_SLOPE * mean, intercept, sigmoid(_ONE_CLASS_SLOPE * to_others + intercept)
-
-
-def _blocks(count: int) -> list[slice]:
-    return [slice(start, start + _BLOCK_ROWS) for start in range(0, count, _BLOCK_ROWS)]

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers
+from lookalike.records import Matrix
+from lookalike.rows import blocks
 from lookalike.semantics.calibration import assign_folds
 
 if TYPE_CHECKING:
@@ -22,7 +24,6 @@ Features: TypeAlias = "Floats | csr_array"
 # Strongest first, for features scaled to unit total variance.
 PENALTIES = (3.0, 0.5, 0.08, 0.015)
 FOLDS = 5
-BLOCK_ROWS = 2048
 
 _SHARPNESSES = np.geomspace(0.25, 16, 25)
 _EXAMPLES_KEPT = 5
@@ -44,10 +45,10 @@ class Classifier:
     def logits(self, features: Features) -> Floats:
         return features @ self.weights.T + self.intercepts
 
-    def posteriors(self, features: Features) -> Floats:
+    def posteriors(self, features: "Features | Matrix") -> Floats:
         """Float32 (m, c): each row of `features` (m, d) as a point of the simplex."""
         posteriors = np.empty((features.shape[0], len(self.intercepts)), dtype=np.float32)
-        for rows in row_blocks(len(posteriors)):
+        for rows in blocks(len(posteriors)):
             posteriors[rows] = np.exp(log_softmax(self.logits(features[rows])))
         return posteriors
 
@@ -61,10 +62,6 @@ class Validated:
     loss: float
 
 
-def row_blocks(count: int) -> list[slice]:
-    return [slice(start, start + BLOCK_ROWS) for start in range(0, count, BLOCK_ROWS)]
-
-
 def log_softmax(logits: Floats) -> Floats:
     shifted = logits - logits.max(axis=1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
@@ -73,10 +70,11 @@ def log_softmax(logits: Floats) -> Floats:
 def sample_rows(labels: Flags, eligible: Flags, limit: int, *, seed: int = 0) -> Integers:
     """At most `limit` random `eligible` (n,) rows, ascending, with a few of each class of `labels` (n, c)."""
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(eligible))
-    kept = np.zeros(len(rows), dtype=bool)
+    turns = np.full(len(rows), _EXAMPLES_KEPT)  # every class's first example comes before any second one
     for column in labels.T:
-        kept[np.flatnonzero(column[rows])[:_EXAMPLES_KEPT]] = True
-    return np.sort(rows[np.argsort(~kept, kind="stable")[:limit]])
+        first = np.flatnonzero(column[rows])[:_EXAMPLES_KEPT]
+        turns[first] = np.minimum(turns[first], np.arange(len(first)))
+    return np.sort(rows[np.argsort(turns, kind="stable")[:limit]])
 
 
 def train_classifier(

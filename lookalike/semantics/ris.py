@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.arrays import Floats
-from lookalike.semantics.posteriors import row_blocks
+from lookalike.rows import blocks
 from lookalike.semantics.qbse import correlation
 
 # Eq. 11 costs c^3 an image in full, so only this many of the largest weights count.
@@ -23,7 +23,7 @@ class Regulariser:
     def regularise(self, images: Floats, texts: Floats | None = None) -> Floats:
         """Eq. 11 for `images` (n, c), weighted by their own `texts` (n, c), or else by borrowed ones."""
         regularised = np.zeros(images.shape, dtype=np.float32)
-        for block in row_blocks(len(images)):
+        for block in blocks(len(images)):
             weights = _largest(self.borrow_texts(images[block]) if texts is None else texts[block])
             for operator, weight in zip(self.operators, weights.T, strict=True):
                 rows = np.flatnonzero(weight)

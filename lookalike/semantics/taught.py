@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lookalike.arrays import Flags, Floats
+from lookalike.arrays import Flags
+from lookalike.records import Matrix
 from lookalike.semantics.linear import LinearLabeller
 
 BACKGROUND = 4000  # images that estimate the collection's spread
@@ -19,7 +20,7 @@ TYPICAL_LOGIT = 3.0
 
 
 def learn_from_marks(
-    vectors: Floats, marks: Sequence[tuple[Flags, Flags]], *, seed: int = 0
+    vectors: Matrix, marks: Sequence[tuple[Flags, Flags]], *, seed: int = 0
 ) -> LinearLabeller:
     """One classifier over unit `vectors` (n, d) for each concept's positive and negative rows (n,).
 
@@ -33,9 +34,10 @@ def learn_from_marks(
     weights = np.zeros((len(marks), len(mean)), np.float32)
     intercepts = np.full(len(marks), -2 * TYPICAL_LOGIT, np.float32)
     for concept, (positive, negative) in enumerate(marks):
-        if len(liked := vectors[positive] - mean) < 2:
+        if len(liked := vectors[np.flatnonzero(positive)] - mean) < 2:
             continue
-        away = REJECTIONS * (vectors[negative] - mean).sum(axis=0) / max(int(negative.sum()), len(liked))
+        rejected = vectors[np.flatnonzero(negative)] - mean
+        away = REJECTIONS * rejected.sum(axis=0) / max(len(rejected), len(liked))
         others = (liked.sum(axis=0) - liked) / (len(liked) - 1)
         typical = ((others - away) @ precision * liked).sum(axis=1).mean()
         if typical > 0:

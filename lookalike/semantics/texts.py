@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers
+from lookalike.rows import blocks
 from lookalike.semantics.languages import content_words, usual_language
-from lookalike.semantics.posteriors import Features, row_blocks, sample_rows, train_classifier
+from lookalike.semantics.posteriors import Features, sample_rows, train_classifier
 from lookalike.semantics.topics import learn_topics, topic_proportions
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ def classify_captions(
     posteriors, captioned = np.zeros(labels.shape, dtype=np.float32), np.zeros(len(labels), dtype=bool)
     posteriors[rows], captioned[rows] = best.held_out, True
     others = np.flatnonzero(written & ~captioned)
-    for block in row_blocks(len(others)):
+    for block in blocks(len(others)):
         texts = read(others[block])
         posteriors[others[block]] = best.classifier.posteriors(describe(texts))
         captioned[others[block]] = grams.occur_in(texts)

@@ -12,7 +12,7 @@ from PIL import Image, ImageEnhance
 from lookalike.colour import layout
 from lookalike.duplicates import candidate_pairs, groups, verify
 from lookalike.duplicates.alignment import refine
-from lookalike.duplicates.screening import miniature, outline, place
+from lookalike.duplicates.screening import miniature, outlines, place
 from lookalike.neighbours import nearest_vectors
 from lookalike.sample.scenery import SETTINGS, draw_scene
 from lookalike.sample.subjects import SUBJECTS
@@ -69,7 +69,7 @@ def test_crops_of_opposite_edges_match():
 def test_a_crop_is_located_to_within_a_pixel():
     whole = texture(0)
     part = whole[12:210, 48:304]
-    rough = place(outline(miniature(part)), outline(miniature(whole))).box
+    rough = place(outlines(miniature(part)[None]), outlines(miniature(whole)[None]))[1][0]
     box = refine(part.mean(axis=2, dtype=np.float32), whole.mean(axis=2, dtype=np.float32), rough)
     assert np.abs(box * [[320], [240]] - [[48, 304], [12, 210]]).max() < 1
 

@@ -3,6 +3,7 @@ import pytest
 
 from lookalike import neighbours
 from lookalike.neighbours import carried_over, nearest_vectors, neighbourhoods
+from lookalike.records import Records
 
 
 def unit(vectors):
@@ -70,8 +71,8 @@ def test_cells_keep_near_copies_and_most_neighbours(seed, tmp_path):
     vectors[1800:] = unit(vectors[:200] + np.random.default_rng(seed).normal(0, 0.02, (200, 16)))
     np.save(tmp_path / "vectors.npy", vectors)
     reports = []
-    mapped = np.load(tmp_path / "vectors.npy", mmap_mode="r")
-    found = nearest_vectors(mapped, 10, seed=seed, progress=lambda *report: reports.append(report))
+    stored = Records(tmp_path / "vectors.npy")
+    found = nearest_vectors(stored, 10, threads=2, seed=seed, progress=lambda *report: reports.append(report))
     assert found[1800:, 0].tolist() == list(range(200))
     assert (found[:, :, None] == naive(vectors, 10)[:, None]).any(axis=1).mean() > 0.97
     assert (found != np.arange(2000)[:, None]).all()
@@ -84,10 +85,10 @@ def test_a_carried_over_table_is_exact_around_what_changed():
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     earlier, now = nearest_vectors(vectors[:5190], 6), vectors[4:]  # four rows go, and ten come
     moves = np.maximum(np.arange(5190) - 4, -1)
-    carried = carried_over(earlier, moves, len(now), lambda rows: -(now[rows] @ now.T))
+    carried = carried_over(earlier, moves, now)
     exact = nearest_vectors(now, 6)
     renewed = np.union1d(exact[-10:], np.arange(len(now) - 10, len(now)))
     assert (carried[renewed] == exact[renewed]).all()
     assert (carried == exact).all(axis=1).mean() > 0.99
     assert carried.min() >= 0
-    assert carried_over(earlier, np.full(5190, -1), len(now), None) is None
+    assert carried_over(earlier, np.full(5190, -1), now) is None

@@ -3,13 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lookalike.neighbours import Roots, nearest_vectors
 from lookalike.ranking.classic import classic_distance
 from lookalike.ranking.distances import BLOCK, STEPS, shortfall
 from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.order import nearest
 from lookalike.ranking.query import Example, Mark, Query, Round
 from lookalike.ranking.rank import rank
-from lookalike.ranking.tables import NEIGHBOURS, fill_table, nearest_by_shortfall
+from lookalike.ranking.tables import NEIGHBOURS, fill_table, shortfall_of_roots
 from lookalike.semantics.given import with_given_labels
 
 seeds = st.integers(0, 2**32 - 1)
@@ -141,7 +142,7 @@ def test_nearest_is_a_stable_sort_cut_short(values, count):
 @pytest.mark.parametrize("images", [1, 2, 100])
 def test_neighbours_are_the_nearest_others(images):
     descriptors = random_index(4, images).colour.descriptors
-    for image, found in enumerate(nearest_by_shortfall(descriptors)):
+    for image, found in enumerate(nearest_vectors(Roots(descriptors.T), distances=shortfall_of_roots)):
         distances = np.array([naive_f(descriptors[:, image], other) for other in descriptors.T])
         assert image not in found
         assert distances[found] == pytest.approx(np.sort(distances)[1 : NEIGHBOURS + 1], abs=1e-4)

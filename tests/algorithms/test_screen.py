@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from apps.indexing.appearance import write_colours, write_comparable
 from apps.indexing.drafts import Draft
-from apps.indexing.screens import open_records, open_screen, write_screen
-from apps.indexing.shelf import flattened
+from apps.indexing.screens import open_records, open_screen
 from lookalike.ranking import codes, levels, screen
 from lookalike.ranking.calibration import measure
 from lookalike.ranking.distances import STEPS, shortfall
@@ -18,7 +18,6 @@ from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.order import leading, nearest
 from lookalike.ranking.query import Example, Goal, Mark, Method, Query, Round
 from lookalike.ranking.rank import rank
-from lookalike.ranking.records import Records
 from lookalike.semantics.zero_shot import ZeroShot
 
 IMAGES, CANDIDATES = 3001, 400
@@ -47,17 +46,18 @@ def plain_index():
 def screened(tmp_path, monkeypatch):
     monkeypatch.setattr(screen, "SCREENED_FROM", 0)
     monkeypatch.setattr(screen, "FEWEST_CANDIDATES", CANDIDATES)
-    index, draft = plain_index(), Draft(tmp_path)
-    draft.put({"ids": index.ids, "embeddings": index.vectors, "layouts": index.layouts})
-    draft.put({"content": index.content.descriptors, "colour": index.colour.descriptors})
-    draft.put(flattened("calibration", index.calibration))
-    write_screen(draft, index.vectors)
-    records = open_records(draft.folder, draft.arrays)
+    index, draft = plain_index(), Draft(tmp_path, IMAGES)
+    write_colours(draft, lambda block: index.layouts[:, block].T)
+    draft.by_image("embeddings", index.vectors.shape[1], index.vectors.__getitem__)
+    draft.by_bin("content", len(index.content.descriptors), index.content.at)
+    write_comparable(draft)
+    arrays = {file.stem: np.load(file) for file in draft.folder.iterdir()}
+    records = open_records(draft.folder, arrays)
     cues = {
         cue: replace(getattr(index, cue), by_image=records[f"{cue}-by-image"])
         for cue in ("content", "colour")
     }
-    return replace(index, **cues, screen=open_screen(draft.arrays, records))
+    return replace(index, **cues, screen=open_screen(arrays, records))
 
 
 def queries():
@@ -153,13 +153,3 @@ def test_leading_agrees_with_sorting(seed, count, values, share):
     scores, among = random.integers(values, size=5000).astype(np.float32), random.random(5000) < share
     rows = np.flatnonzero(among)
     assert leading(scores, count, among).tolist() == sorted(rows[nearest(-scores[rows], count)])
-
-
-def test_records_outlive_their_file(tmp_path):
-    np.save(file := tmp_path / "values.npy", values := np.arange(12.0).reshape(4, 3))
-    records = Records(file)
-    file.unlink()
-    for rows in (np.array([3, 0, 3]), np.array([], int), slice(1, 9)):
-        assert np.array_equal(records[rows], values[rows])
-    with pytest.raises(OSError, match="Cannot read"):
-        records[np.array([4])]

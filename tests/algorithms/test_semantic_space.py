@@ -13,7 +13,7 @@ from lookalike.evaluation.report import Method
 from lookalike.evaluation.retrieval import evaluate_retrieval
 from lookalike.evaluation.scoring import Searches, Space, bootstrap, precision_curve
 from lookalike.evaluation.sift import sift_histograms
-from lookalike.semantics.blending import with_mentions, with_regularised
+from lookalike.semantics.blending import blend_mentions, blend_regularised
 from lookalike.semantics.calibration import sigmoid
 from lookalike.semantics.learning import join_modalities, learn_semantics
 from lookalike.semantics.linear import train_linear
@@ -91,7 +91,8 @@ def test_tiny_collections(classes, captions, has_text):
     semantics = learn_semantics(np.eye(len(classes)), captions, labels)
     assert (semantics.regularised is not None) == has_text
     assert semantics.plain.argmax(axis=1).tolist() == classes
-    assert np.isfinite(with_regularised(labels.T / 2, semantics, labels)[0]).all()
+    blend_regularised(content := labels.T / 2, semantics, labels)
+    assert np.isfinite(content).all()
     assert json.loads(json.dumps(asdict(semantics.validation), allow_nan=False))["image_accuracy"] <= 1
 
 
@@ -106,7 +107,7 @@ def test_the_loop_takes_captions_only_if_they_help(shuffled):
     captions = [*(np.random.default_rng(2).permutation(captions) if shuffled else captions)[:350], *[""] * 50]
     labeller, taught = train_linear(features[train], labels[train]), labels & train[:, None]
     content = np.hstack([labeller.held_out, labeller.probabilities(features[~train])])
-    blended, weight = with_regularised(content, learn_semantics(features, captions, taught), taught)
+    weight = blend_regularised(blended := content.copy(), learn_semantics(features, captions, taught), taught)
     changed = slice(0, 0) if shuffled else slice(0, 350)
     np.testing.assert_array_equal(np.delete(blended, changed, axis=1), np.delete(content, changed, axis=1))
     assert (weight == 0) == shuffled
@@ -120,7 +121,7 @@ def test_mentions_raise_their_concept_and_a_caption_alone_lifts_nothing():
     # The machine cannot see the last concept, and no caption mentions the first.
     content[-1] = 0.001
     mentions = labels & captioned[:, None] & (np.arange(4) > 0)
-    blended = with_mentions(content, mentions, captioned)
+    blend_mentions(blended := content.copy(), mentions)
     assert (blended[mentions.T] > content[mentions.T]).all()
     assert blended[-1, mentions[:, -1]].min() > 0.25
     assert blended[0, captioned].mean() <= content[0, captioned].mean()

@@ -1,6 +1,4 @@
-"""Addressing some of an index's images."""
-
-from collections.abc import Iterator
+"""Addressing some of a collection's images."""
 
 import numpy as np
 
@@ -9,11 +7,11 @@ from lookalike.arrays import Integers
 Rows = Integers | slice
 
 EVERY = slice(None)
-BLOCK = 8192  # images worked on at once, which bounds memory
+BLOCK = 2048  # images worked on at once, which bounds memory
 
 
-def blocks(images: int) -> Iterator[slice]:
-    return (slice(start, start + BLOCK) for start in range(0, images, BLOCK))
+def blocks(stop: int, size: int = BLOCK, *, start: int = 0) -> list[slice]:
+    return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
 
 
 def numbered(rows: Rows, images: int) -> Integers:

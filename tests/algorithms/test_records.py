@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lookalike.records import Records
+
+SHAPE = (7, 9)
+
+
+def runs(length):
+    return st.builds(slice, st.none() | st.integers(0, length), st.none() | st.integers(0, length + 2))
+
+
+def picks(length):
+    return st.lists(st.integers(0, length - 1), unique=True).map(lambda chosen: np.array(chosen, int))
+
+
+rows, columns = st.integers(0, SHAPE[0] - 1) | runs(SHAPE[0]), runs(SHAPE[1]) | picks(SHAPE[1])
+keys = rows | picks(SHAPE[0]) | st.tuples(rows, columns) | st.tuples(picks(SHAPE[0]), runs(SHAPE[1]))
+
+
+@given(st.lists(st.tuples(keys, keys), max_size=5), st.sampled_from([np.uint8, np.float32]))
+def test_records_behave_as_an_array_does(tmp_path_factory, steps, dtype):
+    file, random = tmp_path_factory.mktemp("records") / "values.npy", np.random.default_rng(0)
+    records, array = Records.blank(file, SHAPE, dtype), np.zeros(SHAPE, dtype)
+    for written, read in steps:
+        records[written] = array[written] = random.integers(256, size=array[written].shape)
+        np.testing.assert_array_equal(records[read], array[read], strict=True)
+    np.testing.assert_array_equal(np.load(file), array)
+
+
+def test_records_outlive_their_file(tmp_path):
+    np.save(file := tmp_path / "values.npy", values := np.arange(12.0).reshape(4, 3))
+    records = Records(file)
+    file.unlink()
+    for chosen in (np.array([3, 0, 3]), np.array([[0, 1], [2, 2]]), slice(1, 9)):
+        assert np.array_equal(records[chosen], values[chosen])
+    assert np.array_equal(records.first(2)[:, 1:], values[:2, 1:])
+    with pytest.raises(OSError, match="Cannot read"):
+        records[np.array([4])]
