@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection
 from typing import Any, Generic, ParamSpec, TypeVar
 
 IDLE_SECONDS = 60
+CALL_SECONDS = 120  # many times what the largest picture or workbook takes
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -19,6 +20,10 @@ Result = TypeVar("Result")
 
 class CrashError(Exception):
     """The call ended its process."""
+
+
+class HangError(CrashError):
+    """The call did not end, so its process was ended."""
 
 
 class Isolated(Generic[Arguments, Result]):
@@ -31,34 +36,42 @@ class Isolated(Generic[Arguments, Result]):
     def __init__(self, function: Callable[Arguments, Result]) -> None:
         self._function = function
         self._turn = threading.Lock()
-        self._pipe: Connection | None = None
+        self._child: _Child | None = None
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         with self._turn:
-            if self._pipe:
-                with suppress(CrashError):  # only a new child's end is surely the call's fault
-                    return _ask(self._pipe, args, kwargs)
-            self._pipe = _start(self._function)
-            return _ask(self._pipe, args, kwargs)
+            if self._child:
+                try:
+                    return self._child.ask(args, kwargs)
+                except HangError:
+                    raise
+                except CrashError:
+                    pass  # only a new child's end is surely the call's fault
+            self._child = _Child(self._function)
+            return self._child.ask(args, kwargs)
 
 
-def _start(function: Callable) -> Connection:
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
-    with theirs:
-        context.Process(target=_answer, args=[function, theirs], daemon=True).start()
-    return ours
+class _Child:
+    def __init__(self, function: Callable) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, theirs = context.Pipe()
+        with theirs:
+            self._process = context.Process(target=_answer, args=[function, theirs], daemon=True)
+            self._process.start()
 
-
-def _ask(pipe: Connection, args: tuple, kwargs: dict[str, Any]) -> Any:
-    try:
-        pipe.send((args, kwargs))
-        outcome = pipe.recv()
-    except (EOFError, OSError) as error:
-        raise CrashError from error
-    if isinstance(outcome, Exception):
-        raise outcome
-    return outcome
+    def ask(self, args: tuple, kwargs: dict[str, Any]) -> Any:
+        try:
+            self._pipe.send((args, kwargs))
+            if not self._pipe.poll(CALL_SECONDS):
+                self._process.kill()
+                self._pipe.close()
+                raise HangError
+            outcome = self._pipe.recv()
+        except (EOFError, OSError) as error:
+            raise CrashError from error
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
 
 
 def _answer(function: Callable, pipe: Connection) -> None:

@@ -1,6 +1,7 @@
 """Ranking a large synthetic collection, beside faiss on the same vectors.
 
-    python -m benchmarks.ranking --images 1000000 [--json] [--cache FOLDER] [--searches N] [--hnsw N]
+    python -m benchmarks.ranking --images 1000000 [--json] [--cache FOLDER]
+                                 [--searches N | --misses N | --hnsw N]
 
 Our side is `find`, which the page, the API and the command line call. Every text is new to it, but the text
 model's own time is left out of both sides. "Exact" is `find` on the same generation without its screen.
@@ -25,11 +26,12 @@ from benchmarks.serving import PLACES, SCENES
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.evaluation.rivals import ADAPTIVE, PAGE, systems_for
 from lookalike.evaluation.searcher import Searcher, simulate
+from lookalike.ranking.adaptive import adaptive_scores
 from lookalike.ranking.estimates import PerImage
 from lookalike.ranking.index import Index
 from lookalike.ranking.query import Mark, Method, Query, Round
-from lookalike.ranking.rank import rank
-from lookalike.ranking.screen import SCREENED_FROM
+from lookalike.ranking.rank import Ranking, rank
+from lookalike.ranking.screen import SCREENED_FROM, candidates_among
 
 TOP = 60
 TEXTS, SEARCHES = 40, 12
@@ -176,6 +178,29 @@ class Bench:
         }
         return {f"adaptive_{name}_by_round": each.curves[0].found for name, each in simulations.items()}
 
+    def misses(self, searches: int, rounds: int) -> Figures:
+        """How often the screen keeps a wanted image off a page on which the exact ranking has it.
+
+        An exact round is slow, and needed only where the image is no candidate yet scores high enough.
+        """
+        assert self.index.vectors is not None
+        index, searcher, missed = self.index, Searcher(self.index.vectors), set()
+
+        def watched(target: int, index: Index, query: Query) -> Ranking:
+            query, wanted = replace(query, method=Method.ADAPTIVE), index.ids[target]
+            candidates = rank(index, query, limit=candidates_among(len(index.ids)))
+            score = adaptive_scores(index, query, np.array([target]))[0]
+            is_suspect = wanted not in candidates.ids and score >= candidates.scores[PAGE - 1]
+            if is_suspect and wanted in rank(self.unscreened.index, query, limit=PAGE).ids:
+                missed.add(target)
+            return Ranking(candidates.ids[:PAGE], candidates.scores[:PAGE], candidates.total)
+
+        targets = self.random.choice(len(index.ids), searches, replace=False).tolist()
+        taken = [searcher.rounds_to_find(index, partial(watched, row), row, rounds, 0) for row in targets]
+        lost = [row for row, number in zip(targets, taken, strict=True) if row in missed and number > rounds]
+        found = [float(np.mean(np.less_equal(taken, number))) for number in range(1, rounds + 1)]
+        return {"found_by_round": found, "ever_missed": len(missed) / searches, "lost": len(lost) / searches}
+
     def hnsw(self, images: int) -> Figures:
         """faiss's graph on the first `images` images, against the exact products on those."""
         import faiss
@@ -203,6 +228,7 @@ def main() -> None:
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--cache", type=Path, help="a folder that keeps features and collections")
     parser.add_argument("--searches", type=int, help="instead, simulate this many searches both ways")
+    parser.add_argument("--misses", type=int, help="instead, count the screen's misses in this many searches")
     parser.add_argument("--rounds", type=int, default=10, help="of each such search (default: %(default)s)")
     parser.add_argument(
         "--hnsw", type=int, metavar="N", help="instead, measure faiss HNSW on N of the images"
@@ -220,6 +246,8 @@ def main() -> None:
         figures: Figures = {"images": arguments.images, "mixed_from": known.origin}
         if arguments.searches:
             figures |= bench.found_rates(arguments.searches, arguments.rounds)
+        elif arguments.misses:
+            figures |= bench.misses(arguments.misses, arguments.rounds)
         elif arguments.hnsw:
             figures |= bench.hnsw(arguments.hnsw)
         else:

@@ -41,7 +41,10 @@ def limit_anonymous(
     def middleware(request: HttpRequest) -> HttpResponse:
         if _is_limited(request) and (wait := tally.wait(client_address(request), time.monotonic())):
             detail = f"More than {settings.ANONYMOUS_RATE:,} requests a minute. Try again in {wait} s."
-            return JsonResponse({"detail": detail}, status=429, headers={"Retry-After": str(wait)})
+            headers = {"Retry-After": str(wait)}
+            if request.path.startswith("/api/"):
+                return JsonResponse({"detail": detail}, status=429, headers=headers)
+            return HttpResponse(detail, "text/plain; charset=utf-8", status=429, headers=headers)
         return get_response(request)
 
     return middleware

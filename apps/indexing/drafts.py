@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from django.conf import settings
+from numpy.lib.format import header_data_from_array_1_0, write_array_header_1_0
 from numpy.typing import DTypeLike, NDArray
 
 from lookalike.records import Records
@@ -42,8 +43,10 @@ class Draft:
 
     def put(self, arrays: Mapping[str, NDArray]) -> None:
         for name, values in arrays.items():
-            with self.file(name).open("wb") as stream:
-                np.save(stream, np.require(values, requirements="C"))
+            ordered = np.require(values, requirements="C")
+            with self.file(name).open("wb") as stream:  # `np.save` does not say that a disk is full
+                write_array_header_1_0(stream, header_data_from_array_1_0(ordered))
+                stream.write(ordered.reshape(-1).data)
             self.arrays[name] = np.asarray(np.load(self.file(name), "r"))
 
     def blank(self, name: str, shape: tuple[int, int], dtype: DTypeLike = np.float32) -> Records:

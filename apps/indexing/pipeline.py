@@ -52,7 +52,7 @@ def _index_steps(collection: Collection) -> list[Step]:
     steps = [
         Step(plan, Stage.PLAN, "Learning the concepts", at, "concepts"),
         Step(review, Stage.REVIEW, "Reading the labels", at),
-        Step(publish, Stage.PUBLISH, "Comparing the pictures", at, "pictures"),
+        Step(publish, Stage.PUBLISH, "Comparing the pictures", at),
     ]
     if collection.features == Collection.Features.AUTO:
         steps.append(Step(prepare_model, Stage.MODEL, "Preparing the model", at))

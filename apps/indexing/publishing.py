@@ -11,12 +11,12 @@ from filelock import FileLock, Timeout
 
 from apps.indexing.appearance import write_colours, write_comparable, write_embeddings
 from apps.indexing.comparing import write_neighbours, write_tables
-from apps.indexing.descriptors import COLOURS, embeddings_by
-from apps.indexing.drafts import Draft
+from apps.indexing.descriptors import COLOURS, Kind, embeddings_by
+from apps.indexing.drafts import Compute, Draft
 from apps.indexing.generations import CUES, Manifest, live_generation
-from apps.indexing.ingredients import gather
+from apps.indexing.ingredients import Ingredients, gather
 from apps.indexing.inheriting import heritage_of
-from apps.indexing.labelling import likely_counts, write_content
+from apps.indexing.labelling import Labelling, likely_counts, write_content
 from apps.indexing.models import LiveIndex, index_folder
 from apps.library.models import Collection
 from lookalike.progress import OnProgress
@@ -60,11 +60,7 @@ def _publish(collection: Collection, tables_progress: OnProgress | None) -> None
 
     draft = Draft(index_folder(collection.pk), len(members.ids), heritage_of(live, ingredients))
     try:
-        draft.put({"ids": members.ids, "keys": members.keys})
-        write_colours(draft, lambda block: np.array(COLOURS.read(members.digests[block])))
-        if encoder:
-            kind = embeddings_by(encoder.identity)
-            write_embeddings(draft, encoder, lambda block: np.array(kind.read(members.digests[block])))
+        _write_pixels(draft, ingredients)
         in_use = live.manifest.labeller if live else None
         by_example = bool(tables_progress or (live and live.manifest.validation))
         labelling = write_content(draft, ingredients, in_use, by_example=by_example)
@@ -74,23 +70,39 @@ def _publish(collection: Collection, tables_progress: OnProgress | None) -> None
             if has_tables:
                 write_tables(draft, tables_progress)
             write_neighbours(draft, ingredients, tables_progress)
-        taught = [each.name for each in ingredients.taught]
-        Manifest(
-            fingerprint=fingerprint,
-            model=collection.model_name if encoder else "",
-            encoder=encoder.identity if encoder else "",
-            **vars(labelling),
-            concepts=ingredients.concepts + ingredients.extras + taught,
-            taught=taught,
-            examples=members.given.sum(axis=0).tolist(),
-            counts=likely_counts(draft.records["content"]),
-            arrays=[*draft.arrays, *draft.records],
-        ).write(draft.folder)
+        _manifest(draft, ingredients, labelling, fingerprint).write(draft.folder)
         draft.sync()
         pointer = {"name": draft.folder.name, "build_seconds": build_seconds}
         LiveIndex.objects.update_or_create(collection=collection, defaults=pointer)
+        live_generation(collection)  # which lets go of the old one's files
     finally:
         _delete_dead_generations(collection)
+
+
+def _write_pixels(draft: Draft, ingredients: Ingredients) -> None:
+    def reader(kind: Kind) -> Compute:
+        return lambda block: np.array(kind.read(members.digests[block]))
+
+    members, encoder = ingredients.members, ingredients.encoder
+    draft.put({"ids": members.ids, "keys": members.keys})
+    write_colours(draft, reader(COLOURS))
+    if encoder:
+        write_embeddings(draft, encoder, reader(embeddings_by(encoder.identity)))
+
+
+def _manifest(draft: Draft, ingredients: Ingredients, labelling: Labelling, fingerprint: str) -> Manifest:
+    encoder, taught = ingredients.encoder, [each.name for each in ingredients.taught]
+    return Manifest(
+        fingerprint=fingerprint,
+        model=ingredients.collection.model_name if encoder else "",
+        encoder=encoder.identity if encoder else "",
+        **vars(labelling),
+        concepts=ingredients.concepts + ingredients.extras + taught,
+        taught=taught,
+        examples=ingredients.members.given.sum(axis=0).tolist(),
+        counts=likely_counts(draft.records["content"]),
+        arrays=[*draft.arrays, *draft.records],
+    )
 
 
 def _delete_dead_generations(collection: Collection) -> None:

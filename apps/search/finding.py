@@ -61,26 +61,18 @@ class Results:
 
     @cached_property
     def hits(self) -> list[Hit]:
-        ids, strong = self.ranking.ids.tolist(), self.wanted.strong if self.wanted else None
-        facts = dict(
-            zip(
-                ids,
-                zip(self.generation.index.rows(ids), self.ranking.scores.tolist(), strict=True),
-                strict=True,
+        scores = dict(zip(self.ranking.ids.tolist(), self.ranking.scores.tolist(), strict=True))
+        images, copies = images_in_order(self.collection, list(scores)), self.generation.copy_counts
+        rows = self.generation.index.rows(image.pk for image in images)
+        return [
+            Hit(
+                image,
+                scores[image.pk],
+                int(copies[row]),
+                bool(self.wanted.strong[row]) if self.wanted else None,
             )
-        )
-        hits = []
-        for image in images_in_order(self.collection, ids):
-            row, score = facts[image.pk]
-            hits.append(
-                Hit(
-                    image,
-                    score,
-                    int(self.generation.copy_counts[row]),
-                    None if strong is None else bool(strong[row]),
-                )
-            )
-        return hits
+            for image, row in zip(images, rows, strict=True)
+        ]
 
     @cached_property
     def reasons(self) -> list[Reason]:
@@ -107,11 +99,7 @@ def find(collection: Collection, generation: Generation, search: Search) -> Resu
     if lack := lacking_for(search.method, generation):
         raise UserError(f"Method “{search.method}” needs {lack}, which this collection does not have yet.")
     wording = read_words(generation, search.text, search.concepts)
-    canvas = (
-        [(cell and paint_named(cell)) or None for cell in search.canvas]
-        if any(search.canvas)
-        else wording.canvas
-    )
+    painted = [paint_named(cell) if cell else None for cell in search.canvas]
     wanted = wording.wanted
     query = Query(
         phrase=wanted.match if wanted else None,
@@ -119,7 +107,7 @@ def find(collection: Collection, generation: Generation, search: Search) -> Resu
         examples=search.examples,
         rounds=search.rounds,
         palette=[(paint_named(name), weight) for name, weight in search.palette],
-        canvas=canvas,
+        canvas=painted if any(painted) else wording.canvas,
         weight=search.weight,
         method=search.method,
         goal=search.goal,
@@ -129,9 +117,8 @@ def find(collection: Collection, generation: Generation, search: Search) -> Resu
         raise UserError(f"Method “{search.method}” takes no colours or excluded words. Use “adaptive”.")
     if search.collapse and generation.copies:
         query = replace(query, allowed=_one_of_each(generation, query, wanted.named if wanted else None))
-    if wanted and (
-        query.rounds or query.examples or query.palette or query.canvas
-    ):  # which could outweigh it
+    could_outweigh_words = query.rounds or query.examples or query.palette or query.canvas
+    if wanted and could_outweigh_words:
         query = replace(query, pinned=wanted.identified)
     ranking = rank(generation.index, query, offset=search.offset, limit=search.limit)
     return Results(collection, generation, wanted, query, ranking)

@@ -1,13 +1,15 @@
 import json
 import math
 from dataclasses import asdict, replace
+from functools import partial
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lookalike.ranking import choices, rows
+from lookalike import rows
+from lookalike.ranking import choices
 from lookalike.ranking.adaptive import adaptive_scores, collecting
 from lookalike.ranking.calibration import RIDGE, measure
 from lookalike.ranking.choices import Choice, choices_by_page
@@ -120,7 +122,7 @@ def test_paging_gives_each_allowed_unseen_image_once_in_strict_order(history, we
 def test_blocks_do_not_change_the_scores(monkeypatch):
     query = adaptive(rounds=[Round(PAGE, dict.fromkeys(IDS[:4], Mark.LIKE))], examples=[example_of(50)])
     whole = adaptive_scores(INDEX, query)
-    monkeypatch.setattr(rows, "BLOCK", 37)
+    monkeypatch.setattr("lookalike.ranking.adaptive.blocks", partial(rows.blocks, size=37))
     assert adaptive_scores(INDEX, query) == pytest.approx(whole, abs=1e-3)
 
 
@@ -181,6 +183,15 @@ def test_a_role_uses_its_side_alone(method, mark, alone, weight):
 
 def test_the_text_outweighs_a_stray_pick():
     assert (best_rows(adaptive(concepts=[3], rounds=ONE_PICK), 5) % KINDS == 3).all()
+
+
+def test_choices_among_the_results_for_some_words_do_not_lead_away_from_them():
+    fits = np.arange(len(IDS)) % KINDS == 3
+    phrase, history = np.where(fits, 0.9, 0.1), []
+    for _ in range(2):
+        shown = rank(INDEX, adaptive(phrase=phrase, rounds=history), limit=8).ids.tolist()
+        history.append(Round(shown, dict.fromkeys(shown[:2], Mark.LIKE)))
+        assert fits[best_rows(adaptive(phrase=phrase, rounds=history), 8)].all()
 
 
 @pytest.mark.parametrize("method", [Method.ADAPTIVE, Method.CLASSIC])

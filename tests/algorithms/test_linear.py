@@ -1,4 +1,5 @@
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from lookalike.evaluation.metrics import calibration_error, mean_average_precision
+from lookalike.rows import blocks
 from lookalike.semantics import linear
 from lookalike.semantics.calibration import fit_platt, platt_probabilities
 from lookalike.semantics.linear import LinearLabeller, train_linear
@@ -29,7 +31,7 @@ def one_label_each(*counts):
 
 def test_agrees_with_refitting_a_plain_ridge_for_every_row(monkeypatch):
     monkeypatch.setattr(linear, "PENALTIES", (0.5,))
-    monkeypatch.setattr(linear, "_BLOCK_ROWS", 7)
+    monkeypatch.setattr(linear, "blocks", partial(blocks, size=7))
     labels = one_label_each(33, 40)
     embeddings = photos(labels, noise=0.5).astype(np.float64)
 
