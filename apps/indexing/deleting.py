@@ -11,7 +11,7 @@ from apps.indexing.models import index_folder
 from apps.indexing.shelf import shelf_folder
 from apps.indexing.visual_words import forget_words
 from apps.jobs import queue
-from apps.jobs.models import Job, Run
+from apps.jobs.models import Job, Run, State
 from apps.library.models import Collection, Image
 from apps.library.removal import DELETED_AT_ONCE, delete_rows
 from lookalike.progress import OnProgress, no_progress
@@ -20,12 +20,15 @@ from lookalike.progress import OnProgress, no_progress
 def delete_collection(collection: Collection) -> None:
     """Remove the collection and its uploads. A folder indexed in place is left alone.
 
-    A worker clears away a large one.
+    A worker clears away a large one, or one on which a job must stop first, lest that leave files behind.
     """
     step = queue.Step(clear, 0, "Deleting", {"pk": collection.pk}, "pictures")
     runs = Run.objects.filter(subject=collection.subject)
     with transaction.atomic():
-        runs.delete()
+        for run in runs.filter(state=State.RUNNING):
+            queue.cancel(run)
+        runs.exclude(jobs__state=State.RUNNING).delete()
+        is_busy = runs.exists()
         # No other collection can have a name with a slash, and the old name is free again.
         Collection.objects.filter(pk=collection.pk).update(deleted=True, name=f"/{collection.pk}")
         for relation in Collection._meta.get_fields():
@@ -33,9 +36,15 @@ def delete_collection(collection: Collection) -> None:
                 relation.field.model._base_manager.filter(collection=collection).delete()
         queue.start(collection.subject, [step], f"Delete {collection}")
     live_generation(collection)  # which lets go of its files
-    if not collection.images.all()[DELETED_AT_ONCE:].exists():
+    if not (is_busy or collection.images.all()[DELETED_AT_ONCE:].exists()):
         clear_away(collection)
         runs.delete()
+
+
+def half_deleted() -> list[Collection]:
+    """Collections whose clearing away failed or was cancelled."""
+    busy = set(Run.objects.filter(state=State.RUNNING).values_list("subject", flat=True))
+    return [each for each in Collection.with_deleted.filter(deleted=True) if each.subject not in busy]
 
 
 def clear(job: Job, pk: int) -> None:

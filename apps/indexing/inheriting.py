@@ -3,11 +3,13 @@
 import numpy as np
 
 from apps.indexing.drafts import Heritage, damaged_files
+from apps.indexing.encoders import vectors_of
 from apps.indexing.generations import Generation
 from apps.indexing.ingredients import Ingredients
 from apps.indexing.labellers import Labeller
 from lookalike.ranking.calibration import settled
 from lookalike.rows import BLOCK
+from lookalike.semantics.vocabulary import everyday_concepts
 
 CODE_PARTS = ("axes", "centre", "nibbles")
 
@@ -26,7 +28,8 @@ def heritage_of(live: Generation | None, ingredients: Ingredients) -> Heritage:
     if ingredients.encoder and ingredients.encoder.identity == live.manifest.encoder:
         names.append("embeddings")
         spaces.append("content")
-        if _has_the_same_guesses(live, ingredients):
+        background = vectors_of(everyday_concepts(), ingredients.encoder)
+        if _has_the_same_guesses(live, ingredients) and np.array_equal(live.arrays["background"], background):
             names += _forms("content")
     if settled(len(before)) == settled(len(now)) <= kept:
         names += [f"{space}-codes.{part}" for space in spaces for part in CODE_PARTS]

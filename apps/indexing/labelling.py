@@ -6,6 +6,7 @@ import numpy as np
 
 from apps.indexing.drafts import Draft
 from apps.indexing.encoders import vectors_of
+from apps.indexing.generations import concept_key
 from apps.indexing.ingredients import Ingredients
 from apps.indexing.labellers import Labeller, guess
 from apps.indexing.regularising import blend_captions, write_histograms, write_semantics
@@ -41,8 +42,9 @@ def write_content(
         draft.put(flattened("linear", linear))
         held_out[Labeller.LINEAR] = linear.held_out
     if trained:
-        numbers = {concept: number for number, concept in enumerate(trained.concepts)}
-        draft.put({"portmanteau-rows": np.array([numbers.get(concept, -1) for concept in members.concepts])})
+        numbers = {concept_key(concept): number for number, concept in enumerate(trained.concepts)}
+        rows = [numbers.get(concept_key(concept), -1) for concept in members.concepts]
+        draft.put({"portmanteau-rows": np.array(rows)})
         draft.put(
             flattened("portmanteau", trained.labeller)
             | flattened("vocabularies", trained.lexicon.vocabularies)

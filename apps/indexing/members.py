@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zlib
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
@@ -9,7 +10,7 @@ import numpy as np
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
-from apps.indexing.descriptors import Kind
+from apps.indexing.descriptors import COLOURS, Kind
 from apps.indexing.generations import concept_key
 from apps.library.batches import by_pages
 from apps.library.models import HELD_OUT, Collection
@@ -31,8 +32,9 @@ class Members:
 
     @cached_property
     def keys(self) -> Integers:
-        """A number (n,) for each image, which changes with its content."""
-        return np.fromiter((int(digest[:15], 16) for digest in self.digests), np.int64) ^ self.ids
+        """A number (n,) for each image. It changes with its content, or with the kind of colour descriptor."""
+        contents = np.fromiter((int(digest[:15], 16) for digest in self.digests), np.int64)
+        return contents ^ self.ids ^ zlib.crc32(COLOURS.name.encode())
 
     @cached_property
     def concepts(self) -> list[str]:

@@ -44,6 +44,13 @@ def _lock(collection: Collection) -> FileLock:
 
 
 def _publish(collection: Collection, tables_progress: OnProgress | None) -> None:
+    try:
+        _build(collection, tables_progress)
+    finally:
+        _delete_dead_generations(collection)
+
+
+def _build(collection: Collection, tables_progress: OnProgress | None) -> None:
     began = time.monotonic()
     ingredients = gather(collection)
     members, encoder = ingredients.members, ingredients.encoder
@@ -59,24 +66,21 @@ def _publish(collection: Collection, tables_progress: OnProgress | None) -> None
         return  # the old model's index serves until the new one is whole
 
     draft = Draft(index_folder(collection.pk), len(members.ids), heritage_of(live, ingredients))
-    try:
-        _write_pixels(draft, ingredients)
-        in_use = live.manifest.labeller if live else None
-        by_example = bool(tables_progress or (live and live.manifest.validation))
-        labelling = write_content(draft, ingredients, in_use, by_example=by_example)
-        write_comparable(draft)
-        build_seconds = time.monotonic() - began
-        if tables_progress:
-            if has_tables:
-                write_tables(draft, tables_progress)
-            write_neighbours(draft, ingredients, tables_progress)
-        _manifest(draft, ingredients, labelling, fingerprint).write(draft.folder)
-        draft.sync()
-        pointer = {"name": draft.folder.name, "build_seconds": build_seconds}
-        LiveIndex.objects.update_or_create(collection=collection, defaults=pointer)
-        live_generation(collection)  # which lets go of the old one's files
-    finally:
-        _delete_dead_generations(collection)
+    _write_pixels(draft, ingredients)
+    in_use = live.manifest.labeller if live else None
+    by_example = bool(tables_progress or (live and live.manifest.validation))
+    labelling = write_content(draft, ingredients, in_use, by_example=by_example)
+    write_comparable(draft)
+    build_seconds = time.monotonic() - began
+    if tables_progress:
+        if has_tables:
+            write_tables(draft, tables_progress)
+        write_neighbours(draft, ingredients, tables_progress)
+    _manifest(draft, ingredients, labelling, fingerprint).write(draft.folder)
+    draft.sync()
+    pointer = {"name": draft.folder.name, "build_seconds": build_seconds}
+    LiveIndex.objects.update_or_create(collection=collection, defaults=pointer)
+    live_generation(collection)  # which lets go of the old one's files
 
 
 def _write_pixels(draft: Draft, ingredients: Ingredients) -> None:

@@ -140,10 +140,8 @@ class SearchPage:
     @cached_property
     def tiles(self) -> list[Tile]:
         hits = self.results.hits
-        entries = (
-            self.shortlist.entries.filter(image__in=[hit.image for hit in hits]) if self.shortlist else None
-        )
-        starred = set(entries.values_list("image", flat=True) if entries is not None else ())
+        listed = self.shortlist.entries.all() if self.shortlist else Entry.objects.none()
+        starred = set(listed.filter(image__in=[hit.image for hit in hits]).values_list("image", flat=True))
         reasons = self.results.reasons if self.state.why else [None] * len(hits)
         return [
             Tile(

@@ -46,12 +46,9 @@ def portrait_of(image: Image, generation: Generation | None) -> Portrait | None:
     probabilities = generation.index.content.at(np.array([row]))[:, 0]
     labels = {concept_key(label) for label in image.training_labels}
     labels |= {concept_key(each.name) for each in image.collection.taught.all() if image.pk in each.positives}
+    names = generation.manifest.concepts
     concepts = [
-        Concept(
-            name := generation.manifest.concepts[number],
-            float(probabilities[number]),
-            concept_key(name) in labels,
-        )
+        Concept(names[number], float(probabilities[number]), concept_key(names[number]) in labels)
         for place, number in enumerate(np.argsort(-probabilities)[:CONCEPTS])
         if place == 0 or probabilities[number] >= LEAST_PROBABILITY
     ]

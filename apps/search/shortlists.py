@@ -23,6 +23,10 @@ def current_shortlist(collection: Collection, user: User | AnonymousUser) -> Sho
     return own_shortlists(collection, user).first() if user.is_authenticated else None
 
 
+def current_or_new(collection: Collection, user: User) -> Shortlist:
+    return current_shortlist(collection, user) or collection.shortlists.create(owner=user, name="Shortlist")
+
+
 def check_filter(collection: Collection, user: User | AnonymousUser, filters: Filters) -> None:
     """Filtering by a shortlist would show what is on it."""
     if filters.not_in_shortlist and not own_shortlists(collection, user).filter(pk=filters.not_in_shortlist):

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from apps.search.views import browsing, keeping, loop, pictures, shortlists
+from apps.search.views import browsing, keeping, loop, pictures, saved, shortlists
 
 of_a_collection = [
     path("", loop.search, name="search"),
@@ -12,10 +12,10 @@ of_a_collection = [
     path("duplicates/", browsing.duplicates, name="duplicates"),
     path("duplicates/different", browsing.not_duplicates, name="not_duplicates"),
     path("keep", keeping.keep, name="keep"),
-    path("saved/", keeping.saved, name="saved"),
-    path("saved/forget", keeping.forget, name="forget"),
-    path("labels.csv", keeping.labels, {"kind": "csv"}, name="labels_csv"),
-    path("labels.json", keeping.labels, {"kind": "json"}, name="labels_json"),
+    path("saved/", saved.saved, name="saved"),
+    path("saved/forget", saved.forget, name="forget"),
+    path("labels.csv", saved.labels, {"kind": "csv"}, name="labels_csv"),
+    path("labels.json", saved.labels, {"kind": "json"}, name="labels_json"),
     path("shortlists/", shortlists.create, name="new_shortlist"),
     path("shortlists/star", shortlists.star, name="star"),
     path("shortlists/<int:pk>/", shortlists.shortlist, name="shortlist"),

@@ -10,6 +10,7 @@ from pathlib import Path
 from django.db import connection
 from tqdm import tqdm
 
+from apps.indexing.deleting import clear_away, half_deleted
 from apps.indexing.descriptors import COLOURS, embeddings_by
 from apps.indexing.drafts import damaged_files
 from apps.indexing.generations import live_generation
@@ -40,6 +41,12 @@ def database_faults() -> Iterator[Fault]:
                 for row in cursor.fetchall():
                     if row != ("ok",):
                         yield Fault(f"The database is damaged: {row}")
+
+
+def deletion_faults() -> Iterator[Fault]:
+    for collection in half_deleted():
+        text = f"A deleted collection still has {collection.images.count():,} pictures on record."
+        yield Fault(text, partial(clear_away, collection))
 
 
 def collection_faults(collection: Collection) -> Iterator[Fault]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -45,7 +46,9 @@ def verify(
         threadpool_limits(1),
         ThreadPoolExecutor(threads) as pool,
     ):
-        miniatures = Records.blank(Path(folder, "miniatures.npy"), (len(rows), SIDE * SIDE), np.uint8)
+        miniatures = Records.blank(file := Path(folder, "miniatures.npy"), (len(rows), SIDE * SIDE), np.uint8)
+        with suppress(PermissionError):  # except on Windows, the file then goes however the process ends
+            file.unlink()
 
         @lru_cache(_PICTURES_KEPT)
         def picture_at(row: int) -> Pixels:

@@ -7,14 +7,18 @@ import pytest
 from apps.indexing import deleting, describing, descriptors
 from apps.indexing.deleting import delete_collection
 from apps.indexing.models import Descriptor
-from apps.jobs.models import Unwanted
+from apps.indexing.pipeline import start_reindex
+from apps.jobs import queue
+from apps.jobs.models import Run, Unwanted
 from apps.jobs.runner import work
 from apps.library import removal
 from apps.library.models import Collection, Image, Words
 from apps.library.scanning import scan
 from apps.library.sources import named_collection, point_at
+from apps.library.writing import write_whole
 from apps.search.models import Entry
 from apps.search.shortlists import add_images, set_shared
+from apps.upkeep.checks import deletion_faults
 
 
 def derived_files(settings):
@@ -41,6 +45,29 @@ def test_a_large_collection_goes_at_once_and_is_cleared_away_later(
     assert list(Collection.with_deleted.all()) == [namesake]
     assert not any(model.objects.exists() for model in (Image, Words, Entry, Descriptor))
     assert not derived_files(settings)
+
+
+def test_clearing_waits_for_a_job_that_is_still_writing(unlabelled, settings):
+    start_reindex(unlabelled)
+    job = queue.claim("busy")
+    delete_collection(unlabelled)
+    assert queue.next_jobs() == []
+    write_whole(unlabelled.root / "late.jpg", b"")
+    queue.release(job, crashed=False)
+    work(until_idle=True)
+    assert not derived_files(settings)
+    assert not Collection.with_deleted.exists()
+
+
+def test_verify_finishes_a_deletion_that_was_cancelled(unlabelled, settings, monkeypatch):
+    monkeypatch.setattr(deleting, "DELETED_AT_ONCE", 15)
+    delete_collection(unlabelled)
+    assert not list(deletion_faults())
+    queue.cancel(Run.objects.get())
+    (fault,) = deletion_faults()
+    assert "40 pictures" in fault.text
+    fault.mend()
+    assert (list(deletion_faults()), derived_files(settings)) == ([], [])
 
 
 @pytest.mark.parametrize("stopped", [False, True])

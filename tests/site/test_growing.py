@@ -8,7 +8,7 @@ import pytest
 from django.conf import settings
 
 from apps.indexing import members
-from apps.indexing.descriptors import COLOURS, embeddings_by
+from apps.indexing.descriptors import COLOURS, Kind, embeddings_by
 from apps.indexing.encoders import encoder_for
 from apps.indexing.generations import live_generation
 from apps.indexing.ingredients import gather
@@ -51,6 +51,26 @@ def reword(collection):
     collection.vocabulary = ["dog", "cat", "tree"]
 
 
+def teach(collection):
+    ids = list(collection.images.values_list("pk", flat=True)[:3])
+    collection.taught.create(name="mine", positives=ids, negatives=[])
+
+
+def label(collection):
+    for name, digits in (("dog", "0"), ("cat", "1")):
+        collection.images.filter(digest__startswith=digits).update(labels=[name])
+
+
+def unlabel(collection):
+    label(collection)
+    publish(collection)
+    collection.images.update(labels=[])
+
+
+def do_without_the_model(collection):
+    collection.features = Collection.Features.PORTMANTEAU
+
+
 def damage(collection):
     grow(collection, 1)
     with (live_generation(collection).folder / "embeddings.npy").open("r+b") as stream:
@@ -68,17 +88,24 @@ def damage(collection):
         (lambda collection: drop(collection, 5), set(), False),
         (lambda collection: collection.images.update(caption="a dog"), {*COLOUR, "embeddings"}, True),
         (reword, {*COLOUR, "embeddings"}, True),
+        (teach, {*COLOUR, "embeddings"}, True),
+        (label, {*COLOUR, "embeddings"}, True),
+        (unlabel, {*COLOUR, "embeddings"}, True),
+        (do_without_the_model, COLOUR, False),
         (damage, set(), False),
     ],
 )
-def test_a_generation_that_inherits_equals_one_built_afresh(collection, change, arrays, codes):
+def test_a_generation_that_inherits_equals_one_built_afresh(collection, change, arrays, codes, monkeypatch):
     grow(collection, 4250)
     publish(collection)
     change(collection)
     files = heritage_of(live_generation(collection), gather(collection)).files
     assert ({name for name in files if "-" not in name}, "content-codes.axes" in files) == (arrays, codes)
 
+    asked, read = set(), Kind.read
+    monkeypatch.setattr(Kind, "read", lambda kind, digests: asked.update(digests) or read(kind, digests))
     publish(collection)
+    assert (len(asked) < 2300) == bool(arrays)
     inheriting = live_generation(collection)
     shutil.rmtree(inheriting.folder)
     publish(collection)

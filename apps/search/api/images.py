@@ -14,7 +14,7 @@ from apps.library.access import visible_collection, visible_image
 from apps.library.removal import remove_images
 from apps.search.api.access import require_admin
 from apps.search.browsing import readable_ids
-from apps.search.downloads import records
+from apps.search.records import records
 from apps.search.values import MAX_LIMIT, Id, Name, Strict, Text
 
 router = Router(tags=["Images"])

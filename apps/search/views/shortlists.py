@@ -27,9 +27,7 @@ signed_in = login_required(redirect_field_name=None)
 def star(request: HttpRequest, name: str) -> HttpResponse:
     """Put pictures on the current shortlist, or take them off."""
     collection, user = visible_collection(request, name), cast(User, request.user)
-    shortlist = shortlists.current_shortlist(collection, user) or collection.shortlists.create(
-        owner=user, name="Shortlist"
-    )
+    shortlist = shortlists.current_or_new(collection, user)
     shortlists.add_images(shortlist, added := requested_ids(request.POST))
     shortlists.remove_images(shortlist, removed := requested_ids(request.POST, "remove"))
     if request.headers.get("Accept") == "application/json":

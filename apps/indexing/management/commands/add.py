@@ -62,7 +62,7 @@ class Command(LookalikeCommand):
             from apps.indexing.pipeline import start_import
 
             run = follow(start_import(collection))
-        if run is None:
+        if run is None or not Collection.objects.contains(collection):
             raise UserError(f"“{collection}” was deleted while it was being indexed.")
         if run.error:
             if is_new and not collection.images.exists():

@@ -4,7 +4,7 @@ from typing import Any
 
 from apps.command import LookalikeCommand
 from apps.library.models import Collection
-from apps.upkeep.checks import Fault, collection_faults, database_faults
+from apps.upkeep.checks import Fault, collection_faults, database_faults, deletion_faults
 from apps.upkeep.rebuilding import rebuild
 from lookalike.errors import UserError
 from lookalike.imaging import UnreadableImageError
@@ -17,6 +17,8 @@ class Command(LookalikeCommand):
         parser.add_argument("--repair", action="store_true", help="rebuild whatever can be derived again")
 
     def handle(self, *, repair: bool, **_: Any) -> None:
+        if repair:
+            mend(list(deletion_faults()))
         found = {each: list(collection_faults(each)) for each in Collection.objects.order_by("name")}
         if repair and (mendable := [each for each in found if any(fault.mend for fault in found[each])]):
             for collection in mendable:
@@ -24,7 +26,7 @@ class Command(LookalikeCommand):
             rebuild(mendable)
             found |= {each: list(collection_faults(each)) for each in mendable}
             self.stdout.write(f"Rebuilt: {', '.join(map(str, mendable))}.")
-        faults = [("", fault) for fault in database_faults()]
+        faults = [("", fault) for fault in (*database_faults(), *deletion_faults())]
         faults += [(f"{collection}: ", fault) for collection in found for fault in found[collection]]
         for where, fault in faults:
             self.stdout.write(where + fault.text)
