@@ -32,7 +32,7 @@ class Members:
 
     @cached_property
     def keys(self) -> Integers:
-        """A number (n,) for each image. It changes with its content, or with the kind of colour descriptor."""
+        """A number (n,) for each image. It changes with its content or the kind of colour descriptor."""
         contents = np.fromiter((int(digest[:15], 16) for digest in self.digests), np.int64)
         return contents ^ self.ids ^ zlib.crc32(COLOURS.name.encode())
 

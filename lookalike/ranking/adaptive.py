@@ -9,7 +9,7 @@ import numpy as np
 
 from lookalike.arrays import Floats, Integers
 from lookalike.ranking.choices import Choice, choices_by_page
-from lookalike.ranking.evidence import Side, Term, choice_term, kinship_term, resemblance_term
+from lookalike.ranking.evidence import Side, Term, choices_term, kinship_term, resemblance_term
 from lookalike.ranking.index import Index
 from lookalike.ranking.order import leading, nearest
 from lookalike.ranking.query import FOR_COLOUR, FOR_CONTENT, Goal, Mark, Query
@@ -92,9 +92,9 @@ class _Model:
     def _terms(self) -> list[tuple[float, Term]]:
         index, query, sides, many = self.index, self.query, self.sides, self.many
         choices = [choice for page in self.pages for choice in page]
-        terms = [(1 - many, term) for choice in choices for term in choice_term(sides, choice)]
+        terms = [(1 - many, term) for term in choices_term(sides, choices)]
         if many < 1:
-            terms += [(1 - many, resemblance_term(side, index, query, choices)) for side in sides]
+            terms += [(1 - many, term) for side in sides for term in resemblance_term(side, index, query, choices)]
         if many > 0:
             terms += [(many, kinship_term(side, index, query)) for side in sides]
         return terms
@@ -103,14 +103,14 @@ class _Model:
         self, scores: Floats, text: Floats | None, sketch: Floats | None, not_excluded: Floats | float
     ) -> Floats:
         """`scores`, to which this adds what the words and colours say."""
-        scores += EXCLUSION * _log(not_excluded).astype(scores.dtype)
+        if self.query.excluded:
+            scores += EXCLUSION * _log(not_excluded)
         if text is not None:
             # One picture only has to fit the words. For a collector, the surer the better.
-            fit = _log(text)
-            if self.many or self.pages:
-                power = TEXT_AGAINST_CHOICES if self.pages else 1
-                fit = (1 - self.many) * power * fit + self.many * (TEXT_ODDS * (fit - _log(1 - text)))
-            scores += np.multiply(fit, self.content_weight, out=fit)
+            fit, power = _log(text), TEXT_AGAINST_CHOICES if self.pages else 1
+            if self.many:
+                scores += self.content_weight * self.many * TEXT_ODDS * (fit - _log(1 - text))
+            scores += np.multiply(fit, self.content_weight * (1 - self.many) * power, out=fit)
         if sketch is not None:
             scores += self.colour_weight * SKETCH * np.log(sketch)
         return scores

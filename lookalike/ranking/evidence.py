@@ -3,7 +3,7 @@
 Each term is prepared once from the marks, and then scores any rows of the index.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -46,29 +46,39 @@ class Term:
     slopes: Callable[[Integers], list[Slope]]
 
 
-def choice_term(sides: Sequence[Side], choice: Choice) -> list[Term]:
-    """The likelihood of `choice`, under the blend of the cosines that its mark speaks of."""
-    heeding = [side for side in sides if side.heeds(choice.mark)]
-    if not heeding:
+def choices_term(sides: Sequence[Side], choices: Sequence[Choice]) -> list[Term]:
+    """The likelihood of all `choices`, each under the blend of the cosines that its mark speaks of."""
+    heeded = [choice for choice in choices if any(side.heeds(choice.mark) for side in sides)]
+    if not heeded:
         return []
-    shares = np.array([side.weight * side.in_contrasts for side in heeding])
-    parts = [
-        (side.space, share * side.space.directions(choice.rows))
-        for side, share in zip(heeding, (shares / shares.sum()).tolist(), strict=True)
-    ]
-    weight = max(side.weight for side in heeding)
+    # Both are (choices, sides).
+    side_weights = np.array([[side.weight * side.heeds(choice.mark) for side in sides] for choice in heeded])
+    says = side_weights * [side.in_contrasts for side in sides]
+    weights, sizes = side_weights.max(axis=1).tolist(), [len(choice.rows) for choice in heeded]
+    # The pictures of all choices are stacked, so that one product serves them all.
+    shares = np.repeat(says / says.sum(axis=1, keepdims=True), sizes, axis=0).astype(np.float32)
+    shown = np.concatenate([choice.rows for choice in heeded])
+    parts = [(side.space, shares[:, [at]] * side.space.directions(shown)) for at, side in enumerate(sides)]
 
     def similarities(rows: Rows) -> Floats:
         return np.sum([space.cosines(directions, rows) for space, directions in parts], axis=0)
 
+    def by_choice(stacked: Floats) -> Iterator[tuple[float, Choice, Floats]]:
+        return zip(weights, heeded, np.split(stacked, np.cumsum(sizes)[:-1]), strict=True)
+
+    def scores(rows: Rows) -> Floats:
+        each = [weight * choice.log_likelihood(own) for weight, choice, own in by_choice(similarities(rows))]
+        return np.sum(each, axis=0)
+
     def slopes(rows: Integers) -> list[Slope]:
-        gradient = choice.gradient(similarities(rows) if len(rows) else np.zeros((len(choice.rows), 1)))
-        return [Slope(space, weight * gradient @ directions) for space, directions in parts]
+        around = similarities(rows) if len(rows) else np.zeros((len(shown), 1))
+        gradient = np.concatenate([weight * choice.gradient(own) for weight, choice, own in by_choice(around)])
+        return [Slope(space, gradient @ directions) for space, directions in parts]
 
-    return [Term(lambda rows: weight * choice.log_likelihood(similarities(rows)), slopes)]
+    return [Term(scores, slopes)]
 
 
-def resemblance_term(side: Side, index: Index, query: Query, choices: Sequence[Choice]) -> Term:
+def resemblance_term(side: Side, index: Index, query: Query, choices: Sequence[Choice]) -> list[Term]:
     """Mean cosine to the examples and to the marks that are in no choice, less that to such rejections."""
     compared = {row for choice in choices for row in choice.rows.tolist()}
 
@@ -79,9 +89,11 @@ def resemblance_term(side: Side, index: Index, query: Query, choices: Sequence[C
         return directions.sum(axis=0) / max(len(directions), 1)
 
     direction = mean_direction(*side.space.likes) - AVERSION * mean_direction(Mark.UNLIKE)
+    if not direction.any():
+        return []
     weight = RESEMBLANCE * side.weight * side.in_resemblance
     slope = Slope(side.space, weight * direction)
-    return Term(lambda rows: weight * side.space.cosines(direction[None], rows)[0], lambda rows: [slope])
+    return [Term(lambda rows: weight * side.space.cosines(direction[None], rows)[0], lambda rows: [slope])]
 
 
 def kinship_term(side: Side, index: Index, query: Query) -> Term:

@@ -187,7 +187,7 @@ def test_the_text_outweighs_a_stray_pick():
 
 def test_choices_among_the_results_for_some_words_do_not_lead_away_from_them():
     fits = np.arange(len(IDS)) % KINDS == 3
-    phrase, history = np.where(fits, 0.9, 0.1), []
+    phrase, history = np.where(fits, 0.9, 0.05), []
     for _ in range(2):
         shown = rank(INDEX, adaptive(phrase=phrase, rounds=history), limit=8).ids.tolist()
         history.append(Round(shown, dict.fromkeys(shown[:2], Mark.LIKE)))

@@ -67,10 +67,6 @@ def unlabel(collection):
     collection.images.update(labels=[])
 
 
-def do_without_the_model(collection):
-    collection.features = Collection.Features.PORTMANTEAU
-
-
 def damage(collection):
     grow(collection, 1)
     with (live_generation(collection).folder / "embeddings.npy").open("r+b") as stream:
@@ -91,7 +87,6 @@ def damage(collection):
         (teach, {*COLOUR, "embeddings"}, True),
         (label, {*COLOUR, "embeddings"}, True),
         (unlabel, {*COLOUR, "embeddings"}, True),
-        (do_without_the_model, COLOUR, False),
         (damage, set(), False),
     ],
 )
@@ -113,6 +108,14 @@ def test_a_generation_that_inherits_equals_one_built_afresh(collection, change, 
     assert (fresh.name != inheriting.name, fresh.manifest) == (True, inheriting.manifest)
     for name, values in fresh.arrays.items():
         np.testing.assert_array_equal(inheriting.arrays[name], values, name)
+
+
+def test_only_colours_pass_to_a_generation_without_the_model(collection):
+    grow(collection, 2100)
+    publish(collection)
+    collection.features = Collection.Features.PORTMANTEAU
+    files = heritage_of(live_generation(collection), gather(collection)).files
+    assert {name.partition("-")[0] for name in files} == COLOUR
 
 
 def test_labellers_learn_from_a_sample_and_every_label_still_counts(collection, monkeypatch):
