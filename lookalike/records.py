@@ -13,6 +13,7 @@ from numpy.lib.format import open_memmap
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from lookalike.arrays import Integers
+from lookalike.halves import in_halves
 from lookalike.rows import EVERY, Rows, numbered
 
 Key = int | Rows | tuple[int | Rows, Rows]
@@ -86,8 +87,13 @@ class Records:
         if not hasattr(os, "pread"):
             return np.array(self._mapped[rows, columns.start : columns.stop])
         values = np.empty((len(rows), len(columns)), self.dtype)
-        if not _fill(self._stream.fileno(), self._offsets(rows, columns.start), values.view(np.uint8)):
-            raise OSError(f"Cannot read rows of {self._mapped.filename}.")
+        offsets, raw = self._offsets(rows, columns.start), values.view(np.uint8)
+
+        def fill(part: slice) -> None:
+            if not _fill(self._stream.fileno(), offsets[part], raw[part]):
+                raise OSError(f"Cannot read rows of {self._mapped.filename}.")
+
+        in_halves(fill, len(rows), worth_it_from=256)
         return values
 
 

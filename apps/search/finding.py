@@ -144,7 +144,8 @@ def warm_up() -> None:
     warm = False
     for collection in Collection.objects.all():
         if (generation := live_generation(collection)) and (generation.index.screen or not warm):
-            rounds = [Round(marks={int(generation.index.ids[0]): Mark.LIKE})]
+            shown = generation.index.ids[:2].tolist()
+            rounds = [Round(shown, {shown[0]: Mark.LIKE})]
             with suppress(UserError):  # the search page will say what is wrong
                 find(collection, generation, Search(rounds=rounds, palette=[("red", 1)]))
                 find(collection, generation, Search("a first search", rounds=rounds))

@@ -94,7 +94,9 @@ class _Model:
         choices = [choice for page in self.pages for choice in page]
         terms = [(1 - many, term) for term in choices_term(sides, choices)]
         if many < 1:
-            terms += [(1 - many, term) for side in sides for term in resemblance_term(side, index, query, choices)]
+            terms += [
+                (1 - many, term) for side in sides for term in resemblance_term(side, index, query, choices)
+            ]
         if many > 0:
             terms += [(many, kinship_term(side, index, query)) for side in sides]
         return terms

@@ -14,6 +14,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from lookalike.arrays import Floats, Integers, frozen
+from lookalike.halves import in_halves
 from lookalike.ranking.calibration import SAMPLE, Points, growth_step, sampled, settled
 from lookalike.rows import BLOCK, blocks
 
@@ -49,7 +50,10 @@ class Codes:
         start = -round(TOP / 2 * int(whole.sum()))
         shift = float(self.centre @ direction)
         lengths = frozen(np.empty(0, np.float32) if radii is None else radii)
-        _scan(frozen(self.nibbles), np.pad(used, padding), whole, start, unit, shift, lengths, totals)
+        terms = (frozen(self.nibbles), np.pad(used, padding), whole, start, unit, shift, lengths, totals)
+        in_halves(
+            lambda part: _scan(part.start, part.stop, *terms), self.nibbles.shape[1], worth_it_from=TILE // 8
+        )
 
 
 def encode(directions: Points, images: int, earlier: Codes | None = None, kept: int = 0) -> Codes:
@@ -93,6 +97,8 @@ _add_product: Any = intrinsic(_narrow_sum)
 
 @numba.njit(cache=True, nogil=True)
 def _scan(
+    left: int,
+    right: int,
     nibbles: NDArray[np.uint8],
     used: Integers,
     weights: NDArray[np.int16],
@@ -102,12 +108,12 @@ def _scan(
     radii: Floats,
     totals: Floats,
 ) -> None:
-    """The sums may wrap on the way, and still end right. Empty `radii` stand for ones."""
-    width = min(TILE, nibbles.shape[1])
+    """Over the columns from `left` to `right`. Sums may wrap on the way. Empty `radii` stand for ones."""
+    width = min(TILE, right - left)
     lows, highs = np.empty(width, np.int16), np.empty(width, np.int16)
     scale, offset = np.float32(unit), np.float32(shift)
-    for first in range(0, nibbles.shape[1], TILE):
-        last = min(first + TILE, nibbles.shape[1])
+    for first in range(left, right, TILE):
+        last = min(first + TILE, right)
         lows[:], highs[:] = start, start
         for k in range(0, len(used), GROUP):
             a, b = nibbles[used[k], first:last], nibbles[used[k + 1], first:last]

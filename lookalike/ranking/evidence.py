@@ -72,7 +72,9 @@ def choices_term(sides: Sequence[Side], choices: Sequence[Choice]) -> list[Term]
 
     def slopes(rows: Integers) -> list[Slope]:
         around = similarities(rows) if len(rows) else np.zeros((len(shown), 1))
-        gradient = np.concatenate([weight * choice.gradient(own) for weight, choice, own in by_choice(around)])
+        gradient = np.concatenate(
+            [weight * choice.gradient(own) for weight, choice, own in by_choice(around)]
+        )
         return [Slope(space, gradient @ directions) for space, directions in parts]
 
     return [Term(scores, slopes)]

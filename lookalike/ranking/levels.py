@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.arrays import Floats, Integers, frozen
+from lookalike.halves import in_halves
 
 Levels = NDArray[np.uint8]  # (d, n): square roots, which keep small probabilities apart
 
@@ -35,7 +36,8 @@ def rough_shortfall(queries: Floats, levels: Levels) -> Floats:
     totals = np.zeros(levels.shape[1], np.float32)
     padding = (0, -len(kept) % GROUP)
     wanted, scaled = (np.pad(each.astype(np.float32), padding) for each in (wanted, scaled))
-    _scan(frozen(levels), np.pad(terms[1], padding), wanted, scaled, totals)
+    arrays = (frozen(levels), np.pad(terms[1], padding), wanted, scaled, totals)
+    in_halves(lambda part: _scan(part.start, part.stop, *arrays), len(totals), worth_it_from=TILE // 8)
     return totals
 
 
@@ -46,12 +48,15 @@ def _lack(wanted: np.float32, level: np.uint8) -> np.float32:
 
 
 @numba.njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})
-def _scan(levels: Levels, bins: Integers, wanted: Floats, weights: Floats, totals: Floats) -> None:
-    for first in range(0, len(totals), TILE):
-        tile = totals[first : first + TILE]
+def _scan(
+    left: int, right: int, levels: Levels, bins: Integers, wanted: Floats, weights: Floats, totals: Floats
+) -> None:
+    for first in range(left, right, TILE):
+        last = min(first + TILE, right)
+        tile = totals[first:last]
         for k in range(0, len(bins), GROUP):
-            a, b = levels[bins[k], first : first + TILE], levels[bins[k + 1], first : first + TILE]
-            c, d = levels[bins[k + 2], first : first + TILE], levels[bins[k + 3], first : first + TILE]
+            a, b = levels[bins[k], first:last], levels[bins[k + 1], first:last]
+            c, d = levels[bins[k + 2], first:last], levels[bins[k + 3], first:last]
             p, q, r, s = wanted[k], wanted[k + 1], wanted[k + 2], wanted[k + 3]
             w, x, y, z = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
             for i in range(len(tile)):

@@ -38,8 +38,12 @@ def _leading(scores: Floats, among: Flags, count: int, floor: np.float32) -> Int
     """One pass with a heap of the best so far above `floor`, and no array of length n."""
     heap = [(floor, 1)] * count
     bound = heap[0][0]
-    for position in range(len(scores)):
-        if scores[position] > bound and among[position]:
-            heapq.heapreplace(heap, (scores[position], -position))
-            bound = heap[0][0]
+    for first in range(0, len(scores), STRIDE):
+        run, above = scores[first : first + STRIDE], 0
+        for place in range(len(run)):  # this loop is vectorised, and most runs end with it
+            above += run[place] > bound
+        for position in range(first, first + len(run) if above else first):
+            if scores[position] > bound and among[position]:
+                heapq.heapreplace(heap, (scores[position], -position))
+                bound = heap[0][0]
     return np.array(sorted([-negated for _, negated in heap if negated <= 0]), np.intp)

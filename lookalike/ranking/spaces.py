@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
+from lookalike.halves import in_halves
 from lookalike.ranking.calibration import Points, colour_points, radii
 from lookalike.ranking.codes import Codes
 from lookalike.ranking.index import Index
@@ -37,7 +38,14 @@ class Space:
 
     def products(self, directions: Floats, rows: Rows) -> Floats:
         """(k, m): the dot products of `directions` (k, d) with the centred images at `rows`."""
-        return directions @ self.points(rows).T - (directions @ self.mean)[:, None]
+        points = self.points(rows)
+        products = np.empty((len(points), len(directions)), np.result_type(points, directions))
+        in_halves(
+            lambda part: np.matmul(points[part], directions.T, out=products[part]),
+            len(points),
+            worth_it_from=1500,
+        )
+        return np.subtract(products.T, (directions @ self.mean)[:, None], order="C")
 
     def cosines(self, directions: Floats, rows: Rows) -> Floats:
         """`products` with the images' unit vectors."""

@@ -1,5 +1,6 @@
 """Spreading the best results over the possibilities, so that the next marks say more."""
 
+import numba
 import numpy as np
 
 from lookalike.arrays import Flags, Floats
@@ -23,10 +24,17 @@ def varied(scores: Floats, space: Space, remaining: Flags, penalty: float, rows:
     pool = np.sort(places[nearest(-scores[places], POOL)])
     directions = space.directions(numbered(rows, len(remaining))[pool])
     cosines = np.clip(directions @ directions.T, 0, 1)
-    result, waiting, closest = scores - penalty, scores[pool], np.zeros(len(pool))
-    for place in range(len(pool)):
+    result = scores - penalty
+    result[pool] = _greedily(scores[pool].astype(np.float64), cosines.astype(np.float32), float(penalty))
+    return result
+
+
+@numba.njit(cache=True, nogil=True)
+def _greedily(waiting: Floats, cosines: Floats, penalty: float) -> Floats:
+    chosen, closest = np.empty(len(waiting)), np.zeros(len(waiting))
+    for place in range(len(waiting)):
         offered = waiting - penalty * min(place / RAMP, 1) * closest
         best = offered.argmax()
-        result[pool[best]], waiting[best] = offered[best], -np.inf
-        np.maximum(closest, cosines[best], out=closest)
-    return result
+        chosen[best], waiting[best] = offered[best], -np.inf
+        closest = np.maximum(closest, cosines[best])
+    return chosen
