@@ -181,7 +181,7 @@ class Bench:
     def misses(self, searches: int, rounds: int) -> Figures:
         """How often the screen keeps a wanted image off a page on which the exact ranking has it.
 
-        An exact round is slow, and needed only where the image is no candidate yet scores high enough.
+        An exact round is slow, so it is run only where the image would come near the page as a candidate.
         """
         assert self.index.vectors is not None
         index, searcher, missed = self.index, Searcher(self.index.vectors), set()
@@ -189,14 +189,16 @@ class Bench:
         def watched(target: int, index: Index, query: Query) -> Ranking:
             query, wanted = replace(query, method=Method.ADAPTIVE), index.ids[target]
             candidates = rank(index, query, limit=candidates_among(len(index.ids)))
-            score = adaptive_scores(index, query, np.array([target]))[0]
-            is_suspect = wanted not in candidates.ids and score >= candidates.scores[PAGE - 1]
-            if is_suspect and wanted in rank(self.unscreened.index, query, limit=PAGE).ids:
-                missed.add(target)
+            if wanted not in candidates.ids:
+                scores = adaptive_scores(index, query, np.append(index.rows(candidates.ids), target))
+                is_near = np.count_nonzero(scores > scores[-1]) < 3 * PAGE
+                if is_near and wanted in rank(self.unscreened.index, query, limit=PAGE).ids:
+                    missed.add(target)
             return Ranking(candidates.ids[:PAGE], candidates.scores[:PAGE], candidates.total)
 
         targets = self.random.choice(len(index.ids), searches, replace=False).tolist()
-        taken = [searcher.rounds_to_find(index, partial(watched, row), row, rounds, 0) for row in targets]
+        with threadpool_limits(1, "blas"):
+            taken = [searcher.rounds_to_find(index, partial(watched, row), row, rounds, 0) for row in targets]
         lost = [row for row, number in zip(targets, taken, strict=True) if row in missed and number > rounds]
         found = [float(np.mean(np.less_equal(taken, number))) for number in range(1, rounds + 1)]
         return {"found_by_round": found, "ever_missed": len(missed) / searches, "lost": len(lost) / searches}
