@@ -47,6 +47,7 @@ def show_all_progress() -> None:
         with outlasting_outages():
             if run := Run.objects.filter(state=State.RUNNING).order_by("pk").first():
                 ended = follow(run)
-                print(f"Error: {ended.error}" if ended and ended.error else "Up to date.", file=sys.stderr)
+                prefix = "Error: " if ended and ended.state == State.FAILED else ""
+                print(prefix + (ended.error if ended and ended.error else "Up to date."), file=sys.stderr)
             else:
                 time.sleep(1)

@@ -1,13 +1,12 @@
 """One search, from words, pictures and marks to a page of images. Every interface calls `find`."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from apps.indexing.generations import Generation, live_generation
+from apps.indexing.generations import Generation
 from apps.library.models import Collection, Image
 from apps.search.filters import Filters
 from apps.search.wording import Meaning, read_words
@@ -16,7 +15,7 @@ from lookalike.colour import paint_named
 from lookalike.errors import UserError
 from lookalike.ranking.explanation import Reason, explain
 from lookalike.ranking.narrowing import narrowing_concepts
-from lookalike.ranking.query import Example, Goal, Mark, Method, Query, Round
+from lookalike.ranking.query import Example, Goal, Method, Query, Round
 from lookalike.ranking.rank import Ranking, rank
 
 DEFAULT_METHOD = Method.ADAPTIVE
@@ -137,19 +136,6 @@ def images_in_order(collection: Collection, ids: Sequence[int]) -> list[Image]:
     """Leaves out any that have gone since the generation was built."""
     images = collection.images.readable().defer("embedded", "given", "edits", "former_paths").in_bulk(ids)
     return [images[pk] for pk in ids if pk in images]
-
-
-def warm_up() -> None:
-    """Load the text model and the kernels, so that the first search does not wait for them."""
-    warm = False
-    for collection in Collection.objects.all():
-        if (generation := live_generation(collection)) and (generation.index.screen or not warm):
-            shown = generation.index.ids[:2].tolist()
-            rounds = [Round(shown, {shown[0]: Mark.LIKE})]
-            with suppress(UserError):  # the search page will say what is wrong
-                find(collection, generation, Search(rounds=rounds, palette=[("red", 1)]))
-                find(collection, generation, Search("a first search", rounds=rounds))
-                warm = True
 
 
 def _one_of_each(generation: Generation, query: Query, named: Flags | None) -> Flags:

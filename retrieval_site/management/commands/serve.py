@@ -20,7 +20,7 @@ from apps.indexing.pipeline import start_import
 from apps.jobs.supervisor import embedded_worker
 from apps.jobs.terminal import show_all_progress
 from apps.library.sources import collection_for_folder
-from apps.search.finding import warm_up
+from apps.search.warming import warm_up
 from lookalike.errors import UserError
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
