@@ -2,8 +2,8 @@
 
     python -m benchmarks.encoder FOLDER [--model NAME] [--limit N]
 
-FOLDER holds photos and a metadata.csv with the columns path, label and split, and optionally caption.
-Only its `test` rows are used. Times include the squash to the model's size but not decoding.
+FOLDER holds photos and a metadata.csv with the columns path and label, and optionally caption.
+Times include the squash to the model's size but not decoding.
 """
 
 import argparse
@@ -67,7 +67,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     with (arguments.folder / "metadata.csv").open(encoding="utf-8", newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row["split"] == "test"]
+        rows = list(csv.DictReader(file))
     rows = [rows[i] for i in np.linspace(0, len(rows) - 1, min(arguments.limit, len(rows)), dtype=int)]
     photos = [np.asarray(Image.open(arguments.folder / row["path"]).convert("RGB")) for row in rows]
     cache = user_cache_path("lookalike")
