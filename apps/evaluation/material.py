@@ -12,7 +12,7 @@ from apps.indexing.members import Members
 from apps.indexing.training import trained_portmanteau
 from apps.indexing.visual_words import StoredWords
 from apps.library.models import HELD_OUT, Collection, Image
-from apps.library.renditions import Pictures
+from apps.library.renditions import Pictures, pixels_of
 from lookalike.arrays import Flags, Floats
 from lookalike.errors import UserError
 from lookalike.evaluation.sift import sift_histograms
@@ -31,8 +31,8 @@ class Material:
     has_own_split: bool
 
     @property
-    def pictures(self) -> Pictures:
-        return Pictures(self.images)
+    def pictures(self) -> Pictures[Image]:
+        return Pictures(self.images, pixels_of)
 
     @property
     def protocol(self) -> str:

@@ -1,8 +1,6 @@
 """Grouping duplicates: candidates from the neighbour tables, confirmed on the thumbnails."""
 
-from collections.abc import Sequence
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 from django.conf import settings
@@ -13,7 +11,7 @@ from apps.indexing.members import Members
 from apps.indexing.models import Likeness
 from apps.library.batches import batches
 from apps.library.models import Collection, Image
-from apps.library.renditions import pixels_of, rendition_path
+from apps.library.renditions import Pictures, pixels_of, rendition_path
 from lookalike import imaging
 from lookalike.arrays import Integers, Pixels
 from lookalike.duplicates import distinct_pairs, groups, verify
@@ -29,7 +27,7 @@ def find_copies(collection: Collection, members: Members, untried: Integers, pro
     for row in np.flatnonzero(np.bincount(pairs.ravel())).tolist():
         if not rendition_path("thumbnail", digests[row]).exists():
             pixels_of(collection.images.get(pk=members.ids[row]), "thumbnail")  # which draws it again
-    found = pairs[verify(pairs, _Thumbnails(digests), threads=settings.THREADS, progress=progress)]
+    found = pairs[verify(pairs, Pictures(digests, _thumbnail), threads=settings.THREADS, progress=progress)]
     for block in blocks(len(found)):
         # A pair that a person has told apart is there already, and stays as it is.
         rows = [Likeness(_key(digests[a], digests[b]), True) for a, b in found[block].tolist()]
@@ -83,15 +81,8 @@ class _Contents:
         return np.where(self._halves[places] == halves, self._rows[places], -1)
 
 
-class _Thumbnails(Sequence[Pixels]):
-    def __init__(self, digests: list[str]) -> None:
-        self.digests = digests
-
-    def __len__(self) -> int:
-        return len(self.digests)
-
-    def __getitem__(self, row: Any) -> Any:
-        file = rendition_path("thumbnail", self.digests[row])
-        if (pixels := imaging.read_rendition(file.read_bytes())) is None:
-            raise UserError(f"The thumbnail {file} is damaged. Run “lookalike verify --repair”.")
-        return pixels
+def _thumbnail(digest: str) -> Pixels:
+    file = rendition_path("thumbnail", digest)
+    if (pixels := imaging.read_rendition(file.read_bytes())) is None:
+        raise UserError(f"The thumbnail {file} is damaged. Run “lookalike verify --repair”.")
+    return pixels

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from django.conf import settings
 
@@ -14,6 +14,8 @@ from lookalike.arrays import Pixels
 from lookalike.errors import UserError
 
 MAKERS = {"thumbnail": imaging.thumbnail, "preview": imaging.preview}
+
+Source = TypeVar("Source")
 
 
 def rendition_path(kind: str, digest: str) -> Path:
@@ -41,17 +43,17 @@ def pixels_of(image: Image, kind: str = "preview") -> Pixels:
         raise UserError(f"{image.path} has lost its {kind} and cannot be read. {error}") from error
 
 
-class Pictures(Sequence[Pixels]):
-    """Previews that are decoded as they are asked for."""
+class Pictures(Sequence[Pixels], Generic[Source]):
+    """Pictures that are `read` from their `sources` as they are asked for."""
 
-    def __init__(self, images: Sequence[Image]) -> None:
-        self.images = images
+    def __init__(self, sources: Sequence[Source], read: Callable[[Source], Pixels]) -> None:
+        self.sources, self.read = sources, read
 
     def __len__(self) -> int:
-        return len(self.images)
+        return len(self.sources)
 
     def __getitem__(self, row: Any) -> Any:
-        return pixels_of(self.images[row])
+        return self.read(self.sources[row])
 
 
 def delete_renditions(digest: str) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 # Raise this with any change that alters an embedding or a built file: it retires older builds and indexes.
-RECIPE = 4
+RECIPE = 5
 
 CONFIG = "config.json"
 PREPROCESSOR_CONFIG = "preprocessor_config.json"

@@ -157,7 +157,9 @@ class _Tower:
         query_bias, _, value_bias = checkpoint.tensor(f"{name}.attention.in_proj_bias").reshape(3, heads, -1)
         seeker = np.einsum("hd,hdw->hw", query @ probe + query_bias, key) / key.shape[1] ** 0.5
         x = op("Reshape", self.norm(tokens.values, "vision_model.post_layernorm"), [-1, width])
-        x = op("MatMul", self.softmax(op("Gemm", seeker, x, transB=1), tokens), x)
+        # With the constant on the left, the last bits would depend on the number of threads.
+        logits = op("MatMul", x, seeker.T)
+        x = op("MatMul", self.softmax(op("Transpose", logits), tokens), x)
         x = linear(graph, op("Unsqueeze", x, [1]), value.transpose(0, 2, 1), value_bias[:, None])
         x = linear(graph, op("Reshape", x, [1, -1]), *checkpoint.linear(f"{name}.attention.out_proj"))
         # For a lone token the time goes into reading the weights, which blocks make a quarter of the size.

@@ -64,10 +64,10 @@ def test_the_build_agrees_with_float32_on_photos(encoder, exact, datasets):
     photos = [np.asarray(Image.open(path).convert("RGB")) for path in paths[::150]]
     cosines = [encoder.embed_image(photo) @ exact.embed_image(photo) for photo in photos]
     assert np.mean(cosines) >= 0.99
-    assert min(cosines) >= 0.94
+    assert min(cosines) >= 0.97
 
 
 def test_the_number_of_threads_changes_no_embedding(encoder):
     single = Encoder(encoder.folder, threads=1)
-    assert single.embed_image(house()) == pytest.approx(encoder.embed_image(house()), abs=1e-6)
+    assert np.array_equal(single.embed_image(house()), encoder.embed_image(house()))
     assert np.array_equal(single.embed_texts(TEXTS[:1]), encoder.embed_texts(TEXTS[:1]))
