@@ -5,6 +5,7 @@ from django.db import models
 from django.urls import reverse
 
 from apps.library.models import Collection
+from apps.library.trash import Trashable
 
 
 class Representation(models.TextChoices):
@@ -13,7 +14,7 @@ class Representation(models.TextChoices):
     PAPER = "paper", "The paper's: 1,024 SIFT words and 100 LDA topics"
 
 
-class Report(models.Model):
+class Report(Trashable):
     """One evaluation, of a collection or of a file of features. Each part is empty until its job ends."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, null=True, related_name="reports")

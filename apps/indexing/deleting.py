@@ -44,11 +44,11 @@ def delete_collection(collection: Collection) -> None:
 def half_deleted() -> list[Collection]:
     """Collections whose clearing away failed or was cancelled."""
     busy = set(Run.objects.filter(state=State.RUNNING).values_list("subject", flat=True))
-    return [each for each in Collection.with_deleted.filter(deleted=True) if each.subject not in busy]
+    return [each for each in Collection.with_trashed.filter(deleted=True) if each.subject not in busy]
 
 
 def clear(job: Job, pk: int) -> None:
-    if collection := Collection.with_deleted.filter(pk=pk).first():
+    if collection := Collection.with_trashed.filter(pk=pk).first():
         clear_away(collection, job.report)
 
 
@@ -60,4 +60,4 @@ def clear_away(collection: Collection, progress: OnProgress = no_progress) -> No
     forget_words(collection)
     for folder in (collection.storage, shelf_folder(collection), index_folder(collection.pk)):
         shutil.rmtree(folder, ignore_errors=True)
-    Collection.with_deleted.filter(pk=collection.pk).delete()
+    Collection.with_trashed.filter(pk=collection.pk).delete()

@@ -23,6 +23,7 @@ MODELS = {DEFAULT_MODEL: "SigLIP 2, many languages", "google/siglip-base-patch16
 LABELS = {
     "public": "Public: anyone who can reach this site may search it",
     "members": "Shared with",
+    "shows_location": "Visitors and holders of shared links may see where pictures were taken",
     "labels_from_folders": "Label each picture with the name of its folder",
     "features": "Describe pictures by",
 }
@@ -106,7 +107,7 @@ class DetailsForm(forms.ModelForm):
 
     class Meta:
         model = Collection
-        fields = ["name", "public", "members", "labels_from_folders", "features", "model"]
+        fields = ["name", "public", "members", "shows_location", "labels_from_folders", "features", "model"]
         labels = LABELS
         widgets = {"members": forms.CheckboxSelectMultiple}
 

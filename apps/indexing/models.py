@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import models
 
 from apps.library.models import Collection
+from apps.library.trash import Trashable
 
 
 class Descriptor(models.Model):
@@ -50,7 +51,7 @@ class Likeness(models.Model):
         return self.pair
 
 
-class TaughtConcept(models.Model):
+class TaughtConcept(Trashable):
     """A concept that someone made from a search's marks."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="taught")

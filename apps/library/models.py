@@ -1,4 +1,5 @@
 from pathlib import Path, PurePosixPath
+from typing import ClassVar
 
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser, User
@@ -7,6 +8,8 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
+from apps.library.trash import Trashable, UntrashedManager
+
 HELD_OUT = "test"  # the split whose labels neither training nor ranking may read
 
 valid_name = RegexValidator(
@@ -14,7 +17,7 @@ valid_name = RegexValidator(
 )
 
 
-class CollectionManager(models.Manager["Collection"]):
+class CollectionManager(UntrashedManager["Collection"]):
     def get_queryset(self) -> models.QuerySet["Collection"]:
         return super().get_queryset().filter(deleted=False)
 
@@ -27,7 +30,7 @@ class CollectionManager(models.Manager["Collection"]):
         return self.filter(Q(public=True) | Q(pk__in=self.filter(members=user).values("pk")))
 
 
-class Collection(models.Model):
+class Collection(Trashable):
     class Features(models.TextChoices):
         AUTO = "auto", "The image-text model: search by any words"
         PORTMANTEAU = "portmanteau", "Shapes and colours alone: no download, and words need labels"
@@ -40,10 +43,12 @@ class Collection(models.Model):
     name = models.CharField(max_length=100, unique=True, validators=[valid_name])
     public = models.BooleanField(default=False)
     members = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="collections")
+    shows_location = models.BooleanField(default=False)  # to those who are neither admins nor members
     folder = models.TextField(blank=True)  # indexed in place; blank when the data folder holds the originals
     is_sample = models.BooleanField(default=False)
     created = models.DateTimeField(auto_now_add=True)
-    deleted = models.BooleanField(default=False)  # and still being cleared away
+    former_name = models.CharField(max_length=100, blank=True)  # while it is in the trash
+    deleted = models.BooleanField(default=False)  # for good, and still being cleared away
 
     field_names = models.JSONField(default=list, blank=True)  # of its images' metadata
     labels_from_folders = models.BooleanField(default=False)
@@ -53,8 +58,7 @@ class Collection(models.Model):
     model = models.TextField(blank=True)  # blank for the site's
     labeller = models.CharField(max_length=20, choices=Labeller, blank=True)
 
-    objects = CollectionManager()
-    with_deleted = models.Manager()  # noqa: DJ012 (the first manager is the default)
+    objects: ClassVar[CollectionManager] = CollectionManager()
 
     def __str__(self) -> str:
         return self.name

@@ -3,9 +3,10 @@ from django.db import models
 from django.urls import reverse
 
 from apps.library.models import Collection, Image, ImageQuerySet
+from apps.library.trash import Trashable
 
 
-class SavedSearch(models.Model):
+class SavedSearch(Trashable):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="saved_searches")
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
     name = models.CharField(max_length=100)
@@ -20,7 +21,7 @@ class SavedSearch(models.Model):
         return self.collection.get_absolute_url() + self.query_string
 
 
-class Shortlist(models.Model):
+class Shortlist(Trashable):
     """Pictures that someone wants to keep. It plays no part in ranking."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="shortlists")

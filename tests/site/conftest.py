@@ -18,12 +18,18 @@ def _own_data_folder(transactional_db, settings, tmp_path, tiny_model, model_cac
 
 
 @pytest.fixture
-def sync():
+def settle():
+    """Runs the queued jobs."""
+    return lambda: work(until_idle=True)
+
+
+@pytest.fixture
+def sync(settle):
     """Imports a collection, and returns its run."""
 
     def run_import(collection):
         run = start_import(collection)
-        work(until_idle=True)
+        settle()
         run.refresh_from_db()
         collection.refresh_from_db()
         return run

@@ -42,7 +42,7 @@ def test_a_large_collection_goes_at_once_and_is_cleared_away_later(
     namesake = Collection.objects.create(name="scenes")
 
     work(until_idle=True)
-    assert list(Collection.with_deleted.all()) == [namesake]
+    assert list(Collection.with_trashed.all()) == [namesake]
     assert not any(model.objects.exists() for model in (Image, Words, Entry, Descriptor))
     assert not derived_files(settings)
 
@@ -56,7 +56,7 @@ def test_clearing_waits_for_a_job_that_is_still_writing(unlabelled, settings):
     queue.release(job, crashed=False)
     work(until_idle=True)
     assert not derived_files(settings)
-    assert not Collection.with_deleted.exists()
+    assert not Collection.with_trashed.exists()
 
 
 def test_verify_finishes_a_deletion_that_was_cancelled(unlabelled, settings, monkeypatch):

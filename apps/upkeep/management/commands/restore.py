@@ -17,7 +17,7 @@ class Command(LookalikeCommand):
 
     def handle(self, *, file: Path, **_: Any) -> None:
         restore(file)
-        for deleted in Collection.with_deleted.filter(deleted=True):  # a backup holds no jobs
+        for deleted in Collection.with_trashed.filter(deleted=True):  # a backup holds no jobs
             clear_away(deleted)
         rebuild(collections := list(Collection.objects.order_by("name")))
         self.stdout.write(f"Restored: {', '.join(map(str, collections)) or 'no collections'}.")
