@@ -108,7 +108,7 @@ def describe(name: str, files: list[bytes], folder: Path | None) -> dict[str, Fl
 
 def grouped_pairs(pairs: Integers, total: int) -> set[Pair]:
     """Every two rows that end up in one group, which is what a searcher sees."""
-    least = groups(pairs, total)
+    least = groups(pairs, total, lambda *pair: True)
     crowded = np.flatnonzero(np.bincount(least) > 1)
     return {pair for group in crowded for pair in combinations(np.flatnonzero(least == group).tolist(), 2)}
 

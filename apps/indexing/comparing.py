@@ -56,7 +56,7 @@ def write_neighbours(draft: Draft, ingredients: Ingredients, progress: OnProgres
     else:
         pairs = candidate_pairs(layouts, tables["layout"], new=is_new)
     find_copies(collection, members, pairs, progress)
-    write_copies(draft, members)
+    write_copies(draft, collection, members)
     shelve(collection, "neighbours", {"basis": ingredients.basis}, {"keys": members.keys, **tables})
 
 

@@ -1,6 +1,6 @@
 """Grouping duplicates: candidates from the neighbour tables, confirmed on the thumbnails."""
 
-from itertools import combinations
+from collections.abc import Iterable
 
 import numpy as np
 from django.conf import settings
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from apps.indexing.drafts import Draft
 from apps.indexing.members import Members
-from apps.indexing.models import Likeness
+from apps.indexing.models import Likeness, Parting
 from apps.library.batches import batches
 from apps.library.models import Collection, Image
 from apps.library.renditions import Pictures, pixels_of, rendition_path
@@ -29,18 +29,22 @@ def find_copies(collection: Collection, members: Members, untried: Integers, pro
             pixels_of(collection.images.get(pk=members.ids[row]), "thumbnail")  # which draws it again
     found = pairs[verify(pairs, Pictures(digests, _thumbnail), threads=settings.THREADS, progress=progress)]
     for block in blocks(len(found)):
-        # A pair that a person has told apart is there already, and stays as it is.
         rows = [Likeness(_key(digests[a], digests[b]), True) for a, b in found[block].tolist()]
         Likeness.objects.bulk_create(rows, 500, ignore_conflicts=True)
 
 
-def write_copies(draft: Draft, members: Members) -> None:
+def write_copies(draft: Draft, collection: Collection, members: Members) -> None:
     """Write "copies" (m, 2): a group's number and a row, for rows that have a copy, largest picture first."""
     contents = _Contents(members)
     keys = np.array(Likeness.objects.filter(same=True).values_list("pair", flat=True), "S64")
     alike = contents.rows_with(keys.view("S32").reshape(-1, 2))
-    identical = np.column_stack([contents.firsts, np.arange(draft.images)])
-    group = groups(np.vstack([identical, alike[(alike >= 0).all(axis=1)]]), draft.images)
+    alike = alike[(alike >= 0).all(axis=1)]
+    halves = np.array(collection.partings.values_list("digest", "other"), "S32").reshape(-1, 2)
+    apart = contents.rows_with(halves)
+    allowed = set(map(frozenset, alike.tolist())) - set(map(frozenset, apart.tolist()))
+    # A parted picture comes last, so that the others stay together.
+    alike = alike[np.argsort(np.isin(alike, apart[:, 0]).any(axis=1), kind="stable")]
+    group = groups(alike, draft.images, lambda *pair: frozenset(pair) in allowed)[contents.firsts]
 
     copied = np.flatnonzero(np.bincount(group)[group] > 1)
     pixels, sizes = np.zeros((2, draft.images), np.int64)
@@ -54,13 +58,35 @@ def write_copies(draft: Draft, members: Members) -> None:
     draft.put({"copies": np.column_stack([group[ordered], ordered])})
 
 
+def part(image: Image, others: Iterable[Image]) -> None:
+    """Overrule the machine in this collection: `image` is no copy of `others`, which stay together.
+
+    Files with the very same bytes cannot differ, so any such go with `image`. The next reindex applies it.
+    """
+    digests = {other.digest for other in others} - {image.digest}
+    rows = [Parting(collection_id=image.collection_id, digest=image.digest, other=each) for each in digests]
+    Parting.objects.bulk_create(rows, 500, ignore_conflicts=True)
+
+
+def rejoin(image: Image) -> None:
+    """Undo `part`. The next reindex applies it."""
+    Parting.objects.filter(collection=image.collection_id, digest=image.digest).delete()
+
+
+def parted(collection: Collection) -> list[Image]:
+    """The pictures that `rejoin` can take back, by path."""
+    digests = collection.partings.values("digest")
+    return list(collection.images.readable().filter(digest__in=digests).order_by("path"))
+
+
 def declare_different(images: list[Image]) -> None:
-    """Overrule the machine, for good. Files with the very same bytes stay together."""
-    keys = [_key(*pair) for pair in combinations({image.digest for image in images}, 2)]
-    rows = [Likeness(key, same=False) for key in keys]
-    Likeness.objects.bulk_create(
-        rows, 500, update_conflicts=True, unique_fields=["pair"], update_fields=["same"]
-    )
+    for place, image in enumerate(images):
+        part(image, images[:place])
+
+
+def grounds(collection: Collection) -> object:
+    """All that the groups depend on, besides the pictures."""
+    return sorted(collection.partings.values_list("digest", "other"))
 
 
 def _key(first: str, second: str) -> str:

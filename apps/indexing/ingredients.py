@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from apps.indexing.copies import grounds
 from apps.indexing.describing import kinds_for
 from apps.indexing.drafts import Draft
 from apps.indexing.encoders import encoder_for
 from apps.indexing.generations import FORMAT, concept_key
 from apps.indexing.labellers import Features
 from apps.indexing.members import Members, members_of
-from apps.indexing.models import Likeness, TaughtConcept
+from apps.indexing.models import TaughtConcept
 from apps.indexing.training import Trained, trained_portmanteau
 from apps.indexing.visual_words import StoredWords
 from apps.library.models import Collection
@@ -71,7 +72,7 @@ class Ingredients:
         model = self.encoder and (self.collection.model_name, self.encoder.identity)
         trained = self.trained and (self.trained.lexicon.name, self.trained.lesson)
         taught = [(each.name, each.positives, each.negatives) for each in self.taught]
-        more = (*more, taught, self.extras, Likeness.objects.filter(same=False).count())
+        more = (*more, taught, self.extras, grounds(self.collection))
         return self.members.fingerprint(FORMAT, model, trained, self.concepts, self.collection.labeller, more)
 
 

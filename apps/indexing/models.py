@@ -42,13 +42,27 @@ def index_folder(collection_id: int) -> Path:
 
 
 class Likeness(models.Model):
-    """Two files' contents that the machine found to be copies of one picture, or that a person told apart."""
+    """Whether the machine found two files' contents to be copies of one picture. It can be found again."""
 
     pair = models.CharField(max_length=64, primary_key=True)  # the first halves of both digests, in order
     same = models.BooleanField(db_index=True)
 
     def __str__(self) -> str:
         return self.pair
+
+
+class Parting(models.Model):
+    """A person's word that, in one collection, the content `digest` is not a copy of the content `other`."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="partings")
+    digest = models.CharField(max_length=64)
+    other = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["collection", "digest", "other"], name="parted_once")]
+
+    def __str__(self) -> str:
+        return f"{self.digest} is not {self.other}"
 
 
 class TaughtConcept(Trashable):

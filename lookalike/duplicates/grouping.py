@@ -1,17 +1,25 @@
-"""From pairs of copies to groups: a copy of a copy belongs with its original."""
+"""From pairs of copies to groups in which every two members are copies of each other."""
+
+from collections.abc import Callable
+from itertools import product
 
 import numpy as np
 
 from lookalike.arrays import Integers
 
 
-def groups(pairs: Integers, n: int) -> Integers:
-    """For each of `n` rows, the least row that a chain of `pairs` (p, 2) joins it to: shape (n,)."""
+def groups(pairs: Integers, n: int, are_copies: Callable[[int, int], bool]) -> Integers:
+    """For each of `n` rows, the least row of its group: shape (n,). This is complete linkage.
+
+    Each of `pairs` (p, 2) in turn joins its rows' groups, if `are_copies` holds for every row of the one
+    with every row of the other. So a row that could join two groups goes with its earlier pair.
+    """
     least = np.arange(n)
-    ends = np.asarray(pairs, np.intp).reshape(-1, 2)
-    while len(ends := ends[least[ends[:, 0]] != least[ends[:, 1]]]):
-        roots = least[ends]
-        np.minimum.at(least, roots.max(axis=1), roots.min(axis=1))
-        while ((further := least[least]) != least).any():
-            least = further
+    members: dict[int, list[int]] = {}
+    for pair in np.reshape(pairs, (-1, 2)).tolist():
+        low, high = sorted(least[pair].tolist())
+        ours, theirs = members.get(low, [low]), members.get(high, [high])
+        if low != high and all(are_copies(*both) for both in product(ours, theirs)):
+            least[theirs] = low
+            members[low] = ours + members.pop(high, theirs)
     return least

@@ -132,12 +132,17 @@ def test_candidates_are_the_close_entries_at_the_head_of_the_table():
 
 
 @given(st.lists(st.tuples(st.integers(0, 19), st.integers(0, 19)), max_size=30))
-def test_groups_match_merging_one_pair_at_a_time(pairs):
-    least = list(range(20))
-    for i, j in pairs:
-        low, high = sorted((least[i], least[j]))
-        least = [low if group == high else group for group in least]
-    assert groups(np.array(pairs), 20).tolist() == least
+def test_every_two_of_a_group_are_copies_and_no_two_groups_could_be_one(pairs):
+    alike = {frozenset(pair) for pair in pairs}
+    least = groups(np.array(pairs, int), 20, lambda *pair: frozenset(pair) in alike)
+
+    def is_whole(*names):
+        return all(
+            frozenset(pair) in alike for pair in combinations(np.flatnonzero(np.isin(least, names)), 2)
+        )
+
+    assert all(is_whole(name) and name == np.argmax(least == name) for name in set(least))
+    assert not any(is_whole(*names) for names in combinations(set(least), 2))
 
 
 @pytest.mark.parametrize(("count", "expected"), [(0, []), (1, [0]), (5, [0, 1, 2, 1, 1])])
@@ -145,4 +150,4 @@ def test_from_colour_layouts_to_groups(count, expected):
     pictures = [*map(texture, range(3)), altered(texture(1), scale=0.5), texture(1)[20:]][:count]
     vectors = np.sqrt([layout(pixels) for pixels in pictures]).reshape(count, 99)
     pairs = candidate_pairs(vectors, nearest_vectors(vectors))
-    assert groups(pairs[verify(pairs, pictures)], count).tolist() == expected
+    assert groups(pairs[verify(pairs, pictures)], count, lambda *pair: True).tolist() == expected
