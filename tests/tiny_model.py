@@ -42,6 +42,13 @@ def write_tiny_model(folder: Path) -> Path:
     return folder
 
 
+def zero_half(file: Path) -> None:
+    """Damage a file as a failing disk does, which keeps its size."""
+    with file.open("r+b") as stream:
+        stream.seek(half := file.stat().st_size // 2)
+        stream.write(bytes(half))
+
+
 def _tokenizer():
     """One token per letter, and per byte of anything else, then the end token."""
     text = [{"Sequence": {"id": "A", "type_id": 0}}, {"SpecialToken": {"id": "<eos>", "type_id": 0}}]

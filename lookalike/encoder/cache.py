@@ -6,24 +6,26 @@ import os
 import re
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
 
 from lookalike.encoder.errors import EncoderError
-from lookalike.encoder.layout import MANIFEST, PUBLISHED_FILES, RECIPE
+from lookalike.encoder.integrity import damage_in, is_sound, write_checksums
+from lookalike.encoder.layout import PUBLISHED_FILES, RECIPE, Manifest
 
 Progress = Callable[[str, int, int], None]
 
 
 def prepared(model: str, cache: Path) -> Path | None:
-    """The built folder of `model`, if there is one. Reads no file and uses no network."""
+    """The built folder of `model`, if there is one and it is whole. Uses no network."""
     folder = cache / _build_name(model)
-    return folder if (folder / MANIFEST).is_file() else None
+    return folder if is_sound(folder) else None
 
 
 def prepare(model: str, cache: Path, *, progress: Progress = lambda stage, done, total: None) -> Path:
-    """The built folder of `model`, a Hugging Face name or a local folder, made first if need be.
+    """The built folder of `model`, a Hugging Face name or a folder, made first if it is missing or damaged.
 
     `progress(stage, done, total)` may be called from another thread.
     """
@@ -33,13 +35,31 @@ def prepare(model: str, cache: Path, *, progress: Progress = lambda stage, done,
         folder = cache / _build_name(model)
         cache.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
-            if not (folder / MANIFEST).is_file():
+            if not is_sound(folder):
                 _publish(model, folder, progress)
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise EncoderError(f"The disk is full: free some space for the model in {cache}.") from error
         raise EncoderError(f"Cannot prepare the model in {cache}: {error}") from error
     return folder
+
+
+def damaged_files(model: str, cache: Path) -> list[Path]:
+    """The files of the build of `model` that fail their checksums. None if it is not built."""
+    folder = cache / _build_name(model)
+    return damage_in(folder) if folder.is_dir() else []
+
+
+def discard(model: str, cache: Path) -> None:
+    """Delete the build of `model` and all that the cache holds of its making. `prepare` builds it again."""
+    if (folder := cache / _build_name(model)).is_dir():
+        with FileLock(f"{folder}.lock"):
+            _delete(folder)
+
+
+def prompts_folder(cache: Path, identity: str) -> Path:
+    """Where to keep an encoder's embeddings of texts, so that they go when its build is found damaged."""
+    return cache / "prompts" / identity
 
 
 def published(model: str, progress: Progress) -> Path:
@@ -57,18 +77,25 @@ def _publish(model: str, folder: Path, progress: Progress) -> None:
 
     source = published(model, progress)
     draft = Path(f"{folder}.draft")
-    # The lock is held, so whatever is here was left by a killed build or a partial deletion.
-    for remains in (draft, folder):
-        shutil.rmtree(remains, ignore_errors=True)
+    # The lock is held, so whatever is here is damaged, or was left by a killed build.
+    shutil.rmtree(draft, ignore_errors=True)
+    _delete(folder)
     draft.mkdir()
     try:
         build(source, draft, progress)
+        write_checksums(draft)
         for file in draft.iterdir():
             with file.open("r+b") as written:
                 os.fsync(written.fileno())
         draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def _delete(folder: Path) -> None:
+    with suppress(OSError, TypeError, ValueError):
+        shutil.rmtree(prompts_folder(folder.parent, Manifest.read(folder).identity))
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _local_folder(model: str) -> Path | None:

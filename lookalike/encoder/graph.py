@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
+from lookalike.encoder.layout import PAGE
+
 # The name of a value in the graph, or a constant.
 Operand = str | NDArray[Any] | list[int]
 
 _FUSED = "com.microsoft"
-_PAGE = 4096
 
 
 class Graph:
@@ -55,13 +56,13 @@ class Graph:
     def _constant(self, values: NDArray[Any] | list[int]) -> str:
         name = f"constant_{len(self.constants)}"
         array = np.asarray(values, dtype=np.int64) if isinstance(values, list) else values
-        if array.nbytes < _PAGE:
+        if array.nbytes < PAGE:
             self.constants.append(numpy_helper.from_array(array, name))
             return name
         kind = helper.np_dtype_to_tensor_dtype(array.dtype)
         tensor = TensorProto(name=name, dims=array.shape, data_type=kind, data_location=TensorProto.EXTERNAL)
         # ONNX Runtime memory-maps constants that start on a page.
-        self._weights.write(bytes(-self._weights.tell() % _PAGE))
+        self._weights.write(bytes(-self._weights.tell() % PAGE))
         place = {"location": Path(self._weights.name).name, "offset": self._weights.tell()}
         for key, value in (place | {"length": array.nbytes}).items():
             tensor.external_data.add(key=key, value=str(value))

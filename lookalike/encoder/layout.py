@@ -19,6 +19,9 @@ IMAGE_GRAPH = "image.onnx"
 TEXT_GRAPH = "text.onnx"
 TOKEN_TABLE = "tokens.npy"
 MANIFEST = "manifest.json"
+BUILT_FILES = (MANIFEST, IMAGE_GRAPH, "image.weights", TEXT_GRAPH, "text.weights", TOKEN_TABLE, TOKENIZER)
+CHECKSUMS = "checksums.json"
+PAGE = 4096  # bytes
 
 
 @dataclass(frozen=True)
