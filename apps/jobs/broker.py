@@ -10,6 +10,7 @@ from celery import current_app
 from celery.signals import worker_ready
 from django.conf import settings
 
+from apps.jobs.chores import start_chores
 from apps.jobs.tasks import sweep
 from lookalike.errors import UserError
 
@@ -28,6 +29,7 @@ def run_celery_worker(pulse: Path | None) -> None:
     @worker_ready.connect(weak=False)
     def start_sweeping(**_: Any) -> None:
         threading.Thread(target=sweep, args=[pulse], daemon=True).start()
+        start_chores()
         print("Waiting for jobs. Ctrl+C stops the worker.", flush=True)
 
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every view

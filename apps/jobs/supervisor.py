@@ -55,8 +55,11 @@ def _work(subject: str | None, preload: Sequence[str]) -> None:
         os.nice(10)  # searches come first
     with suppress(KeyboardInterrupt):
         django.setup()
+        from apps.jobs.chores import start_chores
         from apps.jobs.runner import work
 
+        if subject is None:
+            start_chores()
         for module in preload:
             import_module(module)
         work(subject)
