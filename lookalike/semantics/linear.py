@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers
+from lookalike.parallel import product
 from lookalike.rows import blocks
 from lookalike.semantics.calibration import fit_pooled_platt, platt_probabilities, sigmoid
 
@@ -79,12 +80,12 @@ class _Ridge:
         for rows in blocks(len(labels)):
             centred = embeddings[rows] - self.mean
             scatter += centred.T @ centred
-            moments += centred.T @ labels[rows]
+            moments += product(centred.T, labels[rows].astype(float))
         self.spectrum, self.basis = np.linalg.eigh(scatter)
         self.moments, self.names = self.basis.T @ moments, self.basis.T @ names.T
 
     def rotated(self, rows: slice | Integers) -> Floats:
-        return (self.embeddings[rows] - self.mean) @ self.basis
+        return product(self.embeddings[rows] - self.mean, self.basis)
 
     def leverages(self, rotated: Floats, penalty: float) -> Floats:
         return (rotated**2 @ (1 / (self.spectrum + penalty)) + 1 / len(self.labels))[:, None]
@@ -101,7 +102,7 @@ class _Ridge:
         for penalty in PENALTIES:
             learned, named = self.weights(penalty)
             kept = 1 - self.leverages(rotated, penalty)
-            residuals, pull = (targets - rotated @ learned) / kept, rotated @ named / kept
+            residuals, pull = (targets - product(rotated, learned)) / kept, product(rotated, named) / kept
             # Residuals are linear in the trust, so its best value has a closed form.
             energy = float(np.sum(pull**2))
             trust = max(0.0, float(np.sum(residuals * pull)) / energy) if energy > 1e-12 else 0.0
@@ -115,7 +116,7 @@ class _Ridge:
         examples = self.labels.sum(axis=0)
         for rows in blocks(count):
             rotated, labels = self.rotated(rows), self.labels[rows]
-            targets, fitted = labels - self.rates, rotated @ weights
+            targets, fitted = labels - self.rates, product(rotated, weights)
             residuals = (targets - fitted) / (1 - self.leverages(rotated, penalty))
             # Leaving a row out also shifts the base rate against its label. That is noise for a rare concept,
             # so the score keeps the base rate of all rows.

@@ -9,6 +9,7 @@ import numba
 import numpy as np
 
 from lookalike.arrays import Flags, Floats
+from lookalike.parallel import product
 
 # The prior operator counts for this many examples.
 RHO = 1.0
@@ -37,7 +38,9 @@ def simplex_operator(images: Floats, texts: Floats, *, rho: float = RHO) -> Floa
     left, right = (images.T / bounds, images) if thin else (gram / bounds, None)
     operator, ahead = prior, prior.copy()
     for step in range(_STEPS):
-        descent = left @ ahead if right is None else left @ (right @ ahead) + rho / bounds * ahead
+        descent = (
+            product(left, ahead) if right is None else product(left, right @ ahead) + rho / bounds * ahead
+        )
         if _advance(operator, ahead, pull - descent, step / (step + 3)) < _TOLERANCE:
             break
     return operator

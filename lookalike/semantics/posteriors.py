@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers
+from lookalike.parallel import product
 from lookalike.records import Matrix
 from lookalike.rows import blocks
 from lookalike.semantics.calibration import assign_folds
@@ -43,7 +44,7 @@ class Classifier:
     intercepts: Floats
 
     def logits(self, features: Features) -> Floats:
-        return features @ self.weights.T + self.intercepts
+        return product(features, self.weights.T) + self.intercepts
 
     def posteriors(self, features: "Features | Matrix") -> Floats:
         """Float32 (m, c): each row of `features` (m, d) as a point of the simplex."""
@@ -133,7 +134,7 @@ class Regression:
         logs = log_softmax(self._classifier(parameters).logits(self.features))
         errors = np.exp(logs) - self.targets
         totals = errors.sum(axis=0)
-        slopes = self.scale * (self.features.T @ errors - np.outer(self.mean, totals))
+        slopes = self.scale * (product(self.features.T, errors) - np.outer(self.mean, totals))
         gradient = np.concatenate([slopes.ravel(), totals, [np.vdot(slopes, self.names)]])
         loss = penalty / 2 * float(parameters @ parameters) - float(np.vdot(logs, self.targets))
         return loss, gradient + penalty * parameters

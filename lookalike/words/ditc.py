@@ -13,9 +13,13 @@ import numba
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
+from lookalike.parallel import in_parallel
+from lookalike.rows import EVERY, blocks
 
 # A block's scores against 500 centres stay in the processor's cache.
 _BLOCK_WORDS = 512
+# What a thread takes at a time.
+_PIECE_WORDS = 16 * _BLOCK_WORDS
 # Stands in for a probability of zero under a logarithm.
 _TINY = np.float32(1e-30)
 # Nats below which a divergence is float32 rounding.
@@ -120,9 +124,9 @@ class _Words:
         # A word that never occurs may have 0 / 0 for a distribution.
         return block if self.mass[rows].all() else np.nan_to_num(block)
 
-    def blocks(self) -> Iterator[tuple[slice, Floats]]:
-        for start in range(0, len(self.mass), _BLOCK_WORDS):
-            rows = slice(start, start + _BLOCK_WORDS)
+    def blocks(self, piece: slice = EVERY) -> Iterator[tuple[slice, Floats]]:
+        start, stop, _ = piece.indices(len(self.mass))
+        for rows in blocks(stop, _BLOCK_WORDS, start=start):
             yield rows, self.read(rows)
 
 
@@ -150,15 +154,20 @@ def _start(words: _Words, clusters: int, rng: np.random.Generator) -> Integers:
 def _reassign(words: _Words, log_centres: Floats, occupied: Integers) -> tuple[Integers, Floats, Floats]:
     """Each word's nearest `occupied` centre (w,), its divergence (w,), and p(cluster, class) (J, c)."""
     assignment, cross_entropy = np.zeros(len(words.mass), dtype=np.intp), np.zeros(len(words.mass))
-    joint = np.zeros_like(log_centres)
-    if len(occupied):
-        columns = np.ascontiguousarray(log_centres[occupied].T, dtype=np.float32)
-        for rows, block in words.blocks():
+    columns = np.ascontiguousarray(log_centres[occupied].T, dtype=np.float32)
+
+    def reassign(piece: slice) -> Floats:
+        joint = np.zeros_like(log_centres)
+        for rows, block in words.blocks(piece):
             closeness = block @ columns
             nearest = closeness.argmax(axis=1)
             assignment[rows] = occupied[nearest]
             cross_entropy[rows] = -closeness[np.arange(len(block)), nearest]
             _accumulate(joint, assignment[rows], words.mass[rows], block)
+        return joint
+
+    pieces = blocks(len(words.mass), _PIECE_WORDS) if len(occupied) else []
+    joint = sum(in_parallel(reassign, pieces), np.zeros_like(log_centres))
     return assignment, cross_entropy - words.entropy, joint
 
 

@@ -3,8 +3,11 @@
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
+from lookalike.parallel import in_parallel
+from lookalike.rows import blocks
 
 _ROUNDS = 10
+_PIECE_POINTS = 4096  # that a thread takes at a time
 # A block of this many scores stays in the processor's cache between the product and the search.
 _BLOCK_SCORES = 1 << 17
 
@@ -32,8 +35,9 @@ def learn_centres(points: Floats, count: int, *, seed: int = 0) -> Floats:
     distinct = np.unique((points * random.random(points.shape[1])).sum(axis=1), return_index=True)[1]
     centres = points[random.permutation(distinct)[:count]].astype(np.float32)
     coordinates = np.ascontiguousarray(points.T)
+    pieces = [points[rows] for rows in blocks(len(points), _PIECE_POINTS)]
     for _ in range(_ROUNDS):
-        nearest = nearest_centres(points, centres)
+        nearest = np.concatenate(list(in_parallel(lambda piece: nearest_centres(piece, centres), pieces)))
         members = np.bincount(nearest, minlength=len(centres))[:, None]
         sums = np.stack([np.bincount(nearest, values, len(centres)) for values in coordinates], axis=1)
         np.divide(sums, members, out=centres, where=members > 0)
