@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 import numpy as np
-from django.conf import settings
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from apps.indexing.encoders import load_encoder
+from apps.indexing.encoders import discreetly, search_encoder
 from apps.indexing.labellers import (
     Features,
     Labeller,
@@ -29,6 +28,7 @@ from apps.library.models import Collection
 from lookalike import colour
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.encoder import Encoder
+from lookalike.encoder.layout import common_identity
 from lookalike.errors import UserError
 from lookalike.evaluation.labelling import Marksheet
 from lookalike.imaging import Picture, decode
@@ -82,7 +82,9 @@ class Generation:
         if stored["format"] != FORMAT:
             raise FileNotFoundError(f"{folder} holds no index of format {FORMAT}")
         self.folder, self.name = folder, folder.name
-        self.manifest = TypeAdapter(Manifest).validate_python(stored)
+        self.manifest = TypeAdapter(Manifest).validate_python(
+            stored | {"encoder": common_identity(stored["encoder"])}
+        )
         self.arrays: dict[str, NDArray] = {
             name: np.asarray(np.load(folder / f"{name}.npy", "r")) for name in stored["arrays"]
         }
@@ -117,11 +119,12 @@ class Generation:
     def encoder(self) -> Encoder | None:
         if not self.manifest.model:
             return None
-        encoder = load_encoder(self.manifest.model, threads=settings.THREADS)
+        encoder = search_encoder(self.manifest.model)
         if encoder.identity != self.manifest.encoder:
             raise UserError("The model has changed since this collection was indexed. Rescan the collection.")
         return encoder
 
+    @discreetly()
     def _match(self, text: str) -> TextMatch | None:
         """How likely each image (n,) is to show what free `text` says. None without an image-text model."""
         if (encoder := self.encoder) is None:
@@ -135,6 +138,7 @@ class Generation:
         """Some rows of the array `name`."""
         return self._records.get(name, self.arrays[name])[np.array(rows, np.intp)]
 
+    @discreetly()
     def example(self, picture: Picture) -> Example:
         """The descriptors that `picture` would get as a member of the collection."""
         encoder, labeller = self.encoder, self.manifest.labeller

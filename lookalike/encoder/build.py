@@ -1,6 +1,5 @@
 """Turning published weights into the folder that `Encoder` loads."""
 
-import hashlib
 import math
 import shutil
 from collections.abc import Callable, Sequence
@@ -13,7 +12,7 @@ from lookalike.arrays import Floats, Pixels
 from lookalike.encoder.cache import Progress
 from lookalike.encoder.checkpoint import Checkpoint
 from lookalike.encoder.errors import EncoderError
-from lookalike.encoder.layout import IMAGE_GRAPH, RECIPE, TEXT_GRAPH, TOKEN_TABLE, TOKENIZER, Manifest
+from lookalike.encoder.layout import IMAGE_GRAPH, TEXT_GRAPH, TOKEN_TABLE, TOKENIZER, Manifest, identity_of
 from lookalike.encoder.merging import MERGES
 from lookalike.encoder.products import Precision
 from lookalike.encoder.runtime import embed, open_session, open_tokenizer
@@ -49,9 +48,8 @@ def build(source: Path, folder: Path, progress: Progress) -> None:
     except (IndexError, ValueError, Fail, InvalidArgument, InvalidGraph, RuntimeException) as error:
         raise EncoderError(f"The files in {source} do not make a SigLIP model: {error}") from error
     report(3)
-    digest = hashlib.sha256(f"{checkpoint.digest()} {RECIPE} {text_precision}".encode()).hexdigest()
     Manifest(
-        identity=f"{digest[:12]}-{image_precision}",
+        identity=identity_of(checkpoint.digest()),
         image_precision=image_precision,
         text_precision=text_precision,
         dimensions=checkpoint.shape("text_model.head.bias")[0],

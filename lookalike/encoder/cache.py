@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from lookalike.encoder.errors import EncoderError
 from lookalike.encoder.integrity import damage_in, is_sound, write_checksums
-from lookalike.encoder.layout import PUBLISHED_FILES, RECIPE, Manifest
+from lookalike.encoder.layout import PUBLISHED_FILES, RECIPE, Manifest, common_identity
 
 Progress = Callable[[str, int, int], None]
 
@@ -94,7 +94,7 @@ def _publish(model: str, folder: Path, progress: Progress) -> None:
 
 def _delete(folder: Path) -> None:
     with suppress(OSError, TypeError, ValueError):
-        shutil.rmtree(prompts_folder(folder.parent, Manifest.read(folder).identity))
+        shutil.rmtree(prompts_folder(folder.parent, common_identity(Manifest.read(folder).identity)))
     shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -1,6 +1,8 @@
 """What a model's folder holds, as published and as built."""
 
+import hashlib
 import json
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
@@ -22,6 +24,19 @@ MANIFEST = "manifest.json"
 BUILT_FILES = (MANIFEST, IMAGE_GRAPH, "image.weights", TEXT_GRAPH, "text.weights", TOKEN_TABLE, TOKENIZER)
 CHECKSUMS = "checksums.json"
 PAGE = 4096  # bytes
+
+
+def identity_of(digest: str) -> str:
+    """What names the embeddings of the published files with this `digest`, under this recipe.
+
+    It names the precisions that the recipe aims for. Those that a processor falls back to agree with them.
+    """
+    return hashlib.sha256(f"{digest} {RECIPE} blocks".encode()).hexdigest()[:12] + "-int8"
+
+
+def common_identity(stored: str) -> str:
+    """Builds and indexes of version 0.1.0 name the image precision of the machine that made them."""
+    return re.sub(r"-(uint8|float32)$", "-int8", stored)
 
 
 @dataclass(frozen=True)

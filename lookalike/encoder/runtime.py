@@ -11,7 +11,14 @@ from tokenizers import Padding, Tokenizer, Truncation
 
 from lookalike.arrays import Floats, Pixels
 from lookalike.encoder.errors import EncoderError
-from lookalike.encoder.layout import IMAGE_GRAPH, TEXT_GRAPH, TOKEN_TABLE, TOKENIZER, Manifest
+from lookalike.encoder.layout import (
+    IMAGE_GRAPH,
+    TEXT_GRAPH,
+    TOKEN_TABLE,
+    TOKENIZER,
+    Manifest,
+    common_identity,
+)
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -28,7 +35,7 @@ class Encoder:
     def __init__(self, folder: Path, *, threads: int = 1) -> None:
         manifest = _Lazy(folder, lambda: Manifest.read(folder)).get()
         self.folder = folder
-        self.identity = manifest.identity
+        self.identity = common_identity(manifest.identity)
         self.dimensions = manifest.dimensions
         self.logit_scale = manifest.logit_scale
         self.logit_bias = manifest.logit_bias
@@ -69,6 +76,7 @@ def open_session(graph: Path, *, threads: int) -> "InferenceSession":
     # Imported here because most processes that import this package never embed anything.
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()  # for a notebook that imported it before Lookalike
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
