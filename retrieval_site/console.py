@@ -1,5 +1,6 @@
 """The `lookalike` console script, which `manage.py` also runs."""
 
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -8,8 +9,11 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
+from lookalike.environment import give_blas_one_thread
+
 
 def set_up() -> None:
+    give_blas_one_thread()
     os.environ["DJANGO_SETTINGS_MODULE"] = "retrieval_site.settings"
     django.setup()
 
@@ -17,6 +21,7 @@ def set_up() -> None:
 def main() -> None:
     # Workers inherit this. With the model's weights in huge pages, they index 3% faster.
     os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
+    speak_utf8()
     try:
         set_up()
     except (ImproperlyConfigured, OSError) as error:
@@ -27,6 +32,15 @@ def main() -> None:
         print(version("lookalike"))
     else:
         execute_from_command_line()
+
+
+def speak_utf8() -> None:
+    """An ASCII locale cannot name most files, and Python settles that as it starts. So it starts again."""
+    if sys.getfilesystemencoding() == "ascii" and os.environ.get("PYTHONUTF8") != "1":
+        os.environ["PYTHONUTF8"] = "1"  # for children too
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # Latin-1, for one, lacks our quotation marks
 
 
 def overview() -> str:
