@@ -1,9 +1,11 @@
+import shutil
 from pathlib import Path
 
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from apps.jobs.models import Run
 from apps.library.models import Collection
 from apps.library.trash import Trashable
 
@@ -32,6 +34,11 @@ class Report(Trashable):
 
     def get_absolute_url(self) -> str:
         return reverse("report", args=[self.pk])
+
+    def erase(self) -> None:
+        Run.objects.filter(subject=self.subject).delete()
+        shutil.rmtree(self.storage, ignore_errors=True)
+        super().erase()
 
     @property
     def subject(self) -> str:

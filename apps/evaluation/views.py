@@ -2,6 +2,7 @@
 
 import shutil
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -12,7 +13,8 @@ from apps.evaluation.figures import RetrievalFigures, found_rates
 from apps.evaluation.forms import EvaluationForm, StudyForm
 from apps.evaluation.models import Report
 from apps.evaluation.studies import tallies
-from apps.jobs.models import Run, State
+from apps.indexing.deleting import cancel_runs
+from apps.jobs.models import State
 from apps.jobs.progress import present_run, progress_of
 from apps.library.access import visible_collection
 from apps.library.spreadsheets import csv_download
@@ -55,7 +57,7 @@ def evaluate_files(request: HttpRequest) -> HttpResponse:
 
 @admin_required
 def report(request: HttpRequest, pk: int) -> HttpResponse:
-    shown = get_object_or_404(Report, pk=pk)
+    shown = _report(pk)
     run = present_run(shown.subject)
     context = {
         "report": shown,
@@ -72,7 +74,7 @@ def report(request: HttpRequest, pk: int) -> HttpResponse:
 
 @admin_required
 def download(request: HttpRequest, pk: int, kind: str) -> HttpResponseBase:
-    shown = get_object_or_404(Report, pk=pk)
+    shown = _report(pk)
     if kind == "csv":
         return csv_download(f"report-{pk}.csv", exports.as_rows(shown))
     headers = {"Content-Disposition": f'attachment; filename="report-{pk}.json"'}
@@ -82,11 +84,15 @@ def download(request: HttpRequest, pk: int, kind: str) -> HttpResponseBase:
 @admin_required
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    shown = get_object_or_404(Report, pk=pk)
-    Run.objects.filter(subject=shown.subject).delete()
-    shutil.rmtree(shown.storage, ignore_errors=True)
-    shown.delete()
+    shown = _report(pk)
+    cancel_runs(shown.subject)
+    shown.trash()
+    messages.success(request, "The report is in the trash.")
     return redirect("evaluate", shown.collection.name) if shown.collection else redirect("evaluate_files")
+
+
+def _report(pk: int) -> Report:
+    return get_object_or_404(Report, pk=pk, collection__trashed=None)
 
 
 def _listed(**where: object) -> list[Report]:

@@ -1,44 +1,52 @@
-"""Deleting a collection: it disappears at once, and its images are cleared away a batch at a time."""
+"""Deleting a collection for good. Its images are cleared away a batch at a time."""
 
 import shutil
 
 from django.db import transaction
-from django.db.models import ManyToOneRel
+from django.db.models import ManyToOneRel, Q
+from django.utils import timezone
 
 from apps.indexing.descriptors import forget
 from apps.indexing.generations import live_generation
-from apps.indexing.models import index_folder
+from apps.indexing.models import LiveIndex, index_folder
 from apps.indexing.shelf import shelf_folder
 from apps.indexing.visual_words import forget_words
 from apps.jobs import queue
 from apps.jobs.models import Job, Run, State
-from apps.library.models import Collection, Image
+from apps.library.locks import originals_lock
+from apps.library.models import Collection
 from apps.library.removal import DELETED_AT_ONCE, delete_rows
+from apps.library.trash import KEPT_FOR, Trashable
 from lookalike.progress import OnProgress, no_progress
 
 
 def delete_collection(collection: Collection) -> None:
-    """Remove the collection and its uploads. A folder indexed in place is left alone.
+    """For workers and commands. Remove the collection and its uploads, but never a folder indexed in place.
 
     A worker clears away a large one, or one on which a job must stop first, lest that leave files behind.
     """
     step = queue.Step(clear, 0, "Deleting", {"pk": collection.pk}, "pictures")
     runs = Run.objects.filter(subject=collection.subject)
     with transaction.atomic():
-        for run in runs.filter(state=State.RUNNING):
-            queue.cancel(run)
+        cancel_runs(collection.subject)
         runs.exclude(jobs__state=State.RUNNING).delete()
+        LiveIndex.objects.filter(collection=collection).delete()
         is_busy = runs.exists()
-        # No other collection can have a name with a slash, and the old name is free again.
-        Collection.objects.filter(pk=collection.pk).update(deleted=True, name=f"/{collection.pk}")
-        for relation in Collection._meta.get_fields():
-            if isinstance(relation, ManyToOneRel) and relation.related_model is not Image:
-                relation.field.model._base_manager.filter(collection=collection).delete()
+        if not collection.trashed:
+            collection.trash()
+        Collection.with_trashed.filter(pk=collection.pk).update(
+            deleted=True, trashed=timezone.now() - KEPT_FOR
+        )
         queue.start(collection.subject, [step], f"Delete {collection}")
     live_generation(collection)  # which lets go of its files
     if not (is_busy or collection.images.all()[DELETED_AT_ONCE:].exists()):
         clear_away(collection)
         runs.delete()
+
+
+def cancel_runs(subject: str) -> None:
+    for run in Run.objects.filter(subject=subject, state=State.RUNNING):
+        queue.cancel(run)
 
 
 def half_deleted() -> list[Collection]:
@@ -53,6 +61,15 @@ def clear(job: Job, pk: int) -> None:
 
 
 def clear_away(collection: Collection, progress: OnProgress = no_progress) -> None:
+    with originals_lock():
+        _clear_away(collection, progress)
+
+
+def _clear_away(collection: Collection, progress: OnProgress) -> None:
+    for relation in Collection._meta.get_fields():
+        if isinstance(relation, ManyToOneRel) and issubclass(model := relation.field.model, Trashable):
+            for thing in model.with_trashed.filter(Q(collection=collection)):
+                thing.erase()
     done, total = 0, collection.images.count()
     for digests in delete_rows(collection.images.all()):
         forget(digests)

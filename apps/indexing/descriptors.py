@@ -51,7 +51,7 @@ def embeddings_by(encoder_identity: str) -> Kind:
 
 def forget(digests: Iterable[str]) -> None:
     """Delete the descriptors and renditions of those of `digests` that no collection holds any longer."""
-    holders = Image.objects.exclude(presence=Presence.REMOVED)
+    holders = Image.objects.exclude(presence=Presence.REMOVED, removal=None)  # the trash holds its own
     for batch in batches(sorted(set(digests) - {""})):
         unused = set(batch) - set(holders.filter(digest__in=batch).values_list("digest", flat=True))
         for digest in unused:

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 
 from apps.indexing.generations import concept_key
+from apps.indexing.stale_forms import VersionedForm
 from apps.library import tables
 from apps.library.decoding import read_sheet_safely
 from apps.library.models import Collection
@@ -96,11 +97,15 @@ class NewCollectionForm(forms.ModelForm):
             point_at(self.instance, folder)
         collection = super().save()
         if table := self.cleaned_data["metadata"]:
-            tables.add_table(collection, table[0], table[1], tables.State.OFFERED)
+            try:
+                tables.add_table(collection, table[0], table[1], tables.State.OFFERED)
+            except UserError:
+                collection.delete()  # which frees its name for another try
+                raise
         return collection
 
 
-class DetailsForm(forms.ModelForm):
+class DetailsForm(VersionedForm, forms.ModelForm):
     model = forms.ChoiceField(
         required=False, help_text="Search goes on with the old one until the new index is whole."
     )
@@ -120,6 +125,11 @@ class DetailsForm(forms.ModelForm):
             *MODELS.items(),
         ]
 
+    def save(self, commit: bool = True) -> Collection:
+        self.instance.save(update_fields=set(self.fields) - {"members"})
+        self.instance.members.set(self.cleaned_data["members"])
+        return self.instance
+
 
 class LabellerForm(forms.ModelForm):
     class Meta:
@@ -130,10 +140,12 @@ class LabellerForm(forms.ModelForm):
 
 class RenameForm(forms.Form):
     old = forms.CharField()
-    new = forms.CharField(required=False, max_length=MAX_CONCEPT_LENGTH)
+    new = forms.CharField(
+        max_length=MAX_CONCEPT_LENGTH, error_messages={"required": "Type the label's new name."}
+    )
 
 
-class DescriptionForm(forms.Form):
+class DescriptionForm(VersionedForm, forms.Form):
     labels = forms.CharField(
         required=False, max_length=5000, help_text="One on each line.", widget=forms.Textarea({"rows": 3})
     )
@@ -146,7 +158,7 @@ class DescriptionForm(forms.Form):
         return self.cleaned_data["caption"].replace("\r\n", "\n")
 
 
-class VocabularyForm(forms.Form):
+class VocabularyForm(VersionedForm, forms.Form):
     concepts = forms.CharField(
         required=False,
         label="Concepts, one on each line",

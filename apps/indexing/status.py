@@ -8,6 +8,7 @@ from apps.jobs.models import State
 from apps.jobs.progress import Progress, present_run, progress_of
 from apps.library import ledger
 from apps.library.models import Collection
+from apps.library.uploads import unindexed
 
 
 @dataclass(frozen=True)
@@ -34,4 +35,5 @@ def status_of(collection: Collection) -> Status:
 
 
 def file_counts(collection: Collection) -> dict[str, int]:
-    return until_changed(collection, "tally", lambda: ledger.tally(collection))
+    uploaded = unindexed(collection).count()  # which changes without a run
+    return until_changed(collection, ("tally", uploaded), lambda: ledger.tally(collection))

@@ -1,5 +1,7 @@
 """Concepts that people make from a search's marks, and that the machine then looks for in every image."""
 
+from itertools import chain, count
+
 import numpy as np
 from django.contrib.auth.models import User
 
@@ -13,6 +15,7 @@ from lookalike.records import Records
 from lookalike.rows import blocks
 from lookalike.semantics.given import with_given_labels
 from lookalike.semantics.taught import learn_from_marks
+from lookalike.semantics.vocabulary import everyday_concepts
 
 FEWEST_EXAMPLES = 2
 MOST_CONCEPTS = 200
@@ -32,9 +35,13 @@ def teach(
         raise UserError(
             "This collection knows only colours, so it cannot learn a concept. Give it some labels."
         )
-    if key in map(concept_key, manifest.concepts[: len(manifest.examples)]):
-        raise UserError(f"“{name}” is one of the collection's labels. Choose another name.")
     taught = {concept_key(each.name): each for each in collection.taught.all()}
+    own = manifest.concepts[: len(manifest.concepts) - len(manifest.taught)]
+    if key in map(concept_key, own) or (key not in taught and key in _built_in(collection)):
+        raise UserError(
+            f"“{name}” already means something to everybody who searches here. "
+            f"Choose another name, such as “my {name}”."
+        )
     concept = taught.get(key) or TaughtConcept(
         collection=collection, owner=user, name=name, positives=[], negatives=[]
     )
@@ -51,6 +58,16 @@ def teach(
     if concept.pk is None and len(taught) >= MOST_CONCEPTS:
         raise UserError(f"A collection may be taught {MOST_CONCEPTS} concepts. Delete one first.")
     concept.save()
+
+
+def free_concept_name(collection: Collection, wish: str) -> str:
+    taken = {concept_key(each.name) for each in collection.taught.all()}
+    names = chain([wish], (f"{wish[:95]} {number}" for number in count(2)))
+    return next(name for name in names if concept_key(name) not in taken)
+
+
+def _built_in(collection: Collection) -> set[str]:
+    return set(map(concept_key, collection.vocabulary or everyday_concepts()))
 
 
 def write_taught(draft: Draft, taught: list[TaughtConcept], content: Records) -> None:

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from apps.indexing.views import bringing, collections, concepts, metadata
+from apps.indexing.views import bringing, collections, concepts, metadata, trash
 
 of_a_collection = [
     path("status", collections.status, name="status"),
@@ -22,5 +22,7 @@ urlpatterns = [
     path("", collections.home, name="home"),
     path("upload/", bringing.upload, name="upload"),
     path("sample/", bringing.sample, name="sample"),
+    path("trash/", trash.trash, name="trash"),
+    path("trash/<int:pk>/thumbnail", trash.thumbnail, name="trash_thumbnail"),
     path("c/<str:name>/", include(of_a_collection)),
 ]

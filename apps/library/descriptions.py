@@ -1,7 +1,8 @@
 """What is said of an image: inside its file, in metadata beside it, and by an admin. Later layers win."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
+from functools import reduce
 from typing import Any
 
 from django.db import transaction
@@ -12,6 +13,8 @@ from lookalike.metadata import Embedded
 
 Layer = dict[str, Any]  # as stored: any of COMBINED, with dates as ISO text
 COMBINED = ["labels", "caption", "keywords", "date", "split", "fields"]
+DROPPED = "dropped"  # in `edits`: each case-folded label that is hidden, with its DroppedLabel's id
+OTHER_DATE = "Date of a copy"
 
 
 def layer(**said: Any) -> Layer:
@@ -29,47 +32,98 @@ def overlaid(below: Layer, above: Layer) -> Layer:
     return below | above | ({"fields": fields} if fields else {})
 
 
+def joined(own: Layer, copys: Layer) -> Layer:
+    """All that is said of two copies of one picture. Where they disagree, both are kept."""
+
+    def both(first: str, second: str, gap: str) -> str:
+        return first if second in first.split(gap) or second == first else f"{first}{gap}{second}".strip(gap)
+
+    fields, more = dict(own.get("fields", {})), dict(copys.get("fields", {}))
+    if "date" in own and copys.get("date", own["date"]) != own["date"]:
+        more[OTHER_DATE] = copys["date"]
+    fields |= {name: both(fields.get(name, ""), text, "; ") for name, text in more.items()}
+    lists = {key: [*dict.fromkeys(own.get(key, []) + copys.get(key, []))] for key in ("labels", "keywords")}
+    caption = both(own.get("caption", ""), copys.get("caption", ""), "\n")
+    return copys | own | lists | {"caption": caption, "fields": fields}
+
+
+def said_of(image: Image) -> Layer:
+    """Its labels are as they were given: neither renamed nor dropped."""
+    own = overlaid(overlaid(image.embedded, image.given), image.edits)
+    return reduce(joined, (image.inherited or {}).values(), own)
+
+
 def combine(image: Image) -> None:
-    """Set the columns that search reads from the image's three layers."""
-    said = overlaid(overlaid(image.embedded, image.given), image.edits)
-    renames = image.collection.renames
-    labels = (renames.get(label.casefold(), label) for label in said.get("labels", []))
-    image.labels = sorted({label.casefold(): label for label in labels if label}.values())
+    """Set the columns that search reads from the image's layers."""
+    said, renames = said_of(image), image.collection.renames
+    kept = (label for label in said.get("labels", []) if label.casefold() not in said.get(DROPPED, ()))
+    labels = (renames.get(label.casefold(), label) for label in kept)
+    image.labels = sorted({label.casefold(): label for label in labels}.values())
     image.caption, image.split = said.get("caption", ""), said.get("split", "")
     image.keywords, image.fields = said.get("keywords", []), said.get("fields", {})
     image.date = said.get("date")
 
 
-def set_layers(collection: Collection, name: str, layers: dict[int, Layer]) -> None:
-    """Replace one layer of the images with these ids."""
-    for pks in batches(list(layers)):
+def revise(
+    collection: Collection, ids: Sequence[int], layers: list[str], change: Callable[[Image], object]
+) -> None:
+    """Let `change` alter the named `layers` of each image, which nobody else can write meanwhile."""
+    for pks in batches(ids):
         with transaction.atomic():
             for image in collection.images.select_for_update().filter(pk__in=pks):
-                setattr(image, name, layers[image.pk])
+                change(image)
                 combine(image)
-                image.save(update_fields=[name, *COMBINED])
+                image.save(update_fields=[*layers, *COMBINED])
             Words.objects.filter(image__in=pks).delete()
 
 
-def edit(image: Image, labels: Iterable[str], caption: str) -> None:
+def set_layers(collection: Collection, name: str, layers: dict[int, Layer]) -> None:
+    """Replace one layer of the images with these ids."""
+    revise(collection, list(layers), [name], lambda image: setattr(image, name, layers[image.pk]))
+
+
+def edit(image: Image, labels: Iterable[str] | None = None, caption: str | None = None) -> None:
     """Only what differs becomes an edit, so a later metadata file can still correct the rest."""
-    changes = {
-        key: value
-        for key, value in (("labels", sorted(labels)), ("caption", caption))
-        if value != getattr(image, key)
-    }
-    set_layers(image.collection, "edits", {image.pk: image.edits | changes})
+
+    def change(row: Image) -> None:
+        changes: Layer = {} if caption in (None, row.caption) else {"caption": caption}
+        if labels is not None and (typed := sorted(labels)) != row.labels:
+            reveal(row, typed)
+            # Dropped labels stay, out of sight, for the trash to bring back.
+            given, dropped = said_of(row).get("labels", []), row.edits.get(DROPPED, ())
+            changes["labels"] = typed + [label for label in given if label.casefold() in dropped]
+        row.edits |= changes
+        for taken in (row.inherited or {}).values():  # what was typed stands for that too
+            for key in changes:
+                taken.pop(key, None)
+
+    revise(image.collection, [image.pk], ["edits", "inherited"], change)
 
 
-def rename_label(collection: Collection, old: str, new: str) -> None:
-    """Rename a label wherever it is given, now or later. A taken name merges; a blank one drops it."""
-    key = old.casefold()
-    renames = {
-        name: new if target.casefold() == key else target for name, target in collection.renames.items()
-    }
-    renames.pop(new.casefold(), None)
-    collection.renames = renames | {key: new}
-    collection.save(update_fields=["renames"])
-    rows = collection.images.exclude(labels=[]).values_list("pk", "labels", "edits").iterator()
-    affected = {pk: edits for pk, labels, edits in rows if key in map(str.casefold, labels)}
-    set_layers(collection, "edits", affected)  # unchanged, but combined again
+def reveal(image: Image, labels: Iterable[str]) -> None:
+    """Let `labels` show on an image from which they were dropped."""
+    for label in labels:
+        image.edits.get(DROPPED, {}).pop(label.casefold(), None)
+
+
+def inherit(keeper: Image, copy: Image) -> None:
+    """Let `keeper` take over all that is said of `copy`."""
+
+    def change(row: Image) -> None:
+        said = layer(**{key: getattr(copy, key) for key in COMBINED})
+        row.inherited = (row.inherited or {}) | {str(copy.pk): said}
+        reveal(row, copy.labels)
+
+    revise(keeper.collection, [keeper.pk], ["edits", "inherited"], change)
+    note_fields(keeper.collection, keeper.collection.images.get(pk=keeper.pk).fields)
+
+
+def disinherit(keeper: Image, copy: Image) -> None:
+    revise(
+        keeper.collection, [keeper.pk], ["inherited"], lambda row: (row.inherited or {}).pop(str(copy.pk), 0)
+    )
+
+
+def note_fields(collection: Collection, names: Iterable[str]) -> None:
+    collection.field_names = list(dict.fromkeys([*collection.field_names, *names]))
+    collection.save(update_fields=["field_names"])

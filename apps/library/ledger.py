@@ -6,7 +6,9 @@ from django.db.models import Count, F, OuterRef, QuerySet, Subquery, TextField, 
 from django.db.models.functions import Concat
 
 from apps.library.models import Collection, Presence
+from apps.library.uploads import unindexed
 
+UPLOADED = "Its upload has begun. The Add tab can finish it."
 OUTCOMES = ("added", "duplicate", "skipped", "failed", "waiting")
 OTHER_LISTS = ("missing", "note")
 
@@ -30,14 +32,15 @@ def entries(collection: Collection, outcome: str) -> QuerySet:
         ),
         "failed": (images.unreadable(), F("error")),
         "waiting": (images.present().filter(digest="", error=""), Value("")),
-        "missing": (images.filter(presence=Presence.MISSING), Value("The file has gone.")),
+        "missing": (images.missing(), Value("The file has gone.")),
         "note": (images.none(), Value("")),
     }
     rows, reason = lists[outcome]
     notices = collection.notices.filter(outcome=outcome).values_list("path", "reason")
-    return notices.union(rows.annotate(reason=reason).values_list("path", "reason"), all=True).order_by(
-        "path"
-    )
+    parts = [rows.annotate(reason=reason).values_list("path", "reason")]
+    if outcome == "waiting":
+        parts.append(unindexed(collection).annotate(reason=Value(UPLOADED)).values_list("path", "reason"))
+    return notices.union(*parts, all=True).order_by("path")
 
 
 def tally(collection: Collection) -> dict[str, int]:

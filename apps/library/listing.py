@@ -1,13 +1,16 @@
 """What a folder holds."""
 
+import errno
 import hashlib
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
 from django.conf import settings
 
 from apps.library.notices import Outcome, Remark, printable
+from apps.library.originals import open_regular
 from lookalike.imaging import SUFFIXES
 
 LITTER = {
@@ -17,7 +20,11 @@ LITTER = {
 READABLE = "JPEG, PNG, WebP, TIFF, GIF, BMP, AVIF and HEIC"
 NOT_A_PICTURE = f"Not a picture by its name. Lookalike reads {READABLE}."
 
-Stamp = tuple[int, int]  # size and time of last change
+
+class Stamp(NamedTuple):
+    size: int
+    modified: int  # nanoseconds
+    touched: int  # the system's own time of last change, which no program can set back
 
 
 @dataclass
@@ -25,6 +32,11 @@ class Listing:
     pictures: dict[str, Stamp] = field(default_factory=dict)
     others: list[str] = field(default_factory=list)
     failures: list[Remark] = field(default_factory=list)
+
+    @property
+    def out_of_reach(self) -> tuple[str, ...]:
+        """How the paths begin of which nothing is known."""
+        return tuple(failure.path for failure in self.failures)
 
     def fail(self, path: str, reason: str) -> None:
         self.failures.append(Remark(Outcome.FAILED, path, reason))
@@ -44,12 +56,20 @@ def is_picture(name: str) -> bool:
 
 
 def file_digest(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    with open_regular(file) as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
+
+
+def open_within(root: Path, path: str) -> BinaryIO:
+    """Open a file of metadata. Its words are published, so a link to it must stay among the pictures."""
+    target = Path(os.path.realpath(file := root / path))
+    if not any(target.is_relative_to(os.path.realpath(folder)) for folder in (root, file.parent)):
+        raise OSError(errno.EXDEV, "It is a link to a file outside the collection")
+    return open_regular(target)
 
 
 def list_folder(root: Path) -> Listing:
-    """The files below `root`. Links are followed, and each folder is visited once."""
+    """The files below `root`, each folder's once. Links are followed, except into the data folder."""
     listing = Listing()
     visited = {settings.DATA_FOLDER}
     # Linked folders wait until last, so that a folder reached both ways goes by its real name.
@@ -72,10 +92,14 @@ def list_folder(root: Path) -> Listing:
             try:
                 if printable(path) != path:
                     listing.fail(path, "The name is not valid UTF-8. Rename it.")
+                elif entry.is_symlink() and Path(os.path.realpath(entry)).is_relative_to(
+                    settings.DATA_FOLDER
+                ):
+                    listing.fail(path, "It is a link into Lookalike's own data folder.")
                 elif entry.is_dir():
                     (linked if entry.is_symlink() else pending).append(f"{path}/")
                 elif is_picture(entry.name) and (status := entry.stat()) and entry.is_file():
-                    listing.pictures[path] = (status.st_size, status.st_mtime_ns)
+                    listing.pictures[path] = Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
                 elif entry.is_file():
                     listing.others.append(path)
             except OSError as error:

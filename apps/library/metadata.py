@@ -2,18 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import PurePosixPath
 
 from apps.library import tables
-from apps.library.batches import by_pages
+from apps.library.batches import batches, by_pages
 from apps.library.descriptions import Layer, overlaid, set_layers
-from apps.library.listing import NOT_A_PICTURE
-from apps.library.models import Collection, MetadataTable
+from apps.library.fitting import Files, Fit, NamesNoFileError, fit, fit_after
+from apps.library.listing import NOT_A_PICTURE, Listing
+from apps.library.models import Collection, Image, MetadataTable
 from apps.library.notices import Outcome, Remark, replace_notices
-from apps.library.sidecars import read_sidecars
-from apps.library.tables import Fit, State
+from apps.library.sidecars import SidecarReading, read_sidecars, said_by
+from apps.library.tables import State
 from apps.library.writing import write_whole
 from lookalike.errors import UserError
 from lookalike.metadata import read_sheet
@@ -21,51 +21,82 @@ from lookalike.metadata import read_sheet
 FOUND_TABLE = "It may be a table of metadata. An admin can put it to use on the collection's Metadata page."
 
 
-def apply_metadata(collection: Collection, others: list[str]) -> None:
-    """`others` are the paths of the folder's files that are not pictures."""
+def apply_metadata(collection: Collection, listing: Listing) -> None:
+    """What cannot be read just now takes nothing away."""
     present = collection.images.present()
     ids = {path: pk for pk, path in by_pages(present, "path")}
-    layers, sidecars = read_sidecars(collection.root, ids, others)
+    sidecars = _sidecars(collection, ids, listing)
     if not collection.folder:
-        _offer_bundled_tables(collection, others)
+        _offer_bundled_tables(collection, listing.others)
     remarks: list[Remark] = []
-    for fit in _fits(collection, remarks):
-        layers |= {path: overlaid(layers.get(path, {}), said) for path, said in fit.layers.items()}
+    fits, is_whole = _fits(collection, remarks)
+
+    layers = {pk: said_by(each) for pk, each in sidecars.by_image.items()}
+    for at, each in enumerate(fits):
+        # A blank cell of a later version erases the earlier one's.
+        versions = [
+            later for later in fits[at + 1 :] if later.is_namesake_of(each) and later.has_columns_of(each)
+        ]
+        for pk in set(each.layers).difference(*(later.layers for later in versions)):
+            layers[pk] = overlaid(layers.get(pk, {}), each.layers[pk])
     if collection.labels_from_folders:
-        for path in ids:
+        for path, pk in ids.items():
             if folder := PurePosixPath(path).parent.name:
-                layers[path] = (said := layers.get(path, {})) | {"labels": [*said.get("labels", []), folder]}
+                layers[pk] = (said := layers.get(pk, {})) | {"labels": [*said.get("labels", []), folder]}
     _unify_spellings(layers)
-    collection.field_names = list(
-        dict.fromkeys(name for said in layers.values() for name in said.get("fields", {}))
-    )
-    collection.save(update_fields=["field_names"])
-    changes = {ids[path]: said for path, said in layers.items() if said and path in ids}
+
+    changes = {pk: layers[pk] for pk in ids.values() if layers.get(pk)}
     for pk, given in by_pages(present.exclude(given={}), "given"):
+        if pk in sidecars.unknown or not is_whole:
+            layers[pk] = changes[pk] = overlaid(given, changes.get(pk, {}))
         if changes.setdefault(pk, {}) == given:
             del changes[pk]
     set_layers(collection, "given", changes)
-
-    sources = {str(collection.root / table.source) for table in collection.tables.filter(state=State.ACTIVE)}
-    for path in others:
-        is_table = tables.is_table(path)
-        used = path in sidecars or (is_table and str(collection.root / path) in sources)
-        remarks.append(
-            Remark(
-                Outcome.SKIPPED,
-                path,
-                "Read as metadata." if used else FOUND_TABLE if is_table else NOT_A_PICTURE,
-            )
-        )
-    replace_notices(collection, "metadata", remarks)
+    _name_fields(collection, layers)
+    replace_notices(collection, "metadata", remarks + _on_others(collection, listing.others, sidecars))
 
 
 def offer_found_table(collection: Collection, path: str, state: State) -> MetadataTable:
     """Take up a table that lies among the collection's files."""
-    source = collection.root / path
     # A table called "metadata" describes its own folder. Others often sit apart, as COCO's do.
     base = path[: path.rfind("/") + 1] if _is_bundled(path) else ""
-    return tables.add_table(collection, path, tables.read_source(source), state, source=path, base=base)
+    data = tables.read_again(collection, path)
+    return tables.add_table(collection, path, data, state, source=path, base=base)
+
+
+def _sidecars(collection: Collection, ids: dict[str, int], listing: Listing) -> SidecarReading:
+    earlier = dict(by_pages(collection.images.present().filter(sidecars__isnull=False), "sidecars"))
+    reading = read_sidecars(collection.root, ids, listing, earlier)
+    now = reading.by_image
+    changed = [
+        Image(pk=pk, sidecars=now.get(pk)) for pk in {*now, *earlier} if now.get(pk) != earlier.get(pk)
+    ]
+    for images in batches(changed):
+        Image.objects.bulk_update(images, ["sidecars"])
+    return reading
+
+
+def _name_fields(collection: Collection, layers: dict[int, Layer]) -> None:
+    keepers = by_pages(collection.images.present().filter(inherited__isnull=False), "fields")
+    names = [name for said in layers.values() for name in said.get("fields", {})]
+    collection.field_names = list(dict.fromkeys(names + [name for _, fields in keepers for name in fields]))
+    collection.save(update_fields=["field_names"])
+
+
+def _on_others(collection: Collection, others: list[str], sidecars: SidecarReading) -> list[Remark]:
+    """What became of the files that are not pictures."""
+    used = {path for each in sidecars.by_image.values() for path in each}
+    sources = {collection.root / table.source for table in collection.tables.filter(state=State.ACTIVE)}
+
+    def remark(path: str) -> Remark:
+        if path in sidecars.failures:
+            return Remark(Outcome.FAILED, path, sidecars.failures[path])
+        is_table = tables.is_table(path)
+        if path in used or (is_table and collection.root / path in sources):
+            return Remark(Outcome.SKIPPED, path, "Read as metadata.")
+        return Remark(Outcome.SKIPPED, path, FOUND_TABLE if is_table else NOT_A_PICTURE)
+
+    return list(map(remark, others))
 
 
 def _is_bundled(path: str) -> bool:
@@ -75,53 +106,89 @@ def _is_bundled(path: str) -> bool:
 
 
 def _offer_bundled_tables(collection: Collection, others: list[str]) -> None:
-    known = set(collection.tables.values_list("name", flat=True))
-    for path in others:
-        if _is_bundled(path) and path not in known:
+    known = {table.name: table for table in collection.tables.all()}
+    for path in filter(_is_bundled, others):
+        if (table := known.get(path)) is None:
             offer_found_table(collection, path, State.OFFERED)
+        elif table.problem and table.source == path and not _is_as_stored(table):  # refused, and since mended
+            write_whole(table.file, tables.read_again(collection, path))
+            collection.tables.filter(pk=table.pk).update(state=State.OFFERED)
 
 
-def _fits(collection: Collection, remarks: list[Remark]) -> Iterator[Fit]:
-    """The tables in use, those that came with the pictures first so that the admin's own override them."""
-    wanted = list(collection.tables.exclude(state=State.UNUSED).order_by("pk"))
-    names = tables.names_of(collection) if wanted else {}
-    fits = {table: fit for table in wanted if (fit := _checked(table, names, remarks))}
-    if replacement := max((table.pk for table in fits if table.replaces_others), default=None):
-        for table in [table for table in fits if table.replaces_others and table.pk < replacement]:
-            del fits[table]
-            tables.delete_table(table)
-    for table in sorted(fits, key=lambda table: not (table.source == table.name and _is_bundled(table.name))):
-        remarks += [Remark(Outcome.NOTE, table.name, note) for note in fits[table].sheet.notes]
-        remarks += [Remark(Outcome.NOTE, *row) for row in fits[table].unmatched]
-        yield fits[table]
+def _is_as_stored(table: MetadataTable) -> bool:
+    return table.file.exists() and table.file.read_bytes() == tables.read_again(
+        table.collection, table.source
+    )
 
 
-def _checked(table: MetadataTable, names: Mapping[str, str], remarks: list[Remark]) -> Fit | None:
-    kept = table.file.read_bytes()
-    if table.source and table.state == State.ACTIVE:
+def _fits(collection: Collection, remarks: list[Remark]) -> tuple[list[Fit], bool]:
+    """The tables in use, and whether all could be read.
+
+    Those that came with the pictures are first, so that the admin's own override them.
+    """
+    files, fits, is_whole = Files(collection), list[Fit](), True
+    for table in collection.tables.exclude(state=State.UNUSED).order_by("pk"):
         try:
-            with suppress(OSError):  # the source has gone, and the copy serves
-                if (latest := tables.read_source(table.collection.root / table.source)) != kept:
-                    fit = tables.fit(table, read_sheet(latest, table.name), names)
-                    write_whole(table.file, latest)
-                    return fit
+            if table.state == State.ACTIVE:
+                fits.append(_renewed(table, files, remarks))
+            else:
+                fits = _adopted(table, files, fits)
         except UserError as error:
-            remarks.append(Remark(Outcome.NOTE, table.name, f"Its earlier version stays in use. {error}"))
-    row = MetadataTable.objects.filter(pk=table.pk)
+            if table.state == State.ACTIVE and not isinstance(error, NamesNoFileError):
+                remarks.append(Remark(Outcome.NOTE, table.name, f"What it said before is kept. {error}"))
+                is_whole = False
+            else:
+                remarks.append(Remark(Outcome.NOTE, table.name, f"It is not in use. {error}"))
+                tables.set_aside(table, str(error))
+    fits.sort(key=lambda each: not (each.table.source == each.table.name and _is_bundled(each.table.name)))
+    for each in fits:
+        remarks += [Remark(Outcome.NOTE, each.table.name, note) for note in each.sheet.notes]
+        remarks += [Remark(Outcome.NOTE, *row) for row in each.unmatched]
+    return fits, is_whole
+
+
+def _adopted(table: MetadataTable, files: Files, others: list[Fit]) -> list[Fit]:
+    """The tables in use once an offered one has joined them, and taken the place of its earlier versions."""
+    new = fit_after(table, read_sheet(tables.read_copy(table), table.name), files, others)
+    kept = []
+    for older in others:
+        if table.replaces_others and older.table.replaces_others:
+            tables.delete_table(older.table)
+        elif new.is_namesake_of(older) and new.covers(older) and table.source != table.name:
+            tables.set_aside(older.table)
+        else:
+            kept.append(older)
+    row = table.collection.tables.filter(pk=table.pk)
+    row.update(state=State.ACTIVE, problem="", matches=new.matches)
+    return [*kept, new]
+
+
+def _renewed(table: MetadataTable, files: Files, remarks: list[Remark]) -> Fit:
+    """A table in use, as its source now has it if that version works."""
     try:
-        fit = tables.fit(table, read_sheet(kept, table.name), names)
+        with suppress(OSError):  # the source has gone, and the copy serves
+            if table.source and not _is_as_stored(table):
+                latest = tables.read_again(table.collection, table.source)
+                renewed = _saved(
+                    fit(table, read_sheet(latest, table.name), files, table.matches, revised=True)
+                )
+                write_whole(table.file, latest)
+                return renewed
     except UserError as error:
-        remarks.append(Remark(Outcome.NOTE, table.name, f"It is not in use. {error}"))
-        row.update(state=State.UNUSED, problem=str(error))
-        return None
-    row.update(state=State.ACTIVE, problem="")
-    return fit
+        remarks.append(Remark(Outcome.NOTE, table.name, f"Its earlier version stays in use. {error}"))
+    return _saved(fit(table, read_sheet(tables.read_copy(table), table.name), files, table.matches))
 
 
-def _unify_spellings(layers: dict[str, Layer]) -> None:
+def _saved(found: Fit) -> Fit:
+    if found.matches != found.table.matches:
+        MetadataTable.objects.filter(pk=found.table.pk).update(matches=found.matches)
+    return found
+
+
+def _unify_spellings(layers: dict[int, Layer]) -> None:
     """Labels that differ only in letter case are one label, spelled as most images spell it."""
     counts = Counter(label for said in layers.values() for label in said.get("labels", []))
     usual = {label.casefold(): label for label, _ in reversed(counts.most_common())}
-    for said in layers.values():
+    for pk, said in layers.items():
         if "labels" in said:
-            said["labels"] = sorted({usual[label.casefold()] for label in said["labels"]})
+            layers[pk] = said | {"labels": sorted({usual[label.casefold()] for label in said["labels"]})}

@@ -4,7 +4,7 @@ from typing import ClassVar
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.validators import RegexValidator
-from django.db import models
+from django.db import models, transaction
 from django.db.models import Q
 from django.urls import reverse
 
@@ -52,7 +52,7 @@ class Collection(Trashable):
 
     field_names = models.JSONField(default=list, blank=True)  # of its images' metadata
     labels_from_folders = models.BooleanField(default=False)
-    renames = models.JSONField(default=dict, blank=True)  # a case-folded label's new name; blank drops it
+    renames = models.JSONField(default=dict, blank=True)  # a case-folded label's new name
     vocabulary = models.JSONField(default=list, blank=True)  # empty for the built-in concepts
     features = models.CharField(max_length=20, choices=Features, default=Features.AUTO)
     model = models.TextField(blank=True)  # blank for the site's
@@ -61,10 +61,17 @@ class Collection(Trashable):
     objects: ClassVar[CollectionManager] = CollectionManager()
 
     def __str__(self) -> str:
-        return self.name
+        return self.former_name or self.name
 
     def get_absolute_url(self) -> str:
         return reverse("search", args=[self.name])
+
+    def trash(self) -> None:
+        """Its name is free again, and no other collection can have one with a slash."""
+        self.former_name, self.name = self.name, f"/{self.pk}"
+        with transaction.atomic():
+            self.save(update_fields=["name", "former_name"])
+            super().trash()
 
     @property
     def subject(self) -> str:
@@ -100,6 +107,10 @@ class Presence(models.TextChoices):
     REMOVED = "removed"  # by an admin; the row stays, so that a rescan does not bring it back
 
 
+# As OR, because SQLite cannot tell from IN or NOT that a query for one of the two may use its index.
+ABSENT = Q(presence=Presence.MISSING) | Q(presence=Presence.REMOVED)
+
+
 class ImageQuerySet(models.QuerySet["Image"]):
     def present(self) -> "ImageQuerySet":
         return self.filter(presence=Presence.PRESENT)
@@ -107,6 +118,13 @@ class ImageQuerySet(models.QuerySet["Image"]):
     def readable(self) -> "ImageQuerySet":
         """Those that have been decoded."""
         return self.present().exclude(digest="")
+
+    def absent(self) -> "ImageQuerySet":
+        return self.filter(ABSENT)
+
+    def missing(self) -> "ImageQuerySet":
+        """Without those that an admin has forgotten, which are in the trash."""
+        return self.filter(presence=Presence.MISSING, removal=None)
 
     def unreadable(self) -> "ImageQuerySet":
         return self.present().filter(digest="").exclude(error="")
@@ -120,7 +138,8 @@ class Image(models.Model):
     former_paths = models.JSONField(default=list)  # by which metadata may still name it
     presence = models.CharField(max_length=10, choices=Presence, default=Presence.PRESENT)
     size = models.BigIntegerField()
-    modified = models.BigIntegerField()  # nanoseconds
+    modified = models.BigIntegerField()
+    touched = models.BigIntegerField(null=True)  # see `listing.Stamp`
 
     changed = models.BooleanField(default=True)  # since it was last decoded
     digest = models.CharField(max_length=64, blank=True, db_index=True)  # SHA-256 of the file
@@ -128,11 +147,14 @@ class Image(models.Model):
     height = models.PositiveIntegerField(default=0)
     monochrome = models.BooleanField(default=False)
     error = models.TextField(blank=True)
+    outline = models.BinaryField(null=True)  # once it has been removed: see `outlines`
 
     # Three layers of metadata, each overriding the one before: see `descriptions.combine`.
     embedded = models.JSONField(default=dict)
     given = models.JSONField(default=dict)
     edits = models.JSONField(default=dict)
+    inherited = models.JSONField(null=True)  # a layer for each copy whose place it took, by that one's id
+    sidecars = models.JSONField(null=True)  # their part of `given`, by path, for when they are out of reach
 
     labels = models.JSONField(default=list)
     caption = models.TextField(blank=True)
@@ -149,12 +171,7 @@ class Image(models.Model):
             # Counting a collection's files and finding a file's copies then read no rows.
             models.Index(fields=["collection", "digest", "presence"], name="image_contents"),
             models.Index(fields=["collection", "date"], name="image_dates"),
-            # As OR, because SQLite cannot tell from IN or NOT that a query for one of the two may use it.
-            models.Index(
-                fields=["presence", "collection"],
-                condition=Q(presence=Presence.MISSING) | Q(presence=Presence.REMOVED),
-                name="absent_images",
-            ),
+            models.Index(fields=["presence", "collection"], condition=ABSENT, name="absent_images"),
         ]
 
     def __str__(self) -> str:
@@ -192,6 +209,25 @@ class Image(models.Model):
         return f"{reverse(kind, args=[self.collection.name, self.pk])}?v={self.digest[:8]}"
 
 
+class Removal(Trashable):
+    """An image in the trash: removed, or missing and forgotten."""
+
+    image = models.OneToOneField(Image, models.CASCADE, related_name="removal")
+    keeper = models.ForeignKey(Image, models.SET_NULL, null=True, related_name="+")  # the copy that was kept
+
+    def __str__(self) -> str:
+        return self.image.path
+
+
+class DroppedLabel(Trashable):
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="+")
+    name = models.TextField()
+    pictures = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Words(models.Model):
     """An image's words, for the database's full-text index: see `exact_words`."""
 
@@ -221,6 +257,11 @@ class Notice(models.Model):
         return f"{self.path}: {self.reason}"
 
 
+class TableManager(models.Manager["MetadataTable"]):
+    def get_queryset(self) -> models.QuerySet["MetadataTable"]:
+        return super().get_queryset().defer("matches")  # as long as the table
+
+
 class MetadataTable(models.Model):
     """A metadata file. Lookalike reads its own copy, which it renews only from a version that works."""
 
@@ -237,6 +278,9 @@ class MetadataTable(models.Model):
     state = models.CharField(max_length=10, choices=State)
     problem = models.TextField(blank=True)
     replaces_others = models.BooleanField(default=False)
+    matches = models.JSONField(default=dict)  # see `fitting.Matches`
+
+    objects = TableManager()
 
     def __str__(self) -> str:
         return self.name
@@ -254,9 +298,9 @@ class Upload(models.Model):
     size = models.BigIntegerField(default=0)
     stamp = models.CharField(max_length=100, blank=True)  # the sender's time of last change
     source = models.TextField(blank=True)  # the archive on the server
-    destination = models.TextField(null=True)  # noqa: DJ001 (where that archive went; blank is the root)
-    members = models.JSONField(default=list)  # and what it held
-    waiting = models.BooleanField(default=True)
+    destination = models.TextField(null=True)  # noqa: DJ001 (where it goes, once settled; blank is the root)
+    members = models.JSONField(default=list)  # what an archive held
+    waiting = models.BooleanField(default=True)  # to be moved in. Its row stays until a scan has seen it
 
     def __str__(self) -> str:
         return self.path
@@ -268,3 +312,7 @@ class Upload(models.Model):
     @property
     def received(self) -> int:
         return self.file.stat().st_size if self.file.exists() else 0
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.source) or self.destination is not None or self.received == self.size

@@ -1,12 +1,18 @@
 """What a metadata table would do, for the admin to see before it does."""
 
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+
+from django.db import transaction
 
 from apps.library import tables
 from apps.library.decoding import read_sheet_safely
+from apps.library.fitting import Files, Fit, fit, fit_after, mapping_of
 from apps.library.models import MetadataTable
+from apps.library.tables import State
 from lookalike.errors import UserError
-from lookalike.metadata import Role
+from lookalike.metadata import Role, Sheet
 
 SAMPLE_ROWS = 5
 
@@ -14,19 +20,49 @@ SAMPLE_ROWS = 5
 @dataclass(frozen=True)
 class Preview:
     columns: list[tuple[str, Role, list[str]]]  # a name, its role and its first cells
-    fit: tables.Fit | None
+    fit: Fit | None
+    earlier_versions: list[MetadataTable]  # tables in use that this one seems to correct
     problem: str = ""
 
 
 def preview_table(table: MetadataTable, roles: list[Role]) -> Preview:
     """`roles`, if there is one for each column, become the table's mapping, which is not saved."""
-    columns = []
+    columns, files = [], Files(table.collection)
     try:
-        sheet = read_sheet_safely(table.file.read_bytes(), table.name)
+        sheet = _sheet(table)
         if len(roles) == len(sheet.columns):
             table.mapping = dict(zip(sheet.columns, roles, strict=True))
-        for at, (name, role) in enumerate(tables.mapping_of(table, sheet).items()):
+        for at, (name, role) in enumerate(mapping_of(table, sheet).items()):
             columns.append((name, role, [cells[at] for _, cells in sheet.records[:SAMPLE_ROWS]]))
-        return Preview(columns, tables.fit(table, sheet, tables.names_of(table.collection)))
+        others = [] if table.state == State.ACTIVE else list(_in_use(table, files))
+        new = (
+            fit(table, sheet, files, table.matches)
+            if table.matches
+            else fit_after(table, sheet, files, others)
+        )
     except UserError as error:
-        return Preview(columns, None, str(error))
+        return Preview(columns, None, [], str(error))
+    alike = [older for older in others if new.is_namesake_of(older) or new.has_columns_of(older)]
+    return Preview(columns, new, [older.table for older in alike if new.covers(older)])
+
+
+@transaction.atomic
+def use_table(preview: Preview, keeping: Collection[int]) -> None:
+    """Earlier versions go out of use, except those whose ids are in `keeping`."""
+    if preview.fit:
+        table = preview.fit.table
+        table.state, table.problem, table.matches = State.ACTIVE, "", preview.fit.matches
+        table.save()
+        for older in preview.earlier_versions:
+            if older.pk not in keeping:
+                tables.set_aside(older)
+
+
+def _sheet(table: MetadataTable) -> Sheet:
+    return read_sheet_safely(tables.read_copy(table), table.name)
+
+
+def _in_use(table: MetadataTable, files: Files) -> Iterator[Fit]:
+    for other in table.collection.tables.filter(state=State.ACTIVE).order_by("pk"):
+        with suppress(UserError):
+            yield fit(other, _sheet(other), files, other.matches)

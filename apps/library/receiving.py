@@ -1,11 +1,8 @@
-"""Moving uploads and archives in among a collection's originals, without ever overwriting one."""
+"""Moving uploads and archives in among a collection's originals, without ever losing one."""
 
 import errno
-import filecmp
-import os
 import shutil
-from collections import Counter
-from itertools import chain, count
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from django.db import transaction
@@ -13,152 +10,147 @@ from django.db import transaction
 from apps.library import archives, uploads
 from apps.library.batches import batches
 from apps.library.listing import NOT_A_PICTURE, file_digest, list_folder
-from apps.library.models import Collection, Upload
+from apps.library.locks import originals_lock
+from apps.library.models import Collection, Presence, Upload
 from apps.library.notices import Outcome, Remark, replace_notices
-from apps.library.tables import is_table
+from apps.library.placing import Arrivals, Placer, is_same
+from apps.library.removal import restore_images
 from lookalike.errors import UserError
 from lookalike.progress import OnProgress
 
 
 def receive(collection: Collection, progress: OnProgress) -> None:
-    waiting = collection.uploads.filter(waiting=True).order_by("pk")
-    whole = [upload for upload in waiting if upload.source or upload.received == upload.size]
+    whole = [upload for upload in collection.uploads.filter(waiting=True).order_by("pk") if upload.is_whole]
     loose = [upload for upload in whole if not (upload.source or uploads.is_archive(upload.path))]
-    if loose:
-        _receive_files(collection, loose)
+    for files in _apart(loose):
+        with originals_lock():
+            _receive_files(collection, files)
     refusals = []
     for upload in sorted(set(whole) - set(loose), key=lambda upload: upload.pk):
-        try:
-            _receive_archive(collection, upload, progress)
-        except archives.BadArchiveError as error:
-            remark = Remark(Outcome.FAILED, upload.path, str(error))
-            replace_notices(collection, f"archive {upload.pk}", [remark])
-            refusals.append(f"{upload.path}: {error}")
-        uploads.discard([upload])
+        with originals_lock():
+            try:
+                _receive_archive(collection, upload, progress)
+            except archives.BadArchiveError as error:
+                remark = Remark(Outcome.FAILED, upload.path, str(error))
+                replace_notices(collection, f"archive {upload.pk}", [remark])
+                refusals.append(f"{upload.path}: {error}")
+                uploads.discard([upload])
+            else:
+                uploads.mark_delivered([upload])
     if refusals and len(refusals) == len(whole):
         raise UserError(refusals[0])
 
 
+def _apart(files: list[Upload]) -> Iterator[list[Upload]]:
+    """Batches in which no path is repeated, even on a disk that ignores letter case.
+
+    What an interrupted job had settled stays together, and goes where it was to go.
+    """
+    batch: dict[str, Upload] = {}
+    for upload in files:
+        last = next(reversed(batch.values()), upload)
+        if upload.path.casefold() in batch or upload.destination != last.destination:
+            yield list(batch.values())
+            batch = {}
+        batch[upload.path.casefold()] = upload
+    if batch:
+        yield list(batch.values())
+
+
 def _receive_files(collection: Collection, files: list[Upload]) -> None:
-    staging, remarks = _empty_staging(collection), []
-    taken: Counter[str] = Counter()
-    for upload in files:
-        if not archives.is_useful(upload.path):
-            remarks.append(Remark(Outcome.SKIPPED, upload.path, NOT_A_PICTURE))
-            continue
-        try:
-            target = staging / archives.free_path(upload.path, taken)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            # A link, so that the upload is still there if this job has to run again.
-            os.link(upload.file, target) if upload.size else target.touch()
-        except OSError as error:
-            if error.errno not in (errno.ENAMETOOLONG, errno.EEXIST, errno.ENOTDIR):
-                raise
-            remarks.append(Remark(Outcome.FAILED, upload.path, f"It cannot be stored: {error.strerror}."))
-    destination = _settle(collection, files, staging, "Upload", f"upload {files[0].pk}", remarks)
-    _move_in(collection, staging, destination)
-    for batch in batches(files):
-        collection.uploads.filter(pk__in=[upload.pk for upload in batch]).delete()
-    for upload in files:
-        upload.file.unlink(missing_ok=True)
+    useful = [upload for upload in files if archives.is_useful(upload.path)]
+    for upload in useful:
+        if not upload.size and upload.destination is None:
+            upload.file.parent.mkdir(parents=True, exist_ok=True)
+            upload.file.touch()
+    arrivals = {upload.path: upload.file for upload in useful if upload.file.exists()}
+    remarks = [Remark(Outcome.SKIPPED, each.path, NOT_A_PICTURE) for each in set(files) - set(useful)]
+    _take_in(collection, files, arrivals, "Upload", f"upload {files[0].pk}", remarks)
+    uploads.mark_delivered(files)
 
 
 def _receive_archive(collection: Collection, upload: Upload, progress: OnProgress) -> None:
-    staging = _empty_staging(collection)
-    remarks = archives.unpack(upload.file, staging, progress)
-    members = _files_in(staging)
-    origin = f"archive {upload.pk}"
+    shutil.rmtree(staging := collection.storage / "staging", ignore_errors=True)
+    staging.mkdir(parents=True)
+    remarks, origin = archives.unpack(upload.file, staging, progress), f"archive {upload.pk}"
+    listing = list_folder(staging)
+    arrivals = {path: staging / path for path in [*listing.pictures, *listing.others]}
     if upload.destination is None or not upload.members:
         name = PurePosixPath(upload.path).name.partition(".")[0]
-        destination = _settle(collection, [upload], staging, name, origin, remarks)
-        _move_in(collection, staging, destination)
+        members = _take_in(collection, [upload], arrivals, name, origin, remarks)
     else:  # a new version of an archive on the server, which the collection follows as it would a folder
-        destination = upload.destination
-        for path in set(upload.members) - set(members):
-            _set_aside(collection, collection.root / destination / path)
-        _move_in(collection, staging, destination, replace_tables=True)
+        folder, members = collection.root / upload.destination, list(arrivals)
+        for path in set(upload.members) - set(arrivals):
+            _set_aside(collection, folder / path)
+        for path, file in arrivals.items():
+            _move(collection, file, folder / path)
         replace_notices(collection, origin, remarks)
-    Upload.objects.filter(pk=upload.pk).update(destination=destination if members else None, members=members)
+    row = Upload.objects.filter(pk=upload.pk)
+    row.update(members=members) if members else row.update(members=[], destination=None)
+    shutil.rmtree(staging)
 
 
-def _settle(
+def _take_in(
     collection: Collection,
-    arrivals: list[Upload],
-    staging: Path,
+    senders: list[Upload],
+    arrivals: Arrivals,
     name: str,
     origin: str,
     remarks: list[Remark],
-) -> str:
-    """Record where a batch goes and what it repeats, and return that destination.
-
-    This comes before any file moves: a second attempt would take the files of the first for older ones.
-    """
-    settled = {upload.destination for upload in arrivals}
-    if len(settled) == 1 and (destination := settled.pop()) is not None:
-        return destination
-    destination = _destination(collection, staging, name)
-    repeats = [
-        Remark(Outcome.DUPLICATE, destination + path, "The collection has it already.")
-        for path in _files_in(staging)
-        if _same(staging / path, _place(staging / path, collection.root / destination / path))
-    ]
-    with transaction.atomic():
-        replace_notices(collection, origin, remarks + repeats)
-        for batch in batches(arrivals):
-            Upload.objects.filter(pk__in=[upload.pk for upload in batch]).update(destination=destination)
-    return destination
-
-
-def _empty_staging(collection: Collection) -> Path:
-    staging = collection.storage / "staging"
-    shutil.rmtree(staging, ignore_errors=True)
-    staging.mkdir(parents=True)
-    return staging
-
-
-def _files_in(folder: Path) -> list[str]:
-    listing = list_folder(folder)
-    return [*listing.pictures, *listing.others]
+) -> list[str]:
+    """Move a batch in, and return its paths below its destination, which is called `name` if it is new."""
+    placer, destination = Placer(collection, arrivals), senders[0].destination
+    is_settled = destination is not None
+    destination = placer.destination(name) if destination is None else destination
+    places = placer.places(destination)
+    if not is_settled:
+        # This comes before any file moves: a second attempt would take the files of the first for older ones.
+        returning = {} if senders[0].source else _removed_among(collection, arrivals)
+        remarks += [
+            Remark(Outcome.DUPLICATE, destination + place, "The collection has it already.")
+            for path, place in places.items()
+            if path not in returning and is_same(arrivals[path], collection.root / destination / place)
+        ]
+        with transaction.atomic():
+            replace_notices(collection, origin, remarks)
+            restore_images(collection, list(returning.values()))
+            for batch in batches(senders):
+                Upload.objects.filter(pk__in=[each.pk for each in batch]).update(destination=destination)
+    failures = []
+    for path, place in places.items():
+        try:
+            _move(collection, arrivals[path], collection.root / destination / place)
+        except OSError as error:
+            if error.errno not in (errno.ENAMETOOLONG, errno.EEXIST, errno.ENOTDIR):
+                raise
+            failures.append(Remark(Outcome.FAILED, path, f"It cannot be stored: {error.strerror}."))
+    replace_notices(collection, f"storing {origin}", failures)
+    return list(places.values())
 
 
-def _destination(collection: Collection, staging: Path, name: str) -> str:
-    """The root, unless that would put other pictures under taken names. Then the batch gets a folder of its
-    own, so that its metadata still names its own pictures."""
-    root = collection.root
-    if not any(_differs(staging / path, root / path) for path in list_folder(staging).pictures):
-        return ""
-    names = (name if number == 1 else f"{name} {number}" for number in count(1))
-    return next(f"{free}/" for free in names if not (root / free).exists())
+def _removed_among(collection: Collection, arrivals: Arrivals) -> dict[str, int]:
+    """The removed images that are being uploaded again, by their paths in the batch."""
+    removed = list(
+        collection.images.filter(presence=Presence.REMOVED).values_list("size", "digest", "path", "pk")
+    )
+    sizes, by_digest = {row[0] for row in removed}, {digest: pk for _, digest, _, pk in removed}
+    by_place = {(digest, path): pk for _, digest, path, pk in removed}
+    returning = {}
+    for path, file in arrivals.items():
+        digest = file_digest(file) if file.stat().st_size in sizes else None
+        if (digest, path) in by_place:
+            returning[path] = by_place[digest, path]
+        # Of files with the same bytes, the one that stayed does not bring back the others.
+        elif digest in by_digest and not collection.images.present().filter(digest=digest).exists():
+            returning[path] = by_digest[digest]
+    return returning
 
 
-def _differs(new: Path, old: Path) -> bool:
-    return (old.exists() and not filecmp.cmp(new, old, shallow=False)) or any(map(Path.is_file, old.parents))
-
-
-def _same(new: Path, old: Path) -> bool:
-    return old.exists() and not _differs(new, old)
-
-
-def _place(new: Path, target: Path) -> Path:
-    """A table joins one of the same name instead of replacing it, since that may describe other pictures."""
-    if not is_table(target.name):
-        return target
-    numbered = (target.with_stem(f"{target.stem} ({number})") for number in count(2))
-    return next(each for each in chain([target], numbered) if not (each.exists() and _differs(new, each)))
-
-
-def _move_in(
-    collection: Collection, staging: Path, destination: str, *, replace_tables: bool = False
-) -> None:
-    for path in _files_in(staging):
-        new, target = staging / path, collection.root / destination / path
-        if not replace_tables:
-            target = _place(new, target)
-        if not _same(new, target):
-            _set_aside(collection, target)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            new.replace(target)
-    shutil.rmtree(staging)
+def _move(collection: Collection, new: Path, target: Path) -> None:
+    if not is_same(new, target):
+        _set_aside(collection, target)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        new.replace(target)
 
 
 def _set_aside(collection: Collection, file: Path) -> None:

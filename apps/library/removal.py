@@ -1,36 +1,71 @@
-"""Taking images out of a collection."""
+"""Taking images out of a collection, and putting them back. Files stay put until the trash is emptied."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
 
 from apps.library.batches import batches
+from apps.library.descriptions import disinherit
 from apps.library.id_arrays import ids_of
-from apps.library.models import Collection, ImageQuerySet, Presence
+from apps.library.listing import file_digest
+from apps.library.models import Collection, Image, ImageQuerySet, Presence, Removal
+from apps.library.outlines import stored_outline
 
 DELETED_AT_ONCE = 2000
 PAUSE_SECONDS = 0.1  # SQLite keeps no queue: whoever waits for its lock looks again this often
 
 
-def remove_images(collection: Collection, ids: list[int]) -> None:
-    """Uploaded files are deleted. A folder is never written to, so its files are just left out."""
+def remove_images(collection: Collection, ids: Sequence[int], keeper: Image | None = None) -> None:
+    """`keeper` is the copy that takes their place, if there is one."""
     for pks in batches(ids):
-        images = collection.images.filter(pk__in=pks)
-        images.update(presence=Presence.REMOVED)
-        if not collection.folder:
-            for image in images:
-                image.file.unlink(missing_ok=True)
-
-
-def restore_removed(collection: Collection) -> None:
-    """The next scan finds those whose files are still there."""
-    for image in collection.images.filter(presence=Presence.REMOVED):
-        if image.file.exists():
-            collection.images.filter(pk=image.pk).update(presence=Presence.MISSING)
+        images = list(collection.images.present().filter(pk__in=pks))
+        for image in images:
+            image.presence, image.outline = Presence.REMOVED, stored_outline(image.digest)
+        with transaction.atomic():
+            Image.objects.bulk_update(images, ["presence", "outline"])
+            _put_in_trash([image.pk for image in images], keeper)
 
 
 def forget_missing(collection: Collection) -> None:
-    for _ in delete_rows(collection.images.filter(presence=Presence.MISSING)):
-        pass
+    for pks in batches(ids_of(collection.images.missing()).tolist()):
+        _put_in_trash(pks, None)
+
+
+def restorable(collection: Collection) -> ImageQuerySet:
+    """Removed images whose files are still there: a folder's always are."""
+    has_file = Q() if collection.folder else Q(removal__isnull=False)
+    return collection.images.filter(has_file, presence=Presence.REMOVED)
+
+
+def restore_images(collection: Collection, ids: Sequence[int]) -> None:
+    """Each gets back what its keeper took over. An import must follow, to look at their files."""
+    for pks in batches(ids):
+        with transaction.atomic():
+            removals = Removal.with_trashed.filter(image__collection=collection, image__in=pks)
+            for removal in removals.exclude(keeper=None).select_related("image", "keeper"):
+                if removal.keeper:
+                    disinherit(removal.keeper, removal.image)
+            removals.delete()
+            for image in collection.images.filter(pk__in=pks, presence=Presence.REMOVED):
+                image.presence = Presence.PRESENT if image.file.is_file() else Presence.MISSING
+                image.save(update_fields=["presence"])
+
+
+def erase_image(removal: Removal) -> None:
+    """A removed image's row stays, so that neither a rescan nor an archive's new version brings it back."""
+    image = removal.image
+    if image.presence == Presence.MISSING:
+        image.delete()
+        return
+    if image.presence == Presence.REMOVED and not image.collection.folder:
+        with suppress(FileNotFoundError):
+            if file_digest(image.file) == image.digest:  # and not one that has just arrived in its place
+                image.file.unlink()
+    removal.delete()
 
 
 def delete_rows(images: ImageQuerySet) -> Iterator[list[str]]:
@@ -41,3 +76,8 @@ def delete_rows(images: ImageQuerySet) -> Iterator[list[str]]:
         digests = list(batch.values_list("digest", flat=True))
         batch.only("collection").delete()
         yield digests
+
+
+def _put_in_trash(ids: Sequence[int], keeper: Image | None) -> None:
+    rows = [Removal(image_id=pk, keeper=keeper, trashed=timezone.now()) for pk in ids]
+    Removal.objects.bulk_create(rows, ignore_conflicts=True)

@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 from django.db import transaction
 
+from apps.library import uploads
 from apps.library.batches import batches, by_pages
 from apps.library.listing import READABLE, Listing, Stamp, file_digest, list_folder
 from apps.library.metadata import apply_metadata
-from apps.library.models import Collection, Image, Presence, Words
+from apps.library.models import Collection, Image, Presence, Removal, Words
 from apps.library.notices import replace_notices
+from apps.library.outlines import still_shows
 from lookalike.errors import UserError
+from lookalike.imaging import UnreadableImageError
 
 
 class _Row(NamedTuple):
@@ -25,6 +28,7 @@ class _Row(NamedTuple):
 def scan(collection: Collection) -> None:
     listing = list_folder(collection.root)
     if not listing.pictures:
+        uploads.forget_delivered(collection)
         where = collection.folder or "what was uploaded"
         cause = (
             listing.failures[0].reason
@@ -33,21 +37,22 @@ def scan(collection: Collection) -> None:
         )
         raise UserError(f"No pictures were found in {where}, so nothing was changed. {cause}")
     _match_rows(collection, listing)
+    uploads.forget_delivered(collection)
     replace_notices(collection, "folder", listing.failures)
     listing.pictures.clear()  # or a million of them would lie beside the metadata
-    apply_metadata(collection, listing.others)
+    apply_metadata(collection, listing)
+
+
+def distrust_stamps(collection: Collection) -> None:
+    """Make the next import read every file, whatever its size and times."""
+    collection.images.update(touched=-1)
+    collection.images.present().update(changed=True)
 
 
 def _match_rows(collection: Collection, listing: Listing) -> None:
     """Add rows, flag changed ones and mark missing ones. A row follows its content, wherever that moves."""
-    differing, known = set(listing.pictures), {}
-    columns = ("path", "size", "modified", "presence", "digest")
-    for pk, path, size, modified, presence, digest in by_pages(collection.images.all(), *columns):
-        if listing.pictures.get(path) == (size, modified) and presence != Presence.MISSING:
-            differing.remove(path)
-        else:
-            known[path] = _Row(pk, path, size, presence, digest)
-    out_of_reach = tuple(failure.path for failure in listing.failures)
+    differing, known = _compare_stamps(collection, listing)
+    out_of_reach = listing.out_of_reach
     loose = {row.pk: row for path, row in known.items() if not path.startswith(out_of_reach)}
     by_content: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for row in loose.values():
@@ -55,38 +60,73 @@ def _match_rows(collection: Collection, listing: Listing) -> None:
 
     unsettled = sorted(differing, key=lambda path: (path not in known, path))
     homes: dict[str, int] = {}  # each path's row, where the content is the same as before
+    digests = {}
     for path in unsettled:
-        if (size := listing.pictures[path][0]) in by_content:
+        if (size := listing.pictures[path].size) in by_content:
             with suppress(OSError):  # indexing meets the same error, and lists it
-                if twins := by_content[size].get(file_digest(collection.root / path)):
-                    homes[path] = known[path].pk if path in known and known[path].pk in twins else twins[-1]
-                    twins.remove(loose.pop(homes[path]).pk)
+                digests[path] = file_digest(collection.root / path)
+                if path in known and known[path].digest == digests[path]:  # before a copy can claim its row
+                    by_content[size][digests[path]].remove(loose.pop(known[path].pk).pk)
+                    homes[path] = known[path].pk
+    for path, digest in digests.items():
+        if path not in homes and (twins := by_content[listing.pictures[path].size].get(digest)):
+            homes[path] = loose.pop(twins.pop()).pk
     edited = {
         path: loose.pop(known[path].pk).pk
         for path in unsettled
-        if path not in homes and path in known and known[path].pk in loose
+        if path not in homes and path in known and known[path].pk in loose and _is_still_it(known[path])
     }
 
+    unmoved = {path for path, pk in homes.items() if path in known and known[path].pk == pk}
+    for paths in batches(sorted(unmoved)):
+        images = [Image(pk=homes[path], **listing.pictures[path]._asdict()) for path in paths]
+        Image.objects.bulk_update(images, Stamp._fields)
+    fresh = differing - homes.keys() - edited.keys()
+    moved = {path: pk for path, pk in homes.items() if path not in unmoved}
     with transaction.atomic():
         # Files may have swapped names, so every path is given up before any is taken.
-        for pk in [
-            *(pk for path, pk in homes.items() if path not in known or known[path].pk != pk),
-            *(pk for pk, row in loose.items() if row.path in homes),
-        ]:
+        for pk in [*moved.values(), *(pk for pk, row in loose.items() if row.path in differing)]:
             _vacate(collection.images.get(pk=pk))
-        for path, pk in (homes | edited).items():
+        for path, pk in (moved | edited).items():
             _update(collection.images.get(pk=pk), path, listing.pictures[path], is_edited=path in edited)
+        found = {*homes.values(), *edited.values()}
+        for pks in batches(
+            [row.pk for row in known.values() if row.presence == Presence.MISSING and row.pk in found]
+        ):
+            back = collection.images.filter(pk__in=pks, presence=Presence.MISSING)
+            Removal.with_trashed.filter(image__in=back).delete()
+            back.update(presence=Presence.PRESENT)
         for pks in batches([pk for pk, row in loose.items() if row.presence == Presence.PRESENT]):
-            collection.images.filter(pk__in=pks).update(presence=Presence.MISSING)
-    for paths in batches(sorted(differing - homes.keys() - edited.keys())):
-        stamps = ((path, *listing.pictures[path]) for path in paths)
-        Image.objects.bulk_create(
-            [
-                Image(collection=collection, path=path, size=size, modified=time)
-                for path, size, time in stamps
-            ],
-            ignore_conflicts=True,
-        )
+            collection.images.present().filter(pk__in=pks).update(presence=Presence.MISSING)
+    for paths in batches(sorted(fresh)):
+        images = [
+            Image(collection=collection, path=path, **listing.pictures[path]._asdict()) for path in paths
+        ]
+        Image.objects.bulk_create(images, ignore_conflicts=True)
+
+
+def _compare_stamps(collection: Collection, listing: Listing) -> tuple[set[str], dict[str, _Row]]:
+    """The paths whose files may be new or changed, and the rows whose files may have changed or gone."""
+    differing, known = set(listing.pictures), {}
+    began = collection.created.timestamp() * 1e9
+    columns = ("path", "size", "modified", "touched", "presence", "digest")
+    for pk, path, size, modified, touched, presence, digest in by_pages(collection.images.all(), *columns):
+        stamp = listing.pictures.get(path)
+        if touched is None and stamp and stamp.touched < began:  # not on record, but before any reading
+            touched = stamp.touched
+        if stamp == (size, modified, touched) and presence != Presence.MISSING:
+            differing.remove(path)
+        else:
+            known[path] = _Row(pk, path, size, presence, digest)
+    return differing, known
+
+
+def _is_still_it(row: _Row) -> bool:
+    """What an admin removed was a picture, not a name: another picture under that name is a new image."""
+    if row.presence == Presence.REMOVED:
+        with suppress(UnreadableImageError, OSError):
+            return still_shows(Image.objects.get(pk=row.pk))
+    return True
 
 
 def _vacate(image: Image) -> None:
@@ -97,10 +137,10 @@ def _vacate(image: Image) -> None:
 
 
 def _update(image: Image, path: str, stamp: Stamp, *, is_edited: bool) -> None:
+    image.path, (image.size, image.modified, image.touched) = path, stamp
     if is_edited:
         image.changed, image.error = True, ""
-    # What an admin removed was a picture, not a name: another picture under that name is welcome.
-    if image.presence == Presence.MISSING or is_edited:
-        image.presence = Presence.PRESENT
-    image.path, (image.size, image.modified) = path, stamp
-    image.save(update_fields=["path", "size", "modified", "changed", "error", "presence"])
+        if image.presence == Presence.REMOVED:  # no job will read it, and it must be known if it moves
+            with suppress(OSError):
+                image.digest = file_digest(image.file)
+    image.save(update_fields=["path", *Stamp._fields, "changed", "error", "digest"])

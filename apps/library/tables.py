@@ -1,39 +1,19 @@
-"""A collection's metadata tables. One takes effect only once it is known to name some of the files."""
+"""Keeping Lookalike's own copies of a collection's metadata tables."""
 
-from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from apps.library.descriptions import Layer, layer
-from apps.library.listing import suffix_of
-from apps.library.matching import match_paths
-from apps.library.models import HELD_OUT, Collection, MetadataTable
+from django.db import transaction
+
+from apps.library.listing import open_within, suffix_of
+from apps.library.locks import originals_lock
+from apps.library.models import Collection, MetadataTable
 from apps.library.notices import printable
-from apps.library.writing import write_whole
+from apps.library.writing import drafted
 from lookalike.errors import UserError
-from lookalike.metadata import (
-    MAX_BYTES,
-    TABLE_SUFFIXES,
-    Role,
-    Row,
-    Sheet,
-    guess_mapping,
-    rows_of,
-    voc_folder_as_json_lines,
-)
+from lookalike.metadata import MAX_BYTES, TABLE_SUFFIXES, voc_folder_as_json_lines
 
 State = MetadataTable.State
-
-
-@dataclass(frozen=True)
-class Fit:
-    """How a table fits a collection's files."""
-
-    sheet: Sheet
-    layers: dict[str, Layer]  # by path
-    unmatched: list[tuple[str, str]]  # a path as written, and what is wrong
 
 
 def is_table(path: str) -> bool:
@@ -41,9 +21,20 @@ def is_table(path: str) -> bool:
 
 
 def read_source(source: Path) -> bytes:
+    """A table that an admin has named, which may be a pipe."""
     if source.is_dir():
         return voc_folder_as_json_lines(source)
     with source.open("rb") as stream:
+        return read_stream(stream)
+
+
+def read_again(collection: Collection, source: str) -> bytes:
+    """A table among the collection's files, or one at an absolute path that was given before."""
+    file = collection.root / source
+    if file.is_dir() and Path(source).is_absolute():
+        return voc_folder_as_json_lines(file)
+    root = collection.root if file.is_relative_to(collection.root) else file.parent
+    with open_within(root, file.relative_to(root).as_posix()) as stream:
         return read_stream(stream)
 
 
@@ -51,55 +42,34 @@ def read_stream(stream: IO[bytes]) -> bytes:
     return stream.read(MAX_BYTES + 1)  # enough for the reader to refuse it
 
 
+def read_copy(table: MetadataTable) -> bytes:
+    try:
+        return table.file.read_bytes()
+    except OSError as error:
+        raise UserError(f"Lookalike's copy of it cannot be read: {error.strerror}. Give it again.") from error
+
+
 def add_table(
     collection: Collection, name: str, data: bytes, state: State, **fields: object
 ) -> MetadataTable:
-    table = collection.tables.create(name=printable(name), state=state, **fields)
-    write_whole(table.file, data)
+    """The row and the copy appear together or not at all."""
+    try:
+        with drafted(collection.storage / "metadata") as draft:
+            draft.write_bytes(data)
+            with transaction.atomic():
+                table = collection.tables.create(name=printable(name), state=state, **fields)
+                draft.replace(table.file)
+    except OSError as error:
+        raise UserError(f"{printable(name)} cannot be stored: {error.strerror}.") from error
     return table
 
 
+def set_aside(table: MetadataTable, problem: str = "") -> None:
+    MetadataTable.objects.filter(pk=table.pk).update(state=State.UNUSED, problem=problem)
+
+
 def delete_table(table: MetadataTable) -> None:
-    file = table.file
-    table.delete()
-    file.unlink(missing_ok=True)
-
-
-def mapping_of(table: MetadataTable, sheet: Sheet) -> dict[str, Role]:
-    return {column: Role(table.mapping.get(column, role)) for column, role in guess_mapping(sheet).items()}
-
-
-def names_of(collection: Collection) -> dict[str, str]:
-    """Each path by which a table may name a file, with the file's path of today."""
-    rows = list(collection.images.values_list("path", "former_paths"))
-    return {former: path for path, formers in rows for former in formers} | {path: path for path, _ in rows}
-
-
-def fit(table: MetadataTable, sheet: Sheet, names: Mapping[str, str]) -> Fit:
-    rows = rows_of(sheet, mapping_of(table, sheet))
-    below = [name.removeprefix(table.base) for name in names if name.startswith(table.base)]
-    matches = match_paths((row.path for row in rows), below, (table.collection.root / table.base).name)
-    by_file, unmatched = defaultdict(list), []
-    for row in rows:
-        if len(found := {names[table.base + name] for name in matches[row.path]}) == 1:
-            by_file[found.pop()].append(row)
-        else:
-            fault = f"fits {len(found)} files; give its folder too" if found else "matches no file"
-            unmatched.append((row.path or "(no path)", f"Line {row.line} of {table} {fault}."))
-    if not by_file:
-        first = f" Its first path is “{rows[0].path}”." if rows else ""
-        raise UserError(f"No row of {table} names a file of the collection.{first}")
-    return Fit(sheet, {path: _joined(rows) for path, rows in by_file.items()}, unmatched)
-
-
-def _joined(rows: list[Row]) -> Layer:
-    """Several rows for one file add up, as in a table with one label or caption to a row."""
-    splits = [row.split for row in rows if row.split]
-    return layer(
-        labels=tuple(dict.fromkeys(label for row in rows for label in row.labels)),
-        caption=" ".join(dict.fromkeys(row.caption for row in rows if row.caption)),
-        keywords=tuple(dict.fromkeys(keyword for row in rows for keyword in row.keywords)),
-        date=next((row.date for row in rows if row.date), None),
-        split=HELD_OUT if HELD_OUT in splits else "".join(splits[:1]),
-        fields={name: value for row in rows for name, value in row.fields.items()},
-    )
+    with originals_lock():
+        file = table.file
+        table.delete()
+        file.unlink(missing_ok=True)

@@ -1,6 +1,6 @@
 """What is deleted by a click waits in the trash, whole and out of sight, until it is restored or erased."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import ClassVar, Self, TypeVar
 
 from django.db import models
@@ -26,6 +26,10 @@ class Trashable(models.Model):
 
     class Meta:
         abstract = True
+
+    @property
+    def expires(self) -> datetime | None:
+        return self.trashed and self.trashed + KEPT_FOR
 
     def trash(self) -> None:
         self.trashed = timezone.now()

@@ -1,16 +1,19 @@
 """Uploads that carry on after a dropped connection: announce the files, then append chunks to each."""
 
 import shutil
+import uuid
 from collections.abc import Sequence
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from filelock import FileLock
 from pydantic import BaseModel, Field
 
 from apps.library import archives
+from apps.library.batches import batches
 from apps.library.listing import is_litter
 from apps.library.models import Collection, Upload
 from apps.library.writing import check_space, replacing
@@ -58,7 +61,7 @@ def announce(collection: Collection, files: Sequence[Announced]) -> list[Upload 
     if large := next((file for file in files if file.size > settings.MAX_UPLOAD), None):
         raise UserError(f"{large.path} is larger than {settings.MAX_UPLOAD // 10**9:,} GB.")
     keys = [_key(file) for file in files]
-    earlier = collection.uploads.filter(source="", path__in=[key[0] for key in keys if key])
+    earlier = _on_their_way(collection).filter(path__in=[key[0] for key in keys if key])
     uploads = {(upload.path, upload.size, upload.stamp): upload for upload in earlier}
     fresh = {
         key: Upload(collection=collection, path=key[0], size=key[1], stamp=key[2])
@@ -73,7 +76,7 @@ def announce(collection: Collection, files: Sequence[Announced]) -> list[Upload 
 
 def take_chunk(request: HttpRequest, collection: Collection, pk: int, offset: int) -> Arrival:
     """Append the request's body if it starts where the file now ends. The answer tells the new end."""
-    upload = get_object_or_404(collection.uploads, pk=pk, source="")
+    upload = get_object_or_404(_on_their_way(collection), pk=pk)
     if offset + int(request.headers.get("Content-Length") or 0) > upload.size:
         raise UserError(f"That is more than the {upload.size:,} bytes announced for {upload.path}.")
     upload.file.parent.mkdir(parents=True, exist_ok=True)
@@ -85,13 +88,33 @@ def take_chunk(request: HttpRequest, collection: Collection, pk: int, offset: in
 
 def keep_whole(collection: Collection, file: UploadedFile) -> None:
     """Take a file that came in one piece, from a browser without JavaScript."""
-    for upload in filter(None, announce(collection, [Announced(path=str(file.name), size=file.size or 0)])):
+    # Its name and size do not tell it from another file, so it must not be taken to carry on an upload.
+    announced = Announced(path=str(file.name), size=file.size or 0, stamp=uuid.uuid4().hex)
+    for upload in filter(None, announce(collection, [announced])):
         with replacing(upload.file) as stream:
             stream.writelines(file.chunks() if upload.size else [])
 
 
 def unfinished(collection: Collection) -> list[Upload]:
-    return [upload for upload in collection.uploads.filter(source="") if upload.received < upload.size]
+    return [upload for upload in _on_their_way(collection) if not upload.is_whole]
+
+
+def unindexed(collection: Collection) -> QuerySet[Upload]:
+    """Whole or not."""
+    return collection.uploads.filter(source="")
+
+
+def mark_delivered(uploads: Sequence[Upload]) -> None:
+    for batch in batches(uploads):
+        Upload.objects.filter(pk__in=[upload.pk for upload in batch]).update(waiting=False)
+    for upload in uploads:
+        if not upload.source:
+            upload.file.unlink(missing_ok=True)
+
+
+def forget_delivered(collection: Collection) -> None:
+    """Image rows and notices now speak for them."""
+    unindexed(collection).filter(waiting=False).delete()
 
 
 def discard(uploads: Sequence[Upload]) -> None:
@@ -102,6 +125,10 @@ def discard(uploads: Sequence[Upload]) -> None:
             file = upload.file
             upload.delete()
             file.unlink(missing_ok=True)
+
+
+def _on_their_way(collection: Collection) -> QuerySet[Upload]:
+    return collection.uploads.filter(source="", waiting=True, destination=None)
 
 
 def _key(file: Announced) -> tuple[str, int, str] | None:

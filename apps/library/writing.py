@@ -24,16 +24,23 @@ def check_space(needed: int) -> None:
 
 
 @contextmanager
-def replacing(target: Path, *, private: bool = False) -> Iterator[IO[bytes]]:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid.uuid4().hex}")
+def drafted(folder: Path) -> Iterator[Path]:
+    """A hidden name in `folder`, for a file that the block moves into place. If it fails, the file goes."""
+    folder.mkdir(parents=True, exist_ok=True)
+    draft = folder / f".{uuid.uuid4().hex}"
     try:
-        with open(draft, "wb", opener=partial(os.open, mode=0o600 if private else 0o666)) as stream:
-            yield stream
-        draft.replace(target)
+        yield draft
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
+
+
+@contextmanager
+def replacing(target: Path, *, private: bool = False) -> Iterator[IO[bytes]]:
+    with drafted(target.parent) as draft:
+        with open(draft, "wb", opener=partial(os.open, mode=0o600 if private else 0o666)) as stream:
+            yield stream
+        draft.replace(target)
 
 
 def write_whole(target: Path, data: bytes) -> None:

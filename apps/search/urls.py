@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from apps.search.views import browsing, keeping, loop, pictures, saved, shortlists
+from apps.search.views import browsing, duplicates, keeping, loop, pictures, saved, shortlists
 
 of_a_collection = [
     path("", loop.search, name="search"),
@@ -9,8 +9,8 @@ of_a_collection = [
     path("images/<int:pk>/", pictures.image, name="image"),
     path("images/<int:pk>/colour-names", pictures.name_map, name="name_map"),
     path("browse/", browsing.browse, name="browse"),
-    path("duplicates/", browsing.duplicates, name="duplicates"),
-    path("duplicates/different", browsing.not_duplicates, name="not_duplicates"),
+    path("duplicates/", duplicates.duplicates, name="duplicates"),
+    path("duplicates/decide", duplicates.decide, name="decide_duplicates"),
     path("keep", keeping.keep, name="keep"),
     path("saved/", saved.saved, name="saved"),
     path("saved/forget", saved.forget, name="forget"),

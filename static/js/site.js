@@ -32,17 +32,27 @@ function hasUnsentInput() {
   return typed.some((field) => field.value !== field.defaultValue) || document.querySelector("details[open]");
 }
 
+// A managing page may hold an upload or an unsaved form, so it is never replaced unasked.
+const holdsWork = () => document.querySelector(".tabs") && !document.querySelector("[data-follows-indexing]");
+
 // Newly indexed pictures appear by themselves only where that moves nothing that a person is looking at.
 document.addEventListener("htmx:afterSettle", ({ target }) => {
-  if (target.id !== "status" || !target.querySelector("#latest") || hasUnsentInput()) return;
+  if (target.id !== "status" || !target.querySelector("#latest") || holdsWork() || hasUnsentInput()) return;
   const finished = !target.hasAttribute("data-busy");
   if (document.querySelector(".blank") || (finished && !location.search && !scrollY)) refresh();
 });
 
 document.addEventListener("click", (event) => {
-  if (event.target.id !== "latest") return;
+  if (event.target.id !== "latest" || holdsWork()) return;
   event.preventDefault();
   refresh();
+});
+
+document.addEventListener("click", ({ target }) => {
+  if (!target.matches("[data-tick-all]")) return;
+  const boxes = [...target.form.querySelectorAll("[type=checkbox]")];
+  const ticked = boxes.every((box) => box.checked);
+  boxes.forEach((box) => (box.checked = !ticked));
 });
 
 // The clipboard is open only to https and localhost. Elsewhere the text is left selected.

@@ -20,10 +20,27 @@ function say(text, failed = false) {
   line.classList.toggle("error", failed);
 }
 
-function choose(pairs) {
+const isSame = (one, other) => one.size === other.size && one.lastModified === other.lastModified;
+
+/** Adds one folder or loose file. Chosen again, it replaces itself; a namesake, as of another card, is numbered. */
+function add(pairs) {
+  const top = pairs[0][0].split("/")[0];
+  const at = pairs[0][0] === top && top.includes(".") ? top.lastIndexOf(".") : top.length;
+  for (let number = 1; ; number++) {
+    const name = number === 1 ? top : `${top.slice(0, at)} (${number})${top.slice(at)}`;
+    const named = pairs.map(([path, file]) => [name + path.slice(top.length), file]);
+    const taken = named.filter(([path]) => chosen.has(path));
+    const repeats = taken.filter(([path, file]) => isSame(file, chosen.get(path)));
+    if (2 * repeats.length < taken.length) continue;
+    return named.forEach(([path, file]) => chosen.set(path, file));
+  }
+}
+
+/** `groups` has the paths and files of each folder or loose file. */
+function choose(groups) {
   if (sending) return;
   uploader().querySelector(":scope > .error")?.remove();
-  for (const [path, file] of pairs) chosen.set(path, file);
+  groups.filter((pairs) => pairs.length).forEach(add);
   say(`${chosen.size.toLocaleString()} ${chosen.size === 1 ? "file" : "files"}, ${size(totalBytes())}`);
 }
 
@@ -116,18 +133,20 @@ document.addEventListener("submit", async (event) => {
 });
 
 document.addEventListener("change", ({ target }) => {
-  if (target.matches(".choosers input")) choose([...target.files].map((file) => [file.webkitRelativePath || file.name, file]));
+  if (!target.matches(".choosers input")) return;
+  const pairs = [...target.files].map((file) => [file.webkitRelativePath || file.name, file]);
+  choose(target.webkitdirectory ? [pairs] : pairs.map((pair) => [pair]));
 });
 
 document.addEventListener("drop", async (event) => {
   if (!uploader()) return;
   event.preventDefault();
-  const found = [];
   const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
-  const take = (item, entry = item.webkitGetAsEntry()) =>
-    entry ? filesIn(entry, found) : found.push([item.getAsFile().name, item.getAsFile()]);
-  await Promise.all(items.map((item) => take(item)));
-  choose(found);
+  const take = async (item, entry = item.webkitGetAsEntry(), found = []) => {
+    entry ? await filesIn(entry, found) : found.push([item.getAsFile().name, item.getAsFile()]);
+    return found;
+  };
+  choose(await Promise.all(items.map((item) => take(item))));
 });
 
 addEventListener("beforeunload", (event) => sending && event.preventDefault());

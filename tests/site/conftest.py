@@ -1,11 +1,13 @@
 import json
+from zlib import crc32
 
 import pytest
 from django.test import Client
 
-from apps.accounts.credentials import first_admin
+from apps.accounts.credentials import first_admin, issue_token
 from apps.indexing.pipeline import start_import
 from apps.jobs.runner import work
+from apps.library.models import Collection
 from apps.library.sources import named_collection, point_at
 from apps.library.tables import State, add_table
 
@@ -49,6 +51,50 @@ def add(sync):
         return collection
 
     return add_collection
+
+
+@pytest.fixture
+def photos(drawn_scenes):
+    """The bytes of 40 different JPEGs."""
+    return [file.read_bytes() for file in sorted(drawn_scenes.glob("*.jpg"))]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Writes files, given as bytes or text by their paths, into one folder, and returns that."""
+
+    def write(files):
+        for path, data in files.items():
+            (file := tmp_path / "folder" / path).parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(data.encode() if isinstance(data, str) else data)
+        return tmp_path / "folder"
+
+    return write
+
+
+@pytest.fixture
+def upload(admin, settle):
+    """Sends files to the collection "scenes" as the browser's uploader does, and returns it."""
+
+    def send(files, *, finish=True):
+        collection, _ = Collection.objects.get_or_create(name="scenes", defaults={"public": True})
+        files = {path: data.encode() if isinstance(data, str) else data for path, data in files.items()}
+        told = [{"path": path, "size": len(data), "stamp": str(crc32(data))} for path, data in files.items()]
+        begun = admin.post("/c/scenes/uploads/", json.dumps({"files": told}), "application/json").json()
+        for arrival, data in zip(begun["files"], files.values(), strict=True):
+            assert admin.put(f"/c/scenes/uploads/{arrival['id']}/0", data).status_code == 200
+        if finish:
+            admin.post("/c/scenes/add/")
+            settle()
+        return collection
+
+    return send
+
+
+@pytest.fixture
+def api():
+    """An admin's program."""
+    return Client(headers={"Authorization": f"Bearer {issue_token(first_admin(), 'test')}"})
 
 
 @pytest.fixture

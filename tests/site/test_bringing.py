@@ -161,8 +161,9 @@ def test_an_unplugged_folder_keeps_its_index_through_a_change_of_model(add, few,
 
 
 def test_renaming_a_label_outlasts_a_rescan(labelled, admin, sync):
-    for old, new in (("tent", "Shelter"), ("house", "Shelter"), ("Shelter", "home"), ("car", "")):
+    for old, new in (("tent", "Shelter"), ("house", "Shelter"), ("Shelter", "home")):
         admin.post("/c/scenes/concepts/", {"form": "rename", "old": old, "new": new})
+    admin.post("/c/scenes/concepts/", {"form": "drop", "old": "car"})
     sync(labelled)
     assert live_generation(labelled).manifest.concepts == [
         "flower",

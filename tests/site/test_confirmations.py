@@ -13,8 +13,8 @@ def test_deleting_says_what_goes_and_then_that_it_went(unlabelled, admin):
     assert "2 shortlists<" in warning
     assert "1 saved search<" in warning
     assert "uploaded" not in warning
-    assert "scenes is deleted." in admin.post("/c/scenes/delete", follow=True).text
-    assert "is deleted" not in admin.get("/").text
+    assert "scenes is in the trash." in admin.post("/c/scenes/delete", follow=True).text
+    assert "is in the trash" not in admin.get("/").text
     assert not Collection.objects.exists()
 
 
@@ -25,7 +25,7 @@ def test_removing_names_the_pictures_and_leads_back(unlabelled, admin):
     assert all(words in question for words in ("these 2 pictures", first.path, second.path))
     answer = admin.post(address, follow=True)
     assert answer.redirect_chain == [("/c/scenes/duplicates/", 302)]
-    assert "Removed 2 pictures." in answer.text
+    assert "2 pictures are in the trash." in answer.text
     assert unlabelled.images.readable().count() == 38
     assert admin.get(address).url == "/c/scenes/duplicates/"  # Back, with nothing left to remove
     assert admin.get("/c/scenes/remove?next=//elsewhere.example").url == "/c/scenes/"

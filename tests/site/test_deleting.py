@@ -10,9 +10,9 @@ from apps.indexing.models import Descriptor
 from apps.indexing.pipeline import start_reindex
 from apps.jobs import queue
 from apps.jobs.models import Run, Unwanted
-from apps.jobs.runner import work
+from apps.jobs.runner import work, work_once
 from apps.library import removal
-from apps.library.models import Collection, Image, Words
+from apps.library.models import Collection, Image, Removal, Words
 from apps.library.scanning import scan
 from apps.library.sources import named_collection, point_at
 from apps.library.writing import write_whole
@@ -26,7 +26,7 @@ def derived_files(settings):
 
 
 def test_a_large_collection_goes_at_once_and_is_cleared_away_later(
-    unlabelled, admin, ask, settings, monkeypatch, django_user_model
+    unlabelled, admin, api, ask, settings, monkeypatch, django_user_model
 ):
     for module in (deleting, removal):
         monkeypatch.setattr(module, "DELETED_AT_ONCE", 15)
@@ -34,7 +34,8 @@ def test_a_large_collection_goes_at_once_and_is_cleared_away_later(
     add_images(shortlist, [unlabelled.images.first().pk])
     set_shared(shortlist, shared=True)
 
-    admin.post("/c/scenes/delete")
+    api.delete("/api/v1/collections/scenes?for_good=true")
+    work_once()
     assert Image.objects.count() == 40
     assert "/c/scenes/" not in admin.get("/").text
     assert ask({}).status_code == admin.get(f"/s/{shortlist.link}/").status_code == 404
@@ -94,7 +95,8 @@ def test_only_content_that_no_collection_holds_is_forgotten(unlabelled, monkeypa
     images = list(unlabelled.images.order_by("digest"))
     twins = Collection.objects.create(name="twins")
     twins.images.create(path="twin.jpg", size=0, modified=0, digest=images[1].digest)
-    removal.remove_images(unlabelled, [images[1].pk, images[2].pk])
+    removal.remove_images(unlabelled, [images[1].pk, images[2].pk, images[4].pk])
+    Removal.with_trashed.exclude(image=images[4]).delete()
     unlabelled.images.filter(pk__in=[images[at].pk for at in (0, 3, 20, 39)]).delete()
     descriptors.forget_unused()
     kept = set(Descriptor.objects.values_list("digest", flat=True))

@@ -13,7 +13,8 @@ from apps.indexing.status import file_counts
 from apps.indexing.views.collections import admin_page
 from apps.library import ledger, removal, uploads
 from apps.library.access import visible_collection
-from apps.library.models import Collection, Presence
+from apps.library.id_arrays import ids_of
+from apps.library.models import Collection
 from apps.library.sources import free_name
 from lookalike.errors import UserError
 
@@ -46,17 +47,17 @@ def add_pictures(request: HttpRequest, name: str) -> HttpResponse:
             return _import(request, collection)
         except UserError as refusal:
             error = str(refusal)
-    context = {"unfinished": uploads.unfinished(collection), "error": error}
+    unfinished = uploads.unfinished(collection)
+    arrived = uploads.unindexed(collection).count() - len(unfinished)
+    context = {"unfinished": unfinished, "arrived": arrived, "error": error}
     return admin_page(request, name, "add", context, failed=bool(error))
 
 
 @admin_required
 @require_POST
 def sample(request: HttpRequest) -> HttpResponse:
-    collection, is_new = Collection.objects.get_or_create(
-        is_sample=True, defaults={"name": free_name("Sample")}
-    )
-    if is_new:
+    if (collection := Collection.objects.filter(is_sample=True).first()) is None:
+        collection, _ = Collection.objects.get_or_create(is_sample=True, name=free_name("Sample"))
         pipeline.start_import(collection)
     return redirect(collection)
 
@@ -65,7 +66,10 @@ def sample(request: HttpRequest) -> HttpResponse:
 def files(request: HttpRequest, name: str) -> HttpResponse:
     collection = visible_collection(request, name)
     if request.method == "POST":
-        (removal.restore_removed if "restore" in request.POST else removal.forget_missing)(collection)
+        if "restore" in request.POST:
+            removal.restore_images(collection, ids_of(removal.restorable(collection)).tolist())
+        else:
+            removal.forget_missing(collection)
         pipeline.start_import(collection)
         return redirect("files", name)
     counts = file_counts(collection)
@@ -78,7 +82,7 @@ def files(request: HttpRequest, name: str) -> HttpResponse:
         "total": sum(counts[key] for key in ledger.OUTCOMES),
         "outcome": outcome,
         "entries": pages.get_page(request.GET.get("page")),
-        "removed": collection.images.filter(presence=Presence.REMOVED).count(),
+        "removed": removal.restorable(collection).count(),
     }
     return admin_page(request, name, "files", context)
 

@@ -7,11 +7,12 @@ from django.views.decorators.http import require_POST
 
 from apps.accounts.roles import admin_required
 from apps.indexing import pipeline
-from apps.indexing.deleting import delete_collection
 from apps.indexing.forms import DetailsForm, NewCollectionForm
 from apps.indexing.status import status_of
+from apps.indexing.trash import trash_collection
 from apps.library.access import visible_collection
 from apps.library.models import Collection
+from apps.library.scanning import distrust_stamps
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -35,6 +36,9 @@ def status(request: HttpRequest, name: str) -> HttpResponse:
 def manage(request: HttpRequest, name: str) -> HttpResponse:
     # The form gets a copy of its own, because validation changes it.
     form = DetailsForm(request.POST or None, instance=visible_collection(request, name))
+    if form.is_stale:
+        context = {"form": DetailsForm(instance=visible_collection(request, name)), "stale": True}
+        return admin_page(request, name, "manage", context, failed=True)
     if form.is_valid():
         collection = form.save()
         if {"labels_from_folders", "features", "model"} & set(form.changed_data):
@@ -48,6 +52,8 @@ def manage(request: HttpRequest, name: str) -> HttpResponse:
 @require_POST
 def rescan(request: HttpRequest, name: str) -> HttpResponse:
     collection = visible_collection(request, name)
+    if "reread" in request.POST:
+        distrust_stamps(collection)
     pipeline.start_import(collection)
     return redirect(collection)
 
@@ -57,8 +63,8 @@ def delete(request: HttpRequest, name: str) -> HttpResponse:
     collection = visible_collection(request, name)
     if request.method != "POST":
         return render(request, "indexing/delete.html", {"collection": collection})
-    delete_collection(collection)
-    messages.success(request, f"{name} is deleted.")
+    trash_collection(collection)
+    messages.success(request, f"{name} is in the trash.")
     return redirect("home")
 
 

@@ -11,10 +11,12 @@ from apps.indexing.forms import LabellerForm, RenameForm, VocabularyForm
 from apps.indexing.generations import live_generation
 from apps.indexing.labellers import NEEDS_LABELS
 from apps.indexing.learned import compare_labellers, gallery_of
+from apps.indexing.remembering import until_changed
 from apps.indexing.views.collections import admin_page
+from apps.library import labels
 from apps.library.access import visible_collection
-from apps.library.descriptions import rename_label
 from apps.library.views import FOR_GOOD
+from lookalike.errors import UserError
 from lookalike.semantics.vocabulary import everyday_concepts
 
 
@@ -25,25 +27,41 @@ def concepts(request: HttpRequest, name: str) -> HttpResponse:
     words = {"concepts": "\n".join(collection.vocabulary or everyday_concepts())}
     vocabulary, rename = VocabularyForm(sent.get("vocabulary"), initial=words), RenameForm(sent.get("rename"))
     choice = LabellerForm(sent.get("labeller"), instance=collection)
-    if vocabulary.is_valid():
-        collection.vocabulary = vocabulary.cleaned_data["concepts"]
-        collection.save(update_fields=["vocabulary"])
-    elif rename.is_valid():
-        rename_label(collection, **rename.cleaned_data)
-    elif choice.is_valid():
-        choice.save()
-    else:
-        comparison = compare_labellers(live_generation(collection))
-        context = {
-            "vocabulary": vocabulary,
-            "choice": choice,
-            "comparison": comparison,
-            "needs_labels": NEEDS_LABELS,
-        }
-        return admin_page(request, name, "concepts", context, failed=bool(request.POST))
-    pipeline.start_reindex(collection)
-    messages.success(request, "Saved. Search follows once the index is updated.")
-    return redirect("concepts", name)
+    changed, error = True, ""
+    try:
+        if vocabulary.is_stale:
+            raise UserError("The list has changed since this page was opened. Save again to replace it.")
+        if vocabulary.is_valid():
+            collection.vocabulary = vocabulary.cleaned_data["concepts"]
+            collection.save(update_fields=["vocabulary"])
+        elif choice.is_valid():
+            collection.save(update_fields=["labeller"])
+        elif rename.is_valid():
+            labels.rename_label(collection, **rename.cleaned_data)
+        elif "drop" in sent:
+            labels.drop_label(collection, request.POST.get("old", ""))
+            messages.success(request, "The label is in the trash.")
+        elif "undo" in request.POST:
+            labels.undo_rename(collection, request.POST["undo"])
+        else:
+            changed = False
+    except UserError as refusal:
+        changed, error = False, str(refusal)
+    if changed:
+        pipeline.start_reindex(collection)
+        messages.success(request, "Search follows once the index is updated.")
+        return redirect("concepts", name)
+    context = {
+        "vocabulary": vocabulary,
+        "choice": choice,
+        "rename": rename,
+        "comparison": compare_labellers(live_generation(collection)),
+        "labels": until_changed(collection, "labels", lambda: labels.labels_of(collection)),
+        "renames": sorted(collection.renames.items()),
+        "needs_labels": NEEDS_LABELS,
+        "error": error,
+    }
+    return admin_page(request, name, "concepts", context, failed=bool(request.POST))
 
 
 def clusters(request: HttpRequest, name: str) -> HttpResponse:

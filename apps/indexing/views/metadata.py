@@ -1,7 +1,7 @@
 """Metadata files, with a preview of how each fits, and edits to single images."""
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 
@@ -13,9 +13,10 @@ from apps.indexing.views.collections import admin_page
 from apps.library import descriptions, tables
 from apps.library.access import requested_ids, visible_collection, visible_image
 from apps.library.metadata import FOUND_TABLE, offer_found_table
-from apps.library.previewing import preview_table
+from apps.library.previewing import preview_table, use_table
 from apps.library.removal import remove_images
 from apps.library.tables import State
+from lookalike.errors import UserError
 from lookalike.metadata import Role
 
 
@@ -26,18 +27,23 @@ def metadata(request: HttpRequest, name: str) -> HttpResponse:
     found = (
         collection.notices.filter(reason=FOUND_TABLE).exclude(path__in=known.values("name")).order_by("path")
     )
-    if "found" in request.POST:
-        try:
+    form, error = (
+        TableForm(None if "found" in request.POST else request.POST or None, request.FILES or None),
+        "",
+    )
+    try:
+        if "found" in request.POST:
             path = get_object_or_404(found, path=request.POST["found"]).path
             return redirect("table", name, offer_found_table(collection, path, State.UNUSED).pk)
-        except OSError as error:
-            raise Http404 from error
-    form = TableForm(request.POST or None, request.FILES or None)
-    if form.is_valid():
-        file_name, data = form.cleaned_data["metadata"]
-        return redirect("table", name, tables.add_table(collection, file_name, data, State.UNUSED).pk)
-    context = {"form": form, "tables": known, "found": found[:50]}
-    return admin_page(request, name, "metadata", context, failed=bool(form.errors))
+        if form.is_valid():
+            file_name, data = form.cleaned_data["metadata"]
+            return redirect("table", name, tables.add_table(collection, file_name, data, State.UNUSED).pk)
+    except OSError as failure:
+        error = f"It cannot be read: {failure.strerror}."
+    except UserError as refusal:
+        error = str(refusal)
+    context = {"form": form, "tables": known, "found": found[:50], "error": error}
+    return admin_page(request, name, "metadata", context, failed=bool(error or form.errors))
 
 
 @admin_required
@@ -45,13 +51,14 @@ def table(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     collection = visible_collection(request, name)
     shown, action = get_object_or_404(collection.tables, pk=pk), request.POST.get("do")
     preview = preview_table(shown, [Role(role) for role in request.POST.getlist("role") if role in set(Role)])
+    keeping = requested_ids(request.POST, "keep")
     if action == "use" and preview.fit:
-        shown.state, shown.problem = State.ACTIVE, ""
+        use_table(preview, keeping)
     elif action == "drop":
-        shown.state = State.UNUSED
+        tables.set_aside(shown)
     else:
-        return admin_page(request, name, "table", {"table": shown, "preview": preview, "roles": list(Role)})
-    shown.save()
+        context = {"table": shown, "preview": preview, "roles": list(Role), "keeping": keeping}
+        return admin_page(request, name, "table", context)
     pipeline.start_import(collection)
     return redirect("metadata", name)
 
@@ -61,7 +68,7 @@ def edit_image(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     image = visible_image(request, name, pk)
     initial = {"labels": "\n".join(image.labels), "caption": image.caption}
     form = DescriptionForm(request.POST or None, initial=initial)
-    if not form.is_valid():
+    if form.is_stale or not form.is_valid():
         return render(
             request, "indexing/edit.html", {"collection": image.collection, "image": image, "form": form}
         )
@@ -83,5 +90,5 @@ def remove(request: HttpRequest, name: str) -> HttpResponse:
         return render(request, "indexing/remove.html", context)
     remove_images(collection, [image.pk for image in images])
     pipeline.start_reindex(collection)
-    messages.success(request, f"Removed {len(images):,} picture{pluralize(images)}.")
+    messages.success(request, f"{len(images):,} picture{pluralize(images, ' is,s are')} in the trash.")
     return redirect(back)

@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from ninja import File, Router, Status, UploadedFile
 from pydantic import BaseModel, Field
 
-from apps.indexing import deleting, pipeline
+from apps.indexing import pipeline, trash
 from apps.indexing.status import file_counts, status_of
 from apps.library import ledger, tables, uploads
 from apps.library.access import visible_collection
@@ -82,9 +82,12 @@ def get_collection(request: HttpRequest, name: Name) -> CollectionOut:
 
 
 @router.delete("/{name}", response={204: None})
-def delete_collection(request: HttpRequest, name: Name) -> Status:
+def delete_collection(request: HttpRequest, name: Name, for_good: bool = False) -> Status:
+    """Put it in the trash, or with `for_good`, have a worker delete it now."""
     require_admin(request)
-    deleting.delete_collection(visible_collection(request, name))
+    trash.trash_collection(collection := visible_collection(request, name))
+    if for_good:
+        trash.expire(Collection.with_trashed.filter(pk=collection.pk))
     return Status(204, None)
 
 

@@ -66,17 +66,14 @@ def get_image(request: HttpRequest, name: Name, pk: Id) -> dict:
 def edit_image(request: HttpRequest, name: Name, pk: Id, edit: Edit) -> dict:
     require_admin(request)
     image = visible_image(request, name, pk)
-    descriptions.edit(
-        image,
-        image.labels if edit.labels is None else edit.labels,
-        image.caption if edit.caption is None else edit.caption,
-    )
+    descriptions.edit(image, edit.labels, edit.caption)
     pipeline.start_reindex(image.collection)
     return get_image(request, name, pk)
 
 
 @router.delete("/{name}/images/{pk}", response={204: None})
 def remove_image(request: HttpRequest, name: Name, pk: Id) -> Status:
+    """Put it in the trash."""
     require_admin(request)
     remove_images(collection := visible_image(request, name, pk).collection, [pk])
     pipeline.start_reindex(collection)

@@ -38,6 +38,9 @@ class Command(LookalikeCommand):
             "--features", choices=Collection.Features.values, help="portmanteau downloads no model"
         )
         parser.add_argument("--public", action="store_true", help="let anyone who reaches the site search it")
+        parser.add_argument(
+            "--reread", action="store_true", help="read every file, whatever its size and time"
+        )
 
     def handle(self, *, path: Path, name: str, metadata: Path | None, **options: Any) -> None:
         data = self.checked(metadata) if metadata else b""
@@ -60,7 +63,10 @@ class Command(LookalikeCommand):
         with embedded_worker(collection.subject, preload=["apps.indexing.pipeline"]):
             from apps.indexing.deleting import delete_collection
             from apps.indexing.pipeline import start_import
+            from apps.library.scanning import distrust_stamps
 
+            if options["reread"]:
+                distrust_stamps(collection)
             run = follow(start_import(collection))
         if run is None or not Collection.objects.contains(collection):
             raise UserError(f"“{collection}” was deleted while it was being indexed.")
