@@ -29,20 +29,31 @@ def find_room_for_caches() -> None:
     # A hub's cache that holds the model need only be read.
     if not (os.environ.get("HF_HOME") or glob.glob("models--*siglip*", root_dir=hub)):  # noqa: PTH207
         usual["HF_HUB_CACHE"] = hub
-    if homeless := [name for name in usual if not os.environ.get(name) and not _can_be_written(usual[name])]:
+    unusable = {name: place for name, place in usual.items() if not _can_be_written(place)}
+    # The hub's client does without a token that is absent, but fails where it may not look for one.
+    if not (os.environ.get("HF_HOME") or _can_be_sought(token := hub.with_name("token"))):
+        unusable["HF_TOKEN_PATH"] = token
+    if homeless := [name for name in unusable if not os.environ.get(name)]:
         room = _room()
-        os.environ.update({name: str(room / usual[name].name) for name in homeless})
+        os.environ.update({name: str(room / unusable[name].name) for name in homeless})
 
 
 def _room() -> Path:
     for name, inside in (("LOOKALIKE_CACHE", ""), ("LOOKALIKE_DATA", "cache")):
-        if (given := os.environ.get(name)) and _can_be_written(
-            room := Path(given, inside).expanduser().resolve()
-        ):
+        room = Path(os.environ.get(name, ""), inside).expanduser().resolve()
+        if os.environ.get(name) and _can_be_written(room):
             return room
     room = Path(tempfile.mkdtemp(prefix="lookalike-"))
     atexit.register(shutil.rmtree, room, ignore_errors=True)
     return room
+
+
+def _can_be_sought(file: Path) -> bool:
+    try:
+        file.stat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return True
 
 
 def _can_be_written(folder: Path) -> bool:

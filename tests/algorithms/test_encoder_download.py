@@ -69,7 +69,7 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Files)
         self.model = write_tiny_model(folder / "model")
         self.cache = folder / "cache"
-        self.refusals = {}
+        self.client, self.refusals = CLIENT, {}
         self.requested, self.heard, self.weights_sent = [], [], []
         self.in_transit = lambda content: content
         self.stalls, self.line_closes = False, Event()
@@ -82,7 +82,7 @@ class Hub(ThreadingHTTPServer):
 
     def start(self, name=NAME):
         settings = {key: value for key, value in os.environ.items() if not key.startswith("HF_")}
-        command = [sys.executable, "-c", CLIENT, name, self.cache]
+        command = [sys.executable, "-c", self.client, name, self.cache]
         return subprocess.Popen(command, env=settings | self.settings, stdout=subprocess.PIPE)
 
     def prepare(self, name=NAME):
@@ -176,6 +176,19 @@ def test_the_hub_is_asked_for_one_revision_and_told_nothing_else(hub, name, revi
 def test_a_refusal_is_explained(hub, name, answer, message):
     hub.refusals["HEAD", name] = answer
     assert hub.prepare()[1] == f"Cannot download the model {NAME}: {message}."
+
+
+def test_a_download_needs_no_home(hub, tmp_path):
+    (tmp_path / "home").touch()  # a file, in which not even root can make a folder
+    del hub.settings["HF_HOME"]
+    hub.client = f"import lookalike{CLIENT}"  # first, as in every command
+    hub.settings |= {
+        "HOME": str(tmp_path / "home"),
+        "XDG_CACHE_HOME": str(tmp_path / "home"),
+        "LOOKALIKE_CACHE": str(hub.cache),
+    }
+    assert hub.prepare()[1] is None
+    assert list(hub.cache.glob("hub/models--*/snapshots/*/model.safetensors"))
 
 
 def test_an_unknown_name_is_explained(hub):
