@@ -3,25 +3,28 @@
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandParser, call_command
 from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
+from django.dispatch import Signal
 from filelock import FileLock
 
+from apps import data_folder
 from apps.snapshots import refuse_newer, write_snapshot
 from lookalike.errors import UserError
 
-FORMAT, FORMAT_FILE = 1, "format-version"
 MIGRATION_LOCK = 2**40  # beyond the 32-bit hashes that the queue locks
+
+upgraded = Signal()  # from an earlier format; sent again if the process is killed before the format is raised
 
 
 class LookalikeCommand(BaseCommand):
     requires_system_checks: list[str] = []
+    restores = False
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         self.suppressed_base_arguments = {
@@ -35,7 +38,7 @@ class LookalikeCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
-            prepare_database()
+            prepare_database(restoring=self.restores)
             return super().execute(*args, **options)
         except (UserError, OSError, OperationalError) as error:
             if options["traceback"]:
@@ -46,48 +49,49 @@ class LookalikeCommand(BaseCommand):
             sys.exit(130)
 
 
-def prepare_database() -> None:
-    try:
-        with _alone():
-            check_format(settings.DATA_FOLDER)
-            executor = MigrationExecutor(connection)
-            refuse_newer(executor)
-            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                if executor.loader.applied_migrations:
-                    name = time.strftime("before-%Y%m%d-%H%M%S.sqlite3")
-                    write_snapshot(settings.DATA_FOLDER / "snapshots" / name)
-                call_command("migrate", verbosity=0)
-            if _format_of(settings.DATA_FOLDER) < FORMAT:
-                (settings.DATA_FOLDER / FORMAT_FILE).write_text(f"{FORMAT}\n")
-    except DatabaseError as error:
-        where = "in DATABASE_URL" if connection.vendor == "postgresql" else connection.settings_dict["NAME"]
-        reason = str(error).partition("\n")[0]
-        raise UserError(f"Cannot use the database {where}: {reason}") from error
+def prepare_database(*, restoring: bool = False) -> None:
+    with _alone():
+        _check()
+        executor = MigrationExecutor(connection)
+        refuse_newer(executor)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            if executor.loader.applied_migrations:
+                name = time.strftime("before-%Y%m%d-%H%M%S.sqlite3")
+                write_snapshot(settings.DATA_FOLDER / "snapshots" / name)
+            call_command("migrate", verbosity=0)
+        data_folder.pair()
+        if (found := data_folder.stored_format()) < data_folder.FORMAT:
+            if found:
+                upgraded.send(None)
+            data_folder.raise_format()
+        if data_folder.is_half_restored() and not restoring:
+            raise UserError(
+                "A restore into this data folder has not finished. If it has stopped, run it again."
+            )
 
 
-def check_format(folder: Path) -> None:
-    if (found := _format_of(folder)) > FORMAT:
-        raise UserError(
-            f"This data has format {found}, and this Lookalike reads up to {FORMAT}. Upgrade Lookalike."
-        )
+def check_database() -> None:
+    """For Django's own commands, which must find the database as it is."""
+    with _alone():
+        _check()
 
 
-def _format_of(folder: Path) -> int:
-    """0 for a folder that is new."""
-    text = (folder / FORMAT_FILE).read_text().strip() if (folder / FORMAT_FILE).exists() else ""
-    return int(text) if text.isdecimal() else 0
+def _check() -> None:
+    data_folder.check_format(data_folder.stored_format())
+    data_folder.check_pairing()
 
 
 @contextmanager
 def _alone() -> Iterator[None]:
-    """Keep out other processes that start at the same moment, on any machine."""
-    if connection.vendor != "postgresql":
-        with FileLock(settings.SCRATCH_FOLDER / "migrate.lock"):
-            yield
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+    """Keep out other processes that start on this folder or this database, on any machine."""
     try:
-        yield
-    finally:
-        connection.close()  # which unlocks
+        with FileLock(settings.SCRATCH_FOLDER / "migrate.lock"), ExitStack() as stack:
+            if connection.vendor == "postgresql":
+                stack.callback(connection.close)  # which unlocks
+                with connection.cursor() as cursor:
+                    cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+            yield
+    except DatabaseError as error:
+        where = "in DATABASE_URL" if connection.vendor == "postgresql" else connection.settings_dict["NAME"]
+        reason = str(error).partition("\n")[0]
+        raise UserError(f"Cannot use the database {where}: {reason}") from error

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from django.db import connection
+from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS
+from django.db.models import Q
+from django.db.models.functions import Now
 from tqdm import tqdm
 
 from apps.indexing.deleting import clear_away, half_deleted
@@ -17,11 +20,15 @@ from apps.indexing.generations import live_generation
 from apps.indexing.models import LiveIndex, index_folder
 from apps.indexing.shelf import shelf_folder
 from apps.jobs.models import Run, State
+from apps.jobs.queue import LEASE
 from apps.library.batches import batches
 from apps.library.id_arrays import ids_of
 from apps.library.listing import file_digest
 from apps.library.models import Collection, Image, Presence
 from apps.library.renditions import MAKERS, delete_renditions, rendition, rendition_path
+from apps.snapshots import damage_in
+from apps.upkeep import embeddings
+from lookalike import encoder
 
 JPEG_END = b"\xff\xd9"
 
@@ -33,14 +40,8 @@ class Fault:
 
 
 def database_faults() -> Iterator[Fault]:
-    """PostgreSQL keeps its own constraints and checksums."""
-    if connection.vendor == "sqlite":
-        with connection.cursor() as cursor:
-            for pragma in ("integrity_check", "foreign_key_check"):
-                cursor.execute(f"PRAGMA {pragma}")
-                for row in cursor.fetchall():
-                    if row != ("ok",):
-                        yield Fault(f"The database is damaged: {row}")
+    for row in damage_in(DEFAULT_DB_ALIAS):
+        yield Fault(f"The database is damaged: {row}")
 
 
 def deletion_faults() -> Iterator[Fault]:
@@ -57,11 +58,13 @@ def collection_faults(collection: Collection) -> Iterator[Fault]:
     images = (image for pks in batches(ids) for image in rows.filter(pk__in=pks).order_by("pk"))
     for image in tqdm(images, str(collection), len(ids), unit=" pictures", leave=False, disable=None):
         yield from original_is_as_indexed(image)
-        yield from renditions_are_whole(image)
+        if not collection.trashed:
+            yield from renditions_are_whole(image)
     yield from uploads_are_there(collection)
     yield from tables_are_there(collection)
-    yield from models_are_whole(collection)
-    if not Run.objects.filter(subject=collection.subject, state=State.RUNNING).exists():  # else it is in flux
+    if not collection.trashed:  # else what is derived is made when it comes back
+        yield from models_are_whole(collection)
+        yield from embeddings_are_true(collection)
         yield from index_is_whole(collection)
 
 
@@ -102,16 +105,34 @@ def models_are_whole(collection: Collection) -> Iterator[Fault]:
             yield Fault(f"The stored model {file.name} is damaged.", file.unlink)
 
 
+def embeddings_are_true(collection: Collection) -> Iterator[Fault]:
+    if collection.features != Collection.Features.AUTO:
+        return
+    mend = partial(embeddings.forget_false, collection)
+    if damaged := encoder.damaged_files(collection.model_name, settings.MODEL_CACHE):
+        yield Fault(f"The model is damaged: {', '.join(map(str, damaged))}.", mend)
+    if collapsed := embeddings.collapsed(collection):
+        yield Fault(f"A damaged model gave {len(collapsed):,} different pictures the same embeddings.", mend)
+
+
+def lacks_index(collection: Collection) -> bool:
+    indexable = collection.images.present().filter(Q(changed=True) | ~Q(digest=""))
+    return live_generation(collection) is None and indexable.exists()
+
+
 def index_is_whole(collection: Collection) -> Iterator[Fault]:
     discard = partial(shutil.rmtree, index_folder(collection.pk), ignore_errors=True)
-    images = collection.images.readable().order_by("pk")
+    if lacks_index(collection):
+        yield Fault("The index is missing or cannot be opened.", discard)
     if (generation := live_generation(collection)) is None:
-        if images.exists():
-            yield Fault("The index is missing or cannot be opened.", discard)
         return
-    if damaged := damaged_files(LiveIndex.objects.get(collection=collection).folder):
+    damaged = damaged_files(index_folder(collection.pk) / generation.name)
+    if damaged and LiveIndex.objects.filter(name=generation.name).exists():  # else it has just been replaced
         yield Fault(f"The index is damaged: {', '.join(damaged)}.", discard)
-    elif generation.index.ids.tolist() != list(images.values_list("pk", flat=True)):
+    if _is_being_indexed(collection):
+        return
+    images = collection.images.readable().order_by("pk")
+    if not damaged and generation.index.ids.tolist() != list(images.values_list("pk", flat=True)):
         yield Fault("The index does not hold the collection's pictures.", discard)
     kinds = [COLOURS]
     if generation.manifest.encoder:
@@ -119,6 +140,12 @@ def index_is_whole(collection: Collection) -> Iterator[Fault]:
     for kind in kinds:
         if lacking := images.exclude(kind.stored()).count():
             yield Fault(f"{lacking:,} pictures lack their descriptor {kind.name}.", discard)
+
+
+def _is_being_indexed(collection: Collection) -> bool:
+    """A run stays marked as running when its worker dies."""
+    is_alive = Q(served__gt=Now() - LEASE) | Q(jobs__state=State.RUNNING, jobs__lease_ends__gt=Now())
+    return Run.objects.filter(is_alive, subject=collection.subject, state=State.RUNNING).exists()
 
 
 def _redraw(image: Image) -> None:

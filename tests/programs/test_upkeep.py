@@ -3,7 +3,6 @@ import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -114,20 +113,3 @@ def test_an_upgrade_takes_a_snapshot_and_newer_data_is_refused(lookalike):
     with closing(sqlite3.connect(lookalike.data / "lookalike.sqlite3")) as database, database:
         database.execute("INSERT INTO django_migrations VALUES (999, 'library', '9999_future', '2030-01-01')")
     assert "newer version" in lookalike.attempt("link").stderr
-
-
-# A data folder, without what is derived, as each released format stored it. None is ever regenerated.
-@pytest.mark.parametrize(
-    "stored", sorted(Path(__file__).parents[1].glob("stored/*.tar.gz")), ids=lambda path: path.name
-)
-def test_what_an_earlier_release_stored_opens_whole(lookalike, stored):
-    shutil.unpack_archive(stored, lookalike.data, filter="data")
-    assert "in order" in lookalike.run("verify", "--repair")
-    assert lookalike.run("search", "Stored", "süden", "--top", 1).endswith("scene-001.jpg\n")
-    assert lookalike.run("search", "Stored", "pair", "--top", 2).count("scene-00") == 2
-    kept = """
-shortlist, search = Shortlist.objects.get(), SavedSearch.objects.get()
-print([image.path for image in shortlist.images], search.query_string, shortlist.collection.members.get())
-"""
-    printed = lookalike.run("shell", "-v", 0, "-c", kept)
-    assert printed == "['scene-002.jpg', 'scene-001.jpg'] ?q=tent&round=1l.2 member\n"

@@ -14,7 +14,8 @@ class Command(LookalikeCommand):
         parser.add_argument("file", type=Path, metavar="FILE")
 
     def handle(self, *, file: Path, **_: Any) -> None:
-        back_up(file)
+        for remark in back_up(file):
+            self.stderr.write(remark)
         self.stdout.write(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB).")
         for folder in Collection.objects.exclude(folder="").values_list("folder", flat=True).distinct():
             self.stdout.write(f"Not included: the pictures in {folder}, which are indexed in place.")

@@ -19,7 +19,8 @@ class Command(LookalikeCommand):
     def handle(self, *, repair: bool, **_: Any) -> None:
         if repair:
             mend(list(deletion_faults()))
-        found = {each: list(collection_faults(each)) for each in Collection.objects.order_by("name")}
+        kept = Collection.with_trashed.filter(deleted=False).order_by("name")
+        found = {each: list(collection_faults(each)) for each in kept}
         if repair and (mendable := [each for each in found if any(fault.mend for fault in found[each])]):
             for collection in mendable:
                 mend(found[collection])
@@ -27,7 +28,7 @@ class Command(LookalikeCommand):
             found |= {each: list(collection_faults(each)) for each in mendable}
             self.stdout.write(f"Rebuilt: {', '.join(map(str, mendable))}.")
         faults = [("", fault) for fault in (*database_faults(), *deletion_faults())]
-        faults += [(f"{collection}: ", fault) for collection in found for fault in found[collection]]
+        faults += [(f"{_title(each)}: ", fault) for each in found for fault in found[each]]
         for where, fault in faults:
             self.stdout.write(where + fault.text)
         if faults:
@@ -42,3 +43,7 @@ def mend(faults: list[Fault]) -> None:
         with suppress(UnreadableImageError):  # the original has gone too, which the next check reports
             if fault.mend:
                 fault.mend()
+
+
+def _title(collection: Collection) -> str:
+    return f"{collection.former_name} (in the trash)" if collection.trashed else collection.name

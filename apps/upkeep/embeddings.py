@@ -1,0 +1,82 @@
+"""Finding embeddings that a damaged model has stored, by making some of them again."""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+from django.conf import settings
+from django.db.models import QuerySet
+
+from apps.indexing.descriptors import COLOURS, Kind, embeddings_by
+from apps.indexing.encoders import load_encoder
+from apps.indexing.generations import live_generation
+from apps.indexing.models import Descriptor, index_folder
+from apps.indexing.shelf import shelf_folder
+from apps.library.batches import batches
+from apps.library.decoding import decode_safely
+from apps.library.models import Collection
+from apps.library.originals import copy_of_original
+from lookalike import encoder
+from lookalike.imaging import UnreadableImageError
+
+LEAST_COSINE = 0.95  # between two embeddings of one picture, made on any two machines
+
+
+def collapsed(collection: Collection) -> list[str]:
+    """The digests of different pictures that share an embedding, unless the model does give them that."""
+    if is_ready := encoder.prepared(collection.model_name, settings.MODEL_CACHE):
+        kind = embeddings_by(load_encoder(collection.model_name).identity)
+    elif generation := live_generation(collection):
+        kind = embeddings_by(generation.manifest.encoder)
+    else:
+        return []
+    false = []
+    for digests in _sharing(collection, kind):
+        # Files that differ only in their metadata have the same colours too.
+        layouts = Descriptor.objects.filter(kind=COLOURS.name, digest__in=digests[:100])
+        if len(set(map(bytes, layouts.values_list("values", flat=True)))) > 1:
+            verdicts = (_is_true(collection, kind, digest) for digest in digests[:2])
+            if not (is_ready and all(verdicts)):
+                false += digests
+    return false
+
+
+def forget_false(collection: Collection) -> None:
+    """Mend the model, and delete what it made while it was damaged."""
+    if encoder.damaged_files(collection.model_name, settings.MODEL_CACHE):
+        encoder.discard(collection.model_name, settings.MODEL_CACHE)
+    encoder.prepare(collection.model_name, settings.MODEL_CACHE)
+    kind = embeddings_by(load_encoder(collection.model_name).identity)
+    rows = _rows(collection, kind)
+    for digests in batches(collapsed(collection)):
+        rows.filter(digest__in=digests).delete()
+    # Slight damage leaves embeddings distinct. They are the newest, back to the first that is true.
+    readable = rows.filter(digest__in=collection.images.readable().values("digest")).order_by("pk")
+    while (newest := readable.last()) and not _is_true(collection, kind, newest.digest):
+        newest.delete()
+    for folder in (index_folder(collection.pk), shelf_folder(collection)):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _rows(collection: Collection, kind: Kind) -> QuerySet[Descriptor]:
+    return Descriptor.objects.filter(kind=kind.name, digest__in=collection.images.values("digest"))
+
+
+def _sharing(collection: Collection, kind: Kind) -> Iterator[list[str]]:
+    """Each group of digests that have one embedding."""
+    groups = defaultdict(list)
+    for digest, values in _rows(collection, kind).values_list("digest", "values").iterator():
+        groups[hash(bytes(values))].append(digest)
+    return (digests for digests in groups.values() if len(digests) > 1)
+
+
+def _is_true(collection: Collection, kind: Kind, digest: str) -> bool:
+    """One that cannot be made again counts as true, since deleting it would lose the picture."""
+    model = load_encoder(collection.model_name)
+    if image := collection.images.readable().filter(digest=digest).first():
+        with suppress(OSError, UnreadableImageError), copy_of_original(image) as file:
+            fresh, [stored] = model.embed_image(decode_safely(file).pixels), kind.read([digest])
+            return bool(fresh @ stored.astype(np.float32) >= LEAST_COSINE)
+    return True
