@@ -40,6 +40,8 @@ from apps.upkeep.workspace import workspace
 from lookalike.errors import UserError
 
 TRANSIENT = re.compile(r"originals/\d+/incoming/appending\.lock|.*/\.[0-9a-f]{32}")  # a lock, or a draft
+ERASED = Q(presence=Presence.REMOVED, removal=None)
+FORGOTTEN = Q(presence=Presence.MISSING, removal__isnull=False)
 
 
 def back_up(file: Path) -> list[str]:
@@ -76,20 +78,19 @@ def _check_replaceable(file: Path, identity: Identity) -> None:
     """A site may replace its own backups, and those of its forebears up to the one that it came from."""
     if not file.exists():
         return
-    head = {}
-    with suppress(BrokenBackupError):
-        if file.is_file():
-            with reading(file) as members:
-                if (first := next(members, None)) and first.name == DATABASE:
-                    head = {member.name: member.read() for member in islice(members, 2)}
+    head, origin = {}, None
+    if file.is_file():
+        with suppress(BrokenBackupError), reading(file) as members:
+            if (first := next(members, None)) and first.name == DATABASE:
+                head = {member.name: member.read() for member in islice(members, 2)}
                 origin = Origin.model_validate_json(head[ORIGIN]) if ORIGIN in head else None
-            if origin:
-                if origin.site == identity.token or origin.taken <= identity.ancestors.get(origin.site, 0):
-                    return
-            elif head.get(SECRET) == _secret():  # all that format 1 tells of its site
-                return
-    what = "is a backup of another site" if FORMAT_FILE in head else "exists and is not a backup"
-    raise UserError(f"{file} {what}, so it is left alone. Choose another name.")
+    if origin:
+        is_ours = origin.site == identity.token or origin.taken <= identity.ancestors.get(origin.site, 0)
+    else:
+        is_ours = head.get(SECRET) == _secret()  # all that format 1 tells of its site
+    if not is_ours:
+        what = "is a backup of another site" if FORMAT_FILE in head else "exists and is not a backup"
+        raise UserError(f"{file} {what}, so it is left alone. Choose another name.")
 
 
 def _secret() -> bytes:
@@ -158,12 +159,12 @@ def _lost(held: dict[str, str]) -> Iterator[tuple[str, str]]:
 
     replaced = {checksum for name, checksum in held.items() if name.split("/")[2:3] == ["replaced"]}
     for collection in Collection.with_trashed.using(COPY).filter(deleted=False):
-        for table in MetadataTable._base_manager.using(COPY).filter(collection=collection):
+        for table in MetadataTable.objects.using(COPY).filter(collection=collection):
             if name_of(table.file) not in held:
                 yield name_of(table.file), ""
         if collection.folder:
             continue
-        images = Image.objects.using(COPY).filter(collection=collection).exclude(presence=Presence.REMOVED)
+        images = Image.objects.using(COPY).filter(collection=collection).exclude(ERASED | FORGOTTEN)
         root, columns = name_of(collection.root), ("path", "digest", "changed", "presence")
         for path, digest, changed, presence in images.values_list(*columns).iterator():
             name = f"{root}/{path}"

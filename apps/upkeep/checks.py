@@ -24,7 +24,8 @@ from apps.jobs.queue import LEASE
 from apps.library.batches import batches
 from apps.library.id_arrays import ids_of
 from apps.library.listing import file_digest
-from apps.library.models import Collection, Image, Presence
+from apps.library.models import Collection, Image
+from apps.library.removal import restorable
 from apps.library.renditions import MAKERS, delete_renditions, rendition, rendition_path
 from apps.snapshots import damage_in
 from apps.upkeep import embeddings
@@ -87,10 +88,14 @@ def renditions_are_whole(image: Image) -> Iterator[Fault]:
 def uploads_are_there(collection: Collection) -> Iterator[Fault]:
     if not collection.folder:
         replaced = {file.stem for file in collection.replaced.glob("*")}
-        missing = collection.images.filter(presence=Presence.MISSING).values_list("path", "digest")
-        for path, digest in missing:
+        for path, digest in collection.images.missing().values_list("path", "digest"):
             if digest and digest not in replaced:
                 yield Fault(f"{path} has gone from the data folder. Restore it from a backup.")
+        for image in (
+            restorable(collection).exclude(digest="").only("path", "digest", "collection").iterator()
+        ):
+            if image.digest not in replaced:
+                yield from original_is_as_indexed(image)
 
 
 def tables_are_there(collection: Collection) -> Iterator[Fault]:

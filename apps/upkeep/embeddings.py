@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from apps.indexing.descriptors import COLOURS, Kind, embeddings_by
-from apps.indexing.encoders import load_encoder
+from apps.indexing.encoders import search_encoder
 from apps.indexing.generations import live_generation
 from apps.indexing.models import Descriptor, index_folder
 from apps.indexing.shelf import shelf_folder
@@ -27,7 +27,7 @@ LEAST_COSINE = 0.95  # between two embeddings of one picture, made on any two ma
 def collapsed(collection: Collection) -> list[str]:
     """The digests of different pictures that share an embedding, unless the model does give them that."""
     if is_ready := encoder.prepared(collection.model_name, settings.MODEL_CACHE):
-        kind = embeddings_by(load_encoder(collection.model_name).identity)
+        kind = embeddings_by(search_encoder(collection.model_name).identity)
     elif generation := live_generation(collection):
         kind = embeddings_by(generation.manifest.encoder)
     else:
@@ -48,7 +48,7 @@ def forget_false(collection: Collection) -> None:
     if encoder.damaged_files(collection.model_name, settings.MODEL_CACHE):
         encoder.discard(collection.model_name, settings.MODEL_CACHE)
     encoder.prepare(collection.model_name, settings.MODEL_CACHE)
-    kind = embeddings_by(load_encoder(collection.model_name).identity)
+    kind = embeddings_by(search_encoder(collection.model_name).identity)
     rows = _rows(collection, kind)
     for digests in batches(collapsed(collection)):
         rows.filter(digest__in=digests).delete()
@@ -74,7 +74,7 @@ def _sharing(collection: Collection, kind: Kind) -> Iterator[list[str]]:
 
 def _is_true(collection: Collection, kind: Kind, digest: str) -> bool:
     """One that cannot be made again counts as true, since deleting it would lose the picture."""
-    model = load_encoder(collection.model_name)
+    model = search_encoder(collection.model_name)
     if image := collection.images.readable().filter(digest=digest).first():
         with suppress(OSError, UnreadableImageError), copy_of_original(image) as file:
             fresh, [stored] = model.embed_image(decode_safely(file).pixels), kind.read([digest])

@@ -10,6 +10,7 @@ from django.db import connection
 from apps.indexing.generations import live_generation
 from apps.library.locks import originals_lock
 from apps.library.models import Collection, Image
+from apps.library.removal import remove_images
 from apps.library.uploads import Announced, announce
 from apps.upkeep import backups
 from apps.upkeep.backups import back_up
@@ -99,6 +100,20 @@ def test_a_half_cleared_collection_goes_and_one_in_the_trash_stays(uploaded, pic
     assert contents(image.file for image in Image.objects.all()) == contents(pictures[:3])
     assert Collection.objects.create(name="next").pk > doomed.pk
     (uploaded.root / pictures[0].name).unlink()
+    with pytest.raises(SystemExit, match="Faults found: 1"):
+        call_command("verify")
+
+
+def test_a_removed_picture_is_backed_up_and_verified(uploaded, pictures, file, settle):
+    remove_images(uploaded, [(removed := uploaded.images.earliest("path")).pk])
+    assert back_up(file) == []
+    start_afresh()
+    restore(file)
+    settle()
+    assert removed.file.read_bytes() == pictures[0].read_bytes()
+    assert searchable() == contents(pictures[1:3])
+    removed.file.unlink()
+    assert back_up(file)[0].endswith(f"{removed.path} has gone.")
     with pytest.raises(SystemExit, match="Faults found: 1"):
         call_command("verify")
 

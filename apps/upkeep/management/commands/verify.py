@@ -28,7 +28,7 @@ class Command(LookalikeCommand):
             found |= {each: list(collection_faults(each)) for each in mendable}
             self.stdout.write(f"Rebuilt: {', '.join(map(str, mendable))}.")
         faults = [("", fault) for fault in (*database_faults(), *deletion_faults())]
-        faults += [(f"{_title(each)}: ", fault) for each in found for fault in found[each]]
+        faults += [(f"{each}: ", fault) for each in found for fault in found[each]]
         for where, fault in faults:
             self.stdout.write(where + fault.text)
         if faults:
@@ -43,7 +43,3 @@ def mend(faults: list[Fault]) -> None:
         with suppress(UnreadableImageError):  # the original has gone too, which the next check reports
             if fault.mend:
                 fault.mend()
-
-
-def _title(collection: Collection) -> str:
-    return f"{collection.former_name} (in the trash)" if collection.trashed else collection.name
