@@ -1,0 +1,41 @@
+"""Which fields of a table, and which keywords, tell where a picture was taken."""
+
+import re
+from functools import lru_cache
+
+_NAME = re.compile(
+    r"""gps | latitud | longitud | [ck]oord[io]nat | coordenad | coordonn | (breiten|längen|laengen)grad
+    | altitude | (?<!al)location | ^(long|ll)$ | country | postcode | (postal|zip|plus)\ ?code | province
+    | \b(lat|lon|lng|lat(lon|lng|long)|lonlat|coords?|utm|mgrs|wgs|wkt|easting|northing|grid\ ref\w*
+        |geom|geometry|geo(hash|tags?|point|json|data|code|position|names?)?
+        |places?|placename|locality|city|town|village|county|address|street
+        |(stand|fund|aufnahme)?ort|stadt|land|adresse|stra(ss|ß)e|plz
+        |lieu|ville|pays|lugar|ciudad|luogo|plaats)\b""",
+    re.VERBOSE,
+)
+# In the syntax that Python and PostgreSQL share, to be matched without regard to case.
+COORDINATES = "|".join(
+    [
+        r"(^|[^0-9.])[0-9]{1,3}\.[0-9]{4,}[° ]*[NSEW]?[,;/ +-]+[NSEW]? ?[0-9]{1,3}\.[0-9]{4}",  # in decimals
+        r"[0-9] ?(°|deg) ?[0-9][0-9.,]* ?['′’]",  # 48° 51' 30"
+        r"[0-9]°? ?[NS][,;/ ]+[0-9][0-9.,]*°? ?[EW]([^a-z]|$)",  # 48.9 N, 2.3 E
+        r"(^|[^a-z])(geo:|point ?\( ?|(m?lat|latitude)[\"']? ?[=:] ?[\"']?)-?[0-9]",  # links, WKT and JSON
+    ]
+)
+_COORDINATES = re.compile(COORDINATES, re.IGNORECASE)
+
+
+@lru_cache(1024)
+def is_location_name(name: str) -> bool:
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    return bool(_NAME.search(" ".join(words).lower()))
+
+
+def is_location(name: str, value: str) -> bool:
+    """Whether a field is named for a place, or holds coordinates under any name."""
+    return is_location_name(name) or bool(_COORDINATES.search(value))
+
+
+def is_geotag(keyword: str) -> bool:
+    """Flickr and geotagging programs write keywords such as geo:lat=48.8584."""
+    return keyword.lower().startswith("geo:") or bool(_COORDINATES.search(keyword))
