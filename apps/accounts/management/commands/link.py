@@ -2,11 +2,9 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth.models import User
 
-from apps.accounts.credentials import first_admin, issue_link
+from apps.accounts.credentials import issue_link, named_user
 from apps.command import LookalikeCommand
-from lookalike.errors import UserError
 
 
 class Command(LookalikeCommand):
@@ -18,9 +16,4 @@ class Command(LookalikeCommand):
         parser.add_argument("--site", default=site, help="default: %(default)s")
 
     def handle(self, *, name: str | None, site: str, **_: Any) -> None:
-        user = User.objects.filter(username__iexact=name, is_active=True).first() if name else first_admin()
-        if user is None:
-            raise UserError(
-                f"There is no active user “{name}”. An admin adds users at {site.rstrip('/')}/users/"
-            )
-        self.stdout.write(site.rstrip("/") + issue_link(user))
+        self.stdout.write(site.rstrip("/") + issue_link(named_user(name)))
