@@ -1,19 +1,22 @@
 """Finding images by the words of their names and metadata, through the database's full-text index.
 
 Words are cut and folded here, so that SQLite's FTS5 and PostgreSQL's tsvector see only plain tokens and
-agree. An identifier such as 1923.45.a also becomes one token of its own.
+agree. An identifier such as 1923.45.a also becomes one token of its own. Words that only location gives
+are indexed as other tokens, which are asked for only on behalf of those who may know it.
 """
 
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from django.db import connection, transaction
 
 from apps.library.batches import batches
 from apps.library.id_arrays import selected_ids
+from apps.library.location import shown_fields, shown_keywords
 from apps.library.models import HELD_OUT, Collection, Words
 from lookalike.arrays import Integers
 
@@ -24,37 +27,47 @@ _TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9f
 
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})  # "Koeln" finds "Köln", as "Koln" does
 
-_MATCHING = {
-    "sqlite": "SELECT rowid FROM library_words_index WHERE library_words_index MATCH %s",
-    "postgresql": "SELECT image_id FROM library_words "
-    "WHERE to_tsvector('simple', text) @@ plainto_tsquery('simple', %s)",
+_MATCHING = {  # the query, and its words for "and" and "or"
+    "sqlite": ("SELECT rowid FROM library_words_index WHERE library_words_index MATCH %s", " AND ", " OR "),
+    "postgresql": (
+        "SELECT image_id FROM library_words WHERE to_tsvector('simple', text) @@ to_tsquery('simple', %s)",
+        " & ",
+        " | ",
+    ),
 }
+SOURCES = ("path", "caption", "keywords", "fields", "labels", "split")  # of an image's words
 
 
 def index_words(collection: Collection) -> None:
     """Index the images that have no words: new ones, and those whose path or metadata has changed."""
-    columns = ("pk", "path", "caption", "keywords", "fields", "labels", "split")
     for pks in batches(list(collection.images.filter(words=None).values_list("pk", flat=True))):
         with transaction.atomic():  # so that an edit cannot come between reading and writing
-            rows = collection.images.select_for_update().filter(pk__in=pks).values_list(*columns)
-            words = []
-            for pk, path, caption, keywords, fields, labels, split in rows:
-                # A test row's label is hidden, and so is a folder that stands for it.
-                is_hidden = split == HELD_OUT
-                name = path.rpartition("/")[2] if is_hidden and collection.labels_from_folders else path
-                values = [caption, *keywords, *fields.values(), *([] if is_hidden else labels)]
-                words.append(Words(image_id=pk, text=document(name, values)))
+            rows = collection.images.select_for_update().filter(pk__in=pks).values("pk", *SOURCES)
+            words = [Words(row["pk"], words_of(row, collection.labels_from_folders)) for row in rows]
             Words.objects.bulk_create(words, ignore_conflicts=True)
 
 
-def identified_by(text: str) -> Integers:
+def words_of(row: dict[str, Any], labels_from_folders: bool) -> str:
+    # A test row's label is hidden, and so is a folder that stands for it.
+    is_hidden = row["split"] == HELD_OUT
+    name = row["path"].rpartition("/")[2] if is_hidden and labels_from_folders else row["path"]
+    shown = [
+        *shown_keywords(row["keywords"], with_location=False),
+        *shown_fields(row["fields"], with_location=False).values(),
+    ]
+    places = {*row["keywords"], *row["fields"].values()} - {*shown}
+    text = document(name, [row["caption"], *shown, *([] if is_hidden else row["labels"])])
+    return " ".join([text, *map(_private, document("", sorted(places)).split())]) if places else text
+
+
+def identified_by(text: str, *, with_location: bool = False) -> Integers:
     """Ids, in any collection, of the images whose file name or identifier is exactly `text`."""
-    return _matching([_identifier(text)] if _is_identifier(text) else [])
+    return _matching([_identifier(text)] if _is_identifier(text) else [], with_location)
 
 
-def containing(text: str) -> Integers:
+def containing(text: str, *, with_location: bool = False) -> Integers:
     """Ids, in any collection, of the images that have every word of `text`."""
-    return _matching(list(dict.fromkeys(_tokens(text)))[:MOST_ASKED])
+    return _matching(list(dict.fromkeys(_tokens(text)))[:MOST_ASKED], with_location)
 
 
 def document(path: str, values: list[str]) -> str:
@@ -92,5 +105,11 @@ def _plain(token: str) -> str:
     return "x" + hashlib.blake2s(token.encode(errors="replace"), digest_size=7).hexdigest()
 
 
-def _matching(tokens: list[str]) -> Integers:
-    return selected_ids(_MATCHING[connection.vendor], [" ".join(tokens)]) if tokens else np.zeros(0, np.int64)
+def _private(token: str) -> str:
+    return _plain(f"@{token}")
+
+
+def _matching(tokens: Sequence[str], with_location: bool) -> Integers:
+    select, both, either = _MATCHING[connection.vendor]
+    terms = [f"({token}{either}{_private(token)})" if with_location else token for token in tokens]
+    return selected_ids(select, [both.join(terms)]) if terms else np.zeros(0, np.int64)

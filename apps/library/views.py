@@ -1,8 +1,12 @@
 """A collection's files, for those who may see it."""
 
-from django.http import FileResponse, Http404, HttpRequest
+from pathlib import PurePosixPath
+
+from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase, JsonResponse
+from django.shortcuts import render
 
 from apps.library.access import visible_image
+from apps.library.location import open_download, sees_location
 from apps.library.models import Image
 from apps.library.renditions import rendition
 from lookalike.imaging import UnreadableImageError
@@ -21,9 +25,15 @@ def rendition_response(kind: str, image: Image) -> FileResponse:
         raise Http404 from error
 
 
-def original_file(request: HttpRequest, name: str, pk: int) -> FileResponse:
+def original_file(request: HttpRequest, name: str, pk: int) -> HttpResponseBase:
     image = visible_image(request, name, pk)
     try:
-        return FileResponse(image.file.open("rb"), as_attachment=True, filename=image.file_name)
+        file, path = open_download(image, with_location=sees_location(request.user, image.collection))
     except OSError as error:
-        raise Http404 from error
+        detail = f"{error.strerror}."
+        if request.path.startswith("/api/"):
+            return JsonResponse({"detail": detail}, status=404)
+        context = {"collection": image.collection, "image": image, "detail": detail}
+        return render(request, "search/withheld.html", context, status=404)
+    headers = {"Cache-Control": "private, no-cache"}  # its bytes depend on who asks
+    return FileResponse(file, as_attachment=True, filename=PurePosixPath(path).name, headers=headers)

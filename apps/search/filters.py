@@ -18,7 +18,7 @@ from apps.library.models import Collection
 from apps.search.models import Entry
 from apps.search.values import Id, Strict, Text
 from apps.search.wording import concept_number
-from lookalike import colour
+from lookalike import colour, location
 from lookalike.arrays import Flags
 from lookalike.errors import UserError
 
@@ -54,14 +54,14 @@ class Filters(Strict):
     not_in_shortlist: Id | None = None
     until_entry: Id | None = Field(default=None, description="Ignore later entries of that shortlist")
 
-    def allowed(self, collection: Collection, generation: Generation) -> Flags | None:
+    def allowed(self, collection: Collection, generation: Generation, *, with_location: bool) -> Flags | None:
         """Which rows pass, or None when nothing is filtered."""
         tests = []
         if pixels := self._of_pixels():  # which cannot change without a new generation
             tests.append(
                 remembered((generation.name, pixels), partial(_passing, collection, generation, pixels))
             )
-        for condition in self._of_metadata():
+        for condition in self._of_metadata(with_location):
             work = partial(_passing, collection, generation, condition)
             tests.append(until_changed(collection, (generation.name, condition), work))
         if self.not_in_shortlist:
@@ -89,12 +89,22 @@ class Filters(Strict):
         ]
         return Q(*(condition for wish, condition in wishes if wish))
 
-    def _of_metadata(self) -> list[Q]:
+    def _of_metadata(self, with_location: bool) -> list[Q]:
         folder = (self.folder or "").replace("\\", "/").strip("/")
         dates = [(self.date_from, Q(date__gte=self.date_from)), (self.date_to, Q(date__lte=self.date_to))]
         conditions = [Q(*(condition for wish, condition in dates if wish)), below(folder) if folder else Q()]
-        conditions += [Q(_containing(FieldValue(Value(name)), text)) for name, text in self.fields.items()]
+        conditions += [_of_field(name, text, with_location) for name, text in self.fields.items()]
         return [condition for condition in conditions if condition]
+
+
+def _of_field(name: str, text: str, with_location: bool) -> Q:
+    """A field that someone may not see is blank for them, or they could guess it a digit at a time."""
+    value = FieldValue(Value(name))
+    if with_location:
+        return Q(_containing(value, text))
+    if location.is_location_name(name):
+        return Q(pk=0)
+    return Q(_containing(value, text)) & ~Q(IRegex(value, location.COORDINATES))
 
 
 def _containing(value: FieldValue, text: str) -> Lookup:

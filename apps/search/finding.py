@@ -34,6 +34,8 @@ class Search:
     goal: Goal = Goal.AUTO
     filters: Filters = field(default_factory=Filters)
     collapse: bool = False  # show one picture of each group of duplicates
+    rejected: Sequence[int] = ()  # left out with their copies, and otherwise without effect
+    with_location: bool = False  # whether words and filters may look at where pictures were taken
     offset: int = 0
     limit: int = 30
 
@@ -97,7 +99,7 @@ class Results:
 def find(collection: Collection, generation: Generation, search: Search) -> Results:
     if lack := lacking_for(search.method, generation):
         raise UserError(f"Method “{search.method}” needs {lack}, which this collection does not have yet.")
-    wording = read_words(generation, search.text, search.concepts)
+    wording = read_words(generation, search.text, search.concepts, with_location=search.with_location)
     painted = [paint_named(cell) if cell else None for cell in search.canvas]
     wanted = wording.wanted
     query = Query(
@@ -110,10 +112,12 @@ def find(collection: Collection, generation: Generation, search: Search) -> Resu
         weight=search.weight,
         method=search.method,
         goal=search.goal,
-        allowed=search.filters.allowed(collection, generation),
+        allowed=search.filters.allowed(collection, generation, with_location=search.with_location),
     )
     if search.method in (Method.QBSE, Method.RIS) and (query.palette or query.canvas or query.excluded):
         raise UserError(f"Method “{search.method}” takes no colours or excluded words. Use “adaptive”.")
+    if search.rejected:
+        query = replace(query, allowed=_without(generation, query, search.rejected))
     if search.collapse and generation.copies:
         query = replace(query, allowed=_one_of_each(generation, query, wanted.named if wanted else None))
     could_outweigh_words = query.rounds or query.examples or query.palette or query.canvas
@@ -136,6 +140,14 @@ def images_in_order(collection: Collection, ids: Sequence[int]) -> list[Image]:
     """Leaves out any that have gone since the generation was built."""
     images = collection.images.readable().defer("embedded", "given", "edits", "former_paths").in_bulk(ids)
     return [images[pk] for pk in ids if pk in images]
+
+
+def _without(generation: Generation, query: Query, ids: Sequence[int]) -> Flags:
+    unwanted = generation.flagged(ids)
+    if generation.copies:
+        groups, rows = generation.arrays["copies"].T
+        unwanted[rows[np.isin(groups, groups[unwanted[rows]])]] = True
+    return ~unwanted if query.allowed is None else query.allowed & ~unwanted
 
 
 def _one_of_each(generation: Generation, query: Query, named: Flags | None) -> Flags:

@@ -1,7 +1,14 @@
-from django.conf import settings
-from django.db import models
-from django.urls import reverse
+from functools import partial
+from typing import Any
 
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import models, transaction
+from django.dispatch import receiver
+from django.urls import reverse
+from django.utils import timezone
+
+from apps.accounts.credentials import revoking
 from apps.library.models import Collection, Image, ImageQuerySet
 from apps.library.trash import Trashable
 
@@ -20,6 +27,12 @@ class SavedSearch(Trashable):
     def get_absolute_url(self) -> str:
         return self.collection.get_absolute_url() + self.query_string
 
+    def erase(self) -> None:
+        from apps.search.saved_searches import free_examples  # which imports this module
+
+        super().erase()
+        transaction.on_commit(partial(free_examples, self.collection))
+
 
 class Shortlist(Trashable):
     """Pictures that someone wants to keep. It plays no part in ranking."""
@@ -28,7 +41,8 @@ class Shortlist(Trashable):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
     name = models.CharField(max_length=100)
     link = models.CharField(max_length=32, blank=True, db_index=True)  # the secret that shares it
-    used = models.DateTimeField(auto_now=True)  # stars go to the one used last
+    link_expires = models.DateTimeField(null=True)  # null for never
+    used = models.DateTimeField(auto_now=True)  # a new search page shows the one used last
 
     def __str__(self) -> str:
         return self.name
@@ -37,8 +51,17 @@ class Shortlist(Trashable):
         return reverse("shortlist", args=[self.collection.name, self.pk])
 
     @property
+    def is_shared(self) -> bool:
+        return bool(self.link) and (self.link_expires is None or self.link_expires > timezone.now())
+
+    @property
     def images(self) -> ImageQuerySet:
         return self.collection.images.readable().filter(entries__shortlist=self).order_by("entries__pk")
+
+
+@receiver(revoking)
+def revoke_links(user: User, **_: Any) -> None:
+    Shortlist.with_trashed.filter(owner=user).update(link="", link_expires=None)
 
 
 class Entry(models.Model):

@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from apps.indexing.generations import Generation, concept_key
 from apps.indexing.labellers import NEEDS_LABELS
+from apps.library.location import sees_location, shown_field_names
 from apps.library.models import Collection, Image
 from apps.search.examples import stored_example
 from apps.search.finding import Hit, Results, Search, find, images_in_order
@@ -68,7 +69,7 @@ def search_of(
 ) -> Search:
     filters = state.filters
     if filters.not_in_shortlist:  # in an address that was shared, it means the viewer's own
-        own = current_shortlist(collection, user)
+        own = current_shortlist(collection, user, state.shortlist)
         filters = filters.model_copy(update={"not_in_shortlist": own and own.pk})
     # The classic loop only re-ranks, so it goes on showing what was passed over.
     rounds = [turn if state.method == Method.ADAPTIVE else replace(turn, shown=()) for turn in state.rounds]
@@ -87,6 +88,7 @@ def search_of(
         goal=state.goal,
         filters=filters,
         collapse=True,
+        with_location=sees_location(user, collection),
     )
 
 
@@ -96,6 +98,7 @@ class SearchPage:
     generation: Generation
     state: State
     user: User | AnonymousUser
+    shortlist: Shortlist | None
     last_page_only: bool = False
 
     orientations, tones = ("landscape", "portrait", "square"), ("colour", "monochrome")
@@ -132,10 +135,6 @@ class SearchPage:
     @property
     def preceding(self) -> State:
         return self.state.changed(pages=self.skipped // self.state.page_size)
-
-    @cached_property
-    def shortlist(self) -> Shortlist | None:
-        return current_shortlist(self.collection, self.user)
 
     @cached_property
     def tiles(self) -> list[Tile]:
@@ -195,6 +194,11 @@ class SearchPage:
     @property
     def palette(self) -> list[tuple[str, int | None]]:
         return [(name, self.state.palette.get(name)) for name in self.paints]
+
+    @cached_property
+    def field_names(self) -> list[str]:
+        with_location = sees_location(self.user, self.collection)
+        return shown_field_names(self.collection.field_names, with_location=with_location)
 
     @property
     def field_filters(self) -> list[tuple[str, str]]:

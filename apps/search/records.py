@@ -9,6 +9,7 @@ import numpy as np
 from apps.indexing.generations import Generation, concept_key
 from apps.indexing.labellers import Labeller
 from apps.library.batches import batches
+from apps.library.location import shown_fields, shown_keywords
 from apps.library.models import HELD_OUT, Collection
 from apps.search.filters import LIKELY
 
@@ -22,6 +23,8 @@ def records(
     generation: Generation | None,
     ids: Sequence[int],
     scores: Sequence[float | None] = (),
+    *,
+    with_location: bool = False,
 ) -> Iterator[Record]:
     """`labels` are people's. `machine_labels` are the other concepts that `machine_model` finds likely."""
     score_of = dict(zip(ids, scores, strict=False))
@@ -38,6 +41,8 @@ def records(
             ]
             yield {
                 **row,
+                "keywords": shown_keywords(row["keywords"], with_location=with_location),
+                "fields": shown_fields(row["fields"], with_location=with_location),
                 "score": score_of.get(pk),
                 "date": row["date"] and row["date"].isoformat(),
                 "labels": row["labels"] + marked,

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, field_validator, model_validator
 
 from apps.indexing.generations import Generation
 from apps.indexing.status import status_of
+from apps.library.location import sees_location
 from apps.library.models import Collection
 from apps.search.examples import read_example, stored_example
 from apps.search.filters import Filters
@@ -122,6 +123,7 @@ def answer(collection: Collection, question: Question, user: User | AnonymousUse
         goal=question.goal,
         filters=question.filters,
         collapse=question.collapse,
+        with_location=sees_location(user, collection),
         offset=question.offset,
         limit=question.limit,
     )

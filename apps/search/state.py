@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError
 from apps.search.examples import SOURCE_PATTERN
 from apps.search.filters import Filters
 from apps.search.finding import DEFAULT_METHOD
-from apps.search.values import MAX_EXAMPLES, MAX_LIMIT, MAX_MARKS, Paint, Strict, Text
+from apps.search.values import MAX_EXAMPLES, MAX_LIMIT, MAX_MARKS, Id, Paint, Strict, Text
 from lookalike.colour import PAINTS
 from lookalike.errors import UserError
 from lookalike.imaging.cropping import WHOLE, Box, checked_box
@@ -30,6 +30,7 @@ PLAIN = {
     "why": "why",
     "page_size": "n",
     "pages": "pages",
+    "shortlist": "shortlist",
 }
 
 Pairs = Iterator[tuple[str, Any]]
@@ -75,10 +76,15 @@ class State(Strict):
     why: bool = False
     page_size: int = Field(default=30, ge=1, le=MAX_LIMIT)
     pages: int = Field(default=1, ge=1, le=10**9)  # how far "more" has gone
+    shortlist: Id | None = None  # where stars go, so that each tab keeps to its own
 
     @property
     def marks(self) -> dict[int, Mark]:
         return {pk: mark for turn in self.rounds for pk, mark in turn.marks.items()}
+
+    def marked(self, *marks: Mark) -> list[int]:
+        """The pictures that have one of `marks` now, whether or not it has been ranked by."""
+        return [pk for pk, mark in (self.marks | self.ticks).items() if mark in marks]
 
     @property
     def has_colours(self) -> bool:

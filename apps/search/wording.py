@@ -52,15 +52,15 @@ class Wording:
     canvas: Canvas | None
 
 
-def read_words(generation: Generation, text: str, chosen: Sequence[str]) -> Wording:
+def read_words(generation: Generation, text: str, chosen: Sequence[str], *, with_location: bool) -> Wording:
     unwanted = [quoted or word for quoted, word in _EXCLUSION.findall(text)]
     if len(unwanted) > MOST_EXCLUDED:
         raise UserError(f"A search may exclude at most {MOST_EXCLUDED} words.")
     text = " ".join(_EXCLUSION.sub(" ", text).split())
     canvas = sketch_from_words(text)
-    parts = [_meaning(generation, text)] if text and not canvas else []
+    parts = [_meaning(generation, text, with_location)] if text and not canvas else []
     parts += [_of_concepts(generation, [concept_number(generation, name)]) for name in chosen]
-    excluded = [_meaning(generation, words, absolute=True).match for words in unwanted]
+    excluded = [_meaning(generation, words, with_location, absolute=True).match for words in unwanted]
     return Wording(_joined(parts) if parts else None, excluded, canvas)
 
 
@@ -70,10 +70,11 @@ def concept_number(generation: Generation, name: str) -> int:
     return number
 
 
-def _meaning(generation: Generation, text: str, *, absolute: bool = False) -> Meaning:
+def _meaning(generation: Generation, text: str, with_location: bool, *, absolute: bool = False) -> Meaning:
     numbers, whole = generation.concept_numbers, concept_key(text)
     identified, named = (
-        generation.flagged(look(text)) for look in (exact_words.identified_by, exact_words.containing)
+        generation.flagged(look(text, with_location=with_location))
+        for look in (exact_words.identified_by, exact_words.containing)
     )
     # "horse, grass" names two concepts. "a horse, running" is free text, commas and all.
     keys = [whole] if whole in numbers else list(filter(None, map(concept_key, text.split(","))))

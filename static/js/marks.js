@@ -21,6 +21,8 @@ function showTicks() {
   const address = new URL(location);
   MARKS.forEach((mark) => address.searchParams.has(mark) && address.searchParams.delete(mark));
   ticks(document).forEach((box) => address.searchParams.append(box.name, box.value));
+  const shortlist = document.querySelector("#starring [name=shortlist]")?.value;
+  if (shortlist) address.searchParams.set("shortlist", shortlist);
   history.replaceState(history.state, "", address);
   document.querySelectorAll("[data-carries-search]").forEach((link) => (link.search = address.search));
 }
@@ -41,20 +43,28 @@ function refresh() {
   noteReach();
 }
 
-/** Stars or unstars a tile. With `range`, so are all tiles back to the one starred before. */
+/** Stars or unstars a tile. With `range`, so are all tiles back to the one starred before, but for rejected ones. */
 export async function star(tile, range) {
   const button = tile.querySelector(".star");
   if (!button) return;
   const all = tiles();
   const ends = [all.indexOf(tile), all.indexOf(range && all.includes(lastStarred) ? lastStarred : tile)];
-  const chosen = all.slice(Math.min(...ends), Math.max(...ends) + 1).map((each) => each.querySelector(".star"));
   const adding = button.ariaPressed !== "true";
+  const chosen = all
+    .slice(Math.min(...ends), Math.max(...ends) + 1)
+    .filter((each) => each === tile || !(adding && each.querySelector("[name=unlike]").checked))
+    .map((each) => each.querySelector(".star"));
   const body = new FormData(button.form);
   chosen.forEach((each) => body.append(adding ? "image" : "remove", each.value));
   lastStarred = tile;
   const response = await fetch(button.form.action, { method: "POST", body, headers: { Accept: "application/json" } }).catch(() => null);
   const saved = response?.ok && !response.redirected;
-  if (saved) chosen.forEach((each) => (each.ariaPressed = adding));
+  if (saved) {
+    const { shortlist } = await response.json(); // which the first star makes
+    document.querySelectorAll("input[name=shortlist]").forEach((input) => (input.value = shortlist));
+    showTicks();
+    chosen.forEach((each) => (each.ariaPressed = adding));
+  }
   tile.dispatchEvent(new CustomEvent("lookalike:trouble", { bubbles: true, detail: saved ? "" : "The shortlist was not changed. Reload the page." }));
 }
 

@@ -38,7 +38,7 @@ def test_filters_follow_metadata_that_needs_no_new_generation(add, sync, scenes,
         return [ask({"filters": each}).json()["total"] for each in ({"date_from": "2001-01-01"}, *places)]
 
     (table := tmp_path / "table.csv").write_text("path,date,place\nscene-001.jpg,2000-05-01,Köln\n", "utf-8")
-    collection = add(scenes, metadata=table)
+    collection = add(scenes, metadata=table, shows_location=True)
     assert totals() == [0, 1, 0, 0]
     table.write_text("path,date,place\nscene-001.jpg,2002-05-01,Bonn\n")
     sync(collection)

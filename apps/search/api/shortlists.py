@@ -1,14 +1,15 @@
 """The caller's own shortlists."""
 
+from datetime import datetime
 from typing import Literal
 
+from django.db import transaction
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from ninja import Router, Status
 from pydantic import BaseModel, Field
 
-from apps.indexing.generations import live_generation
 from apps.library.access import visible_collection
 from apps.search import shortlists
 from apps.search.api.access import caller
@@ -24,6 +25,7 @@ class ShortlistOut(BaseModel):
     name: str
     images: list[int]
     link: str | None = Field(description="The path at which anyone can see it, while it is shared")
+    expires: datetime | None = Field(description="When the link stops working, if ever")
 
 
 class Change(Strict):
@@ -31,6 +33,9 @@ class Change(Strict):
     add: list[Id] = Field(default=[], max_length=shortlists.MAX_ADDED)
     remove: list[Id] = Field(default=[], max_length=shortlists.MAX_ADDED)
     shared: bool | None = None
+    expires_in_days: shortlists.Lifetime | None = Field(
+        default=None, description=f"From now. A new link lasts {shortlists.LINK_DAYS} days unless told"
+    )
 
 
 @router.get("/{name}/shortlists", response=list[ShortlistOut])
@@ -40,9 +45,10 @@ def list_shortlists(request: HttpRequest, name: Name) -> list[ShortlistOut]:
 
 
 @router.post("/{name}/shortlists", response={201: ShortlistOut})
+@transaction.atomic
 def create_shortlist(request: HttpRequest, name: Name, change: Change) -> Status:
     user = caller(request)
-    shortlist = visible_collection(request, name).shortlists.create(owner=user, name="Shortlist")
+    shortlist = visible_collection(request, name).shortlists.create(owner=user, name=shortlists.FIRST_NAME)
     return Status(201, change_shortlist(request, name, shortlist.pk, change))
 
 
@@ -52,20 +58,26 @@ def get_shortlist(request: HttpRequest, name: Name, pk: Id) -> ShortlistOut:
 
 
 @router.patch("/{name}/shortlists/{pk}", response=ShortlistOut)
+@transaction.atomic
 def change_shortlist(request: HttpRequest, name: Name, pk: Id, change: Change) -> ShortlistOut:
     shortlist = _own(request, name, pk)
     shortlist.name = change.name or shortlist.name
     shortlist.save(update_fields=["name"])
     shortlists.add_images(shortlist, change.add)
     shortlists.remove_images(shortlist, change.remove)
-    if change.shared is not None:
-        shortlists.set_shared(shortlist, shared=change.shared)
+    if change.shared is False:
+        shortlists.revoke(shortlist)
+    elif change.shared and not shortlist.is_shared:
+        shortlists.share(shortlist)
+    if change.expires_in_days:
+        shortlists.set_lifetime(shortlist, change.expires_in_days)
     return _described(shortlist)
 
 
 @router.delete("/{name}/shortlists/{pk}", response={204: None})
 def delete_shortlist(request: HttpRequest, name: Name, pk: Id) -> Status:
-    _own(request, name, pk).delete()
+    """Put it in the trash."""
+    _own(request, name, pk).trash()
     return Status(204, None)
 
 
@@ -73,8 +85,7 @@ def delete_shortlist(request: HttpRequest, name: Name, pk: Id) -> Status:
 def download_shortlist(
     request: HttpRequest, name: Name, pk: Id, kind: Literal["zip", "csv", "json"]
 ) -> HttpResponseBase:
-    shortlist = _own(request, name, pk)
-    return shortlist_download(shortlist, live_generation(shortlist.collection), kind)
+    return shortlist_download(_own(request, name, pk), request.user, kind)
 
 
 def _own(request: HttpRequest, name: str, pk: int) -> Shortlist:
@@ -83,10 +94,11 @@ def _own(request: HttpRequest, name: str, pk: int) -> Shortlist:
 
 
 def _described(shortlist: Shortlist) -> ShortlistOut:
-    link = reverse("shared", args=[shortlist.link]) if shortlist.link else None
+    link = reverse("shared", args=[shortlist.link]) if shortlist.is_shared else None
     return ShortlistOut(
         id=shortlist.pk,
         name=shortlist.name,
         images=list(shortlist.images.values_list("pk", flat=True)),
         link=link,
+        expires=shortlist.link_expires if link else None,
     )

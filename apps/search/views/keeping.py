@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from django import forms
+from django.contrib import messages
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -12,16 +13,18 @@ from apps.indexing import pipeline
 from apps.indexing.generations import Generation, live_generation
 from apps.indexing.teaching import teach
 from apps.library.access import visible_collection
+from apps.library.location import is_member
 from apps.library.models import Collection
 from apps.search import downloads
-from apps.search.examples import keep_for_good
+from apps.search.examples import KEY_LENGTH
 from apps.search.finding import Results, find
 from apps.search.page import search_of
-from apps.search.records import records
-from apps.search.shortlists import MAX_ADDED, add_images, current_or_new
+from apps.search.saved_searches import save_search
+from apps.search.shortlists import MAX_ADDED, add_images, current_shortlist, target_shortlist
 from apps.search.state import State, parse_state
 from apps.search.views.loop import address_of
 from lookalike.errors import UserError
+from lookalike.imaging.cropping import WHOLE
 from lookalike.ranking.query import FOR_CONTENT, Mark
 
 
@@ -56,6 +59,7 @@ def keep(request: HttpRequest, name: str) -> HttpResponseBase:
         "error": error,
         "may_teach": _may_teach(request, collection),
         "most": MAX_ADDED,
+        "shortlist": current_shortlist(collection, request.user, state.shortlist),
     }
     return render(request, "search/keep.html", context, status=400 if error else 200)
 
@@ -66,30 +70,26 @@ def _keep(
     way, user = request.POST.get("as", ""), cast(User, request.user)
     if way in ("csv", "json"):
         scores = _chosen(request, collection, generation, state)
-        rows = records(collection, generation, list(scores), list(scores.values()))
-        return downloads.records_download(f"{collection} results", way, rows, collection.field_names)
+        return downloads.records_download(
+            f"{collection} results", way, collection, generation, user, list(scores), list(scores.values())
+        )
     if not user.is_authenticated:
         return redirect("sign_in")
     if way == "shortlist":
         ids = list(_chosen(request, collection, generation, state))
-        add_images(shortlist := current_or_new(collection, user), ids)
+        add_images(shortlist := target_shortlist(collection, user, request.POST.get("shortlist")), ids)
         return redirect(shortlist)
     if way == "search":
-        _save_search(collection, user, state, **_cleaned(NameForm(request.POST)))
+        address = state.model_copy(update={"shortlist": None}).query_string
+        if save_search(collection, user, address, **_cleaned(NameForm(request.POST))):
+            messages.success(request, "The search that had this name is in the trash.")
     elif way == "concept" and _may_teach(request, collection):
         name = _cleaned(NameForm(request.POST))["name"]
-        teach(collection, generation, user, name, _marked(state, *FOR_CONTENT), _marked(state, Mark.UNLIKE))
+        teach(collection, generation, user, name, state.marked(*FOR_CONTENT), state.marked(Mark.UNLIKE))
         pipeline.start_reindex(collection)
     else:
         return redirect(address_of(collection, state))
     return redirect("saved", collection.name)
-
-
-def _save_search(collection: Collection, user: User, state: State, *, name: str, shared: bool) -> None:
-    for example in state.examples:
-        keep_for_good(collection, example.source)
-    details = {"query_string": state.query_string, "shared": shared}
-    collection.saved_searches.update_or_create(owner=user, name=name, defaults=details)
 
 
 def _chosen(
@@ -100,13 +100,9 @@ def _chosen(
         request, collection, generation, state, _cleaned(CountForm(request.POST))["count"]
     ).ranking
     scores: dict[int, float | None] = dict.fromkeys(
-        _marked(state, *FOR_CONTENT) if "picks" in request.POST else []
+        state.marked(*FOR_CONTENT) if "picks" in request.POST else []
     )
     return scores | dict(zip(ranking.ids.tolist(), ranking.scores.tolist(), strict=True))
-
-
-def _marked(state: State, *marks: Mark) -> list[int]:
-    return [pk for pk, mark in (state.marks | state.ticks).items() if mark in marks]
 
 
 def _cleaned(form: forms.Form) -> dict[str, Any]:
@@ -118,11 +114,16 @@ def _cleaned(form: forms.Form) -> dict[str, Any]:
 def _results(
     request: HttpRequest, collection: Collection, generation: Generation, state: State, count: int
 ) -> Results:
-    return find(
-        collection, generation, replace(search_of(collection, generation, state, request.user), limit=count)
-    )
+    """As the page ranks them, without the pictures that are marked “Not this”."""
+    rejected = state.marked(Mark.UNLIKE) + [
+        int(each.source)
+        for each in state.examples
+        if each.mark == Mark.UNLIKE and each.box == WHOLE and len(each.source) < KEY_LENGTH
+    ]
+    search = search_of(collection, generation, state, request.user)
+    return find(collection, generation, replace(search, rejected=rejected, limit=count))
 
 
 def _may_teach(request: HttpRequest, collection: Collection) -> bool:
     """A taught concept changes the collection for everyone, so being able to see it is not enough."""
-    return request.user.is_staff or collection.members.filter(pk=request.user.pk or 0).exists()
+    return is_member(request.user, collection)

@@ -13,6 +13,7 @@ from apps.library.models import Collection
 from apps.search.actions import act
 from apps.search.examples import keep_example
 from apps.search.page import SearchPage
+from apps.search.shortlists import current_shortlist
 from apps.search.state import BLANK, Specimen, State, parse_state
 from apps.search.values import MAX_EXAMPLES
 from apps.search.wording import UnknownConceptError
@@ -48,7 +49,8 @@ def _with_example(request: HttpRequest, collection: Collection, state: State) ->
         raise UserError("Choose a picture to search by.")
     if len(state.examples) == MAX_EXAMPLES:
         raise UserError(f"A search may have {MAX_EXAMPLES} examples. Remove one first.")
-    key = keep_example(collection, cast(BinaryIO, request.FILES["picture"]))
+    picture = cast(BinaryIO, request.FILES["picture"])
+    key = keep_example(collection, picture, signed_in=request.user.is_authenticated)
     return state.changed(examples=(*state.examples, Specimen(key)))
 
 
@@ -62,11 +64,16 @@ def _at_its_address(
 def _search_page(request: HttpRequest, collection: Collection, state: State, error: str = "") -> HttpResponse:
     status = status_of(collection)
     wants_more = request.headers.get("HX-Target") == "more"
+    # Every link on the page then leads on with the same shortlist, whatever other tabs do.
+    shortlist = current_shortlist(collection, request.user, state.shortlist or state.filters.not_in_shortlist)
+    state = state.model_copy(update={"shortlist": shortlist and shortlist.pk})
     context: dict[str, Any] = {"collection": collection, "status": status, "state": state, "error": error}
     if request.user.is_staff and not state.asks:
         context["failed"] = entries(collection, "failed").count()
     if status.generation:
-        context["page"] = page = SearchPage(collection, status.generation, state, request.user, wants_more)
+        context["page"] = page = SearchPage(
+            collection, status.generation, state, request.user, shortlist, wants_more
+        )
         try:
             context["results"] = page.results
         except UnknownConceptError as problem:

@@ -5,6 +5,7 @@ from django.shortcuts import redirect, render
 
 from apps.indexing.generations import live_generation
 from apps.library.access import visible_collection, visible_image
+from apps.library.location import sees_location, shown_fields, shown_keywords
 from apps.library.renditions import rendition
 from apps.library.views import FOR_GOOD
 from apps.search.examples import example_file
@@ -22,10 +23,13 @@ SIDES = ("left", "top", "right", "bottom")
 def image(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     """Its address may carry the search that it was opened from, for its buttons to go on with."""
     shown, state = visible_image(request, name, pk), _state(request)
+    with_location = sees_location(request.user, shown.collection)
     context = {
         "collection": shown.collection,
         "image": shown,
-        "fields": shown.fields.items(),  # in the template, a field called "items" would shadow the method
+        # As pairs, because in the template a field called "items" would shadow the method.
+        "fields": shown_fields(shown.fields, with_location=with_location).items(),
+        "keywords": shown_keywords(shown.keywords, with_location=with_location),
         "portrait": portrait_of(shown, live_generation(shown.collection)),
         "state": state,
         "liked": state.changed(rounds=(*state.rounds, Round(marks={**state.ticks, pk: Mark.LIKE})), ticks={}),

@@ -3,6 +3,7 @@
 from typing import cast
 
 from django.conf import settings
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
@@ -11,29 +12,38 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from apps.indexing.generations import live_generation
 from apps.library.access import requested_ids, visible_collection
 from apps.library.views import rendition_response
 from apps.search import downloads, shortlists
 from apps.search.models import Shortlist
 from apps.search.views.keeping import NameForm
+from apps.search.views.saved import put_in_trash
+from lookalike.errors import UserError
 
 PAGE = 200
+LIFETIMES: dict[str, shortlists.Lifetime] = {"1": 1, "7": 7, "30": 30, "90": 90, "365": 365, "never": "never"}
 signed_in = login_required(redirect_field_name=None)
 
 
 @signed_in
 @require_POST
 def star(request: HttpRequest, name: str) -> HttpResponse:
-    """Put pictures on the current shortlist, or take them off."""
+    """Put pictures on the shortlist that their page showed, or take them off."""
     collection, user = visible_collection(request, name), cast(User, request.user)
-    shortlist = shortlists.current_or_new(collection, user)
+    wants_json = request.headers.get("Accept") == "application/json"
+    address = f"{collection.get_absolute_url()}?{request.GET.urlencode()}"
+    try:
+        shortlist = shortlists.target_shortlist(collection, user, request.POST.get("shortlist"))
+    except UserError as error:
+        if wants_json:
+            return JsonResponse({"detail": str(error)}, status=409)
+        messages.error(request, str(error))
+        return redirect(address)
     shortlists.add_images(shortlist, added := requested_ids(request.POST))
     shortlists.remove_images(shortlist, removed := requested_ids(request.POST, "remove"))
-    if request.headers.get("Accept") == "application/json":
-        return JsonResponse({"count": shortlist.entries.count()})
-    place = "".join(f"#i{pk}" for pk in [*added, *removed][:1])
-    return redirect(f"{collection.get_absolute_url()}?{request.GET.urlencode()}{place}")
+    if wants_json:
+        return JsonResponse({"count": shortlist.entries.count(), "shortlist": shortlist.pk})
+    return redirect(address + "".join(f"#i{pk}" for pk in [*added, *removed][:1]))
 
 
 @signed_in
@@ -52,16 +62,22 @@ def shortlist(request: HttpRequest, name: str, pk: int) -> HttpResponseBase:
         address = own.link and request.build_absolute_uri(
             settings.SITE_URL + reverse("shared", args=[own.link])
         )
-        return _show(request, own, {"collection": own.collection, "is_owner": True, "address": address})
+        context = {"collection": own.collection, "is_owner": True, "address": address}
+        return _show(request, own, context | {"lifetimes": LIFETIMES, "usual": shortlists.LINK_DAYS})
+    lifetime = LIFETIMES.get(request.POST.get("days", ""), shortlists.LINK_DAYS)
     match request.POST.get("do"):
         case "delete":
-            own.delete()
+            put_in_trash(request, own)
             return redirect("saved", name)
-        case "share" | "revoke" as action:
-            shortlists.set_shared(own, shared=action == "share")
+        case "share":
+            shortlists.share(own, lifetime)
+        case "expire" if own.is_shared:
+            shortlists.set_lifetime(own, lifetime)
+        case "revoke":
+            shortlists.revoke(own)
         case "use":
             own.save(update_fields=["used"])
-            return redirect(own.collection)
+            return redirect(f"{own.collection.get_absolute_url()}?shortlist={own.pk}")
         case "rename" if (form := NameForm(request.POST)).is_valid():
             own.name = form.cleaned_data["name"]
             own.save(update_fields=["name"])
@@ -87,6 +103,6 @@ def _linked(secret: str) -> Shortlist:
 
 def _show(request: HttpRequest, shown: Shortlist, context: dict) -> HttpResponseBase:
     if (kind := request.GET.get("download")) in ("zip", "csv", "json"):
-        return downloads.shortlist_download(shown, live_generation(shown.collection), kind)
+        return downloads.shortlist_download(shown, request.user, kind)
     images = Paginator(shown.images, PAGE).get_page(request.GET.get("page"))
     return render(request, "search/shortlist.html", {"shortlist": shown, "images": images, **context})

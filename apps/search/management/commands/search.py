@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from django.contrib.auth.models import AnonymousUser
+from django.contrib.auth.models import User
 from pydantic import ValidationError
 
 from apps.command import LookalikeCommand
@@ -38,7 +38,8 @@ class Command(LookalikeCommand):
 
     def handle(self, *, name: str, **options: Any) -> None:
         collection = existing_collection(name)
-        found = answer(collection, question(collection, options), AnonymousUser())
+        # Whoever runs commands can read the data folder, and so sees what an admin sees.
+        found = answer(collection, question(collection, options), User(is_staff=True))
         if options["json"]:
             self.stdout.write(found.model_dump_json(exclude_none=True))
         else:
