@@ -43,7 +43,9 @@ def index_words(collection: Collection) -> None:
     for pks in batches(list(collection.images.filter(words=None).values_list("pk", flat=True))):
         with transaction.atomic():  # so that an edit cannot come between reading and writing
             rows = collection.images.select_for_update().filter(pk__in=pks).values("pk", *SOURCES)
-            words = [Words(row["pk"], words_of(row, collection.labels_from_folders)) for row in rows]
+            words = [
+                Words(image_id=row["pk"], text=words_of(row, collection.labels_from_folders)) for row in rows
+            ]
             Words.objects.bulk_create(words, ignore_conflicts=True)
 
 

@@ -22,6 +22,7 @@ from apps.library.models import Collection
 from apps.library.renditions import rendition
 from apps.library.writing import write_whole
 from lookalike import imaging
+from lookalike.arrays import Pixels
 from lookalike.errors import UserError
 from lookalike.imaging.cropping import Box
 from lookalike.imaging.picture import reduced
@@ -112,8 +113,9 @@ def stored_example(
 def _shrunk(picture: imaging.Picture) -> imaging.Picture:
     height, width = picture.pixels.shape[:2]
     size = reduced((width, height), math.sqrt(MOST_PIXELS / (width * height)))
-    pixels = np.asarray(cv2.resize(picture.pixels, size, interpolation=cv2.INTER_AREA))
-    if picture.opacity is None:
-        return replace(picture, pixels=pixels)
-    opacity = np.asarray(cv2.resize(picture.opacity, size, interpolation=cv2.INTER_AREA))
-    return replace(picture, pixels=pixels, opacity=opacity)
+
+    def resized(plane: Pixels) -> Pixels:
+        return np.asarray(cv2.resize(plane, size, interpolation=cv2.INTER_AREA), np.uint8)
+
+    opacity = None if picture.opacity is None else resized(picture.opacity)
+    return replace(picture, pixels=resized(picture.pixels), opacity=opacity)

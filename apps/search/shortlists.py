@@ -32,7 +32,7 @@ def own_shortlists(collection: Collection, user: User | AnonymousUser) -> QueryS
 def current_shortlist(collection: Collection, user: User | AnonymousUser, pk: int | None) -> Shortlist | None:
     """The one that a search page shows: `pk` if it is the user's, or else the one that they used last."""
     own = own_shortlists(collection, user)
-    return (own.filter(pk=pk).first() or own.first()) if user.is_authenticated else None
+    return (own.filter(pk=pk or 0).first() or own.first()) if user.is_authenticated else None
 
 
 @transaction.atomic

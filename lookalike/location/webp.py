@@ -7,7 +7,7 @@ from lookalike.location.pieces import Cursor, Piece, joined, length, require
 from lookalike.location.xmp import clean_xmp
 
 _PIXELS = (b"VP8 ", b"VP8L", b"ALPH")
-_METADATA = {b"EXIF": (clean_exif, 0x08), b"XMP ": (clean_xmp, 0x04)}  # each with its flag in the header
+_FLAGS = {b"EXIF": 0x08, b"XMP ": 0x04}  # by which the header announces these chunks
 
 
 def webp_pieces(file: Cursor) -> list[Piece]:
@@ -24,11 +24,11 @@ def webp_pieces(file: Cursor) -> list[Piece]:
             for inner, pixels in _chunks(body):
                 frame += _chunk(inner, [pixels.span]) if inner in _PIXELS else []
             pieces += _chunk(kind, frame)
-        elif kind in _METADATA and header:
-            clean, flag = _METADATA[kind]
-            if block := clean(body.rest()):
+        elif kind in _FLAGS and header:
+            block = clean_exif(body.rest()) if kind == b"EXIF" else clean_xmp(body.rest())
+            if block:
                 pieces += _chunk(kind, [block])
-                flags |= flag
+                flags |= _FLAGS[kind]
     require(pieces)
     if header:
         pieces[:0] = _chunk(b"VP8X", [bytes([header[0] & ~0x0C | flags]) + header[1:]])

@@ -134,7 +134,7 @@ def test_filters_and_words_cannot_probe_for_location(catalogue, ask, admin, clie
     def answers(words, **headers):
         return [ask({"text": text}, **headers).json()["results"] for text in words]
 
-    words = ["Hideaway", "48.8584", "Vermeer Hideaway", "2.2945", "boat -Hideaway"]
+    words = ["Hideaway", "48.8584", "Vermeer Hideaway", "2.2945", "sea -Hideaway"]
     of_member, of_visitor, by_maker = answers(words, **token), answers(words), answers(["Vermeer"])
     call_command("search", "scenes", "48.8584")
     printed = capsys.readouterr().out
