@@ -20,6 +20,7 @@ from apps.library import sidecars
 from apps.library.listing import NOT_A_PICTURE, is_litter, is_picture, suffix_of
 from apps.library.notices import Outcome, Remark, printable
 from apps.library.tables import is_table
+from apps.library.tar_headers import declared_sizes
 from apps.library.writing import check_space, replacing
 from apps.library.zip_directory import declared_entries
 from lookalike.errors import UserError
@@ -29,6 +30,7 @@ MAX_ENTRIES = 2_000_000
 MAX_MEMBER_BYTES = 4 * 10**9
 MAX_EXPANSION = 200  # photos hardly compress, and even plain bitmaps seldom do by this much...
 FREE_BYTES = 2 * 10**9  # ...so it applies only above this size
+SMALL_ENTRY_BYTES, TRIAL_BYTES = 4096, 2**27  # in a compressed tar: see `_check_tar`
 SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 
 DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
@@ -57,7 +59,7 @@ class Member:
 
 
 def check_archive(archive: Path) -> None:
-    if not (tarfile.is_tarfile(archive) or zipfile.is_zipfile(archive)):
+    if not (archive.is_file() and (tarfile.is_tarfile(archive) or zipfile.is_zipfile(archive))):
         raise BadArchiveError("That is not a folder, or a complete zip or tar archive.")
 
 
@@ -89,9 +91,10 @@ def _opened(archive: Path) -> Iterator[Callable[[], Iterator[Member]]]:
     """Yields a function that goes through the members, so that they need not all be held."""
     try:
         if tarfile.is_tarfile(archive):
+            _check_tar(archive)
             yield partial(_tar_members, archive)
         else:
-            _check_declared(archive)
+            _check_zip(archive)
             with zipfile.ZipFile(archive) as zipped:
                 yield partial(_zip_members, zipped)
     except DAMAGE as error:
@@ -110,7 +113,24 @@ def _zip_members(zipped: zipfile.ZipFile) -> Iterator[Member]:
         yield Member(_zip_name(info), info.file_size, not info.is_dir(), partial(zipped.open, info))
 
 
-def _check_declared(archive: Path) -> None:
+def _check_tar(archive: Path) -> None:
+    """A quick first count. It leaves off where entries are large enough that unpacking takes all the time."""
+    packed, unpacked = archive.stat().st_size, 0
+    allowed = _most_unpacked(packed)
+    # Damage is tarfile's to judge: this reads ahead, perhaps past the archive's end.
+    with suppress(OSError, *DAMAGE), archive.open("rb") as file, tarfile.open(fileobj=file) as tar:
+        stream: Any = tar.fileobj
+        for count, size in enumerate(declared_sizes(stream), 1):
+            unpacked += size
+            if count > MAX_ENTRIES or unpacked > allowed:
+                _check_count(count)
+                _check_expansion(unpacked, packed)
+            is_large = size > SMALL_ENTRY_BYTES
+            if is_large and stream is not file and file.tell() > TRIAL_BYTES + count * SMALL_ENTRY_BYTES:
+                return
+
+
+def _check_zip(archive: Path) -> None:
     with archive.open("rb") as stream:
         count, sizes = declared_entries(stream)
         _check_count(count)
@@ -132,8 +152,12 @@ def _check_count(entries: int) -> None:
         raise BadArchiveError(f"The archive has more than {MAX_ENTRIES:,} files. Split it.")
 
 
+def _most_unpacked(packed: int) -> int:
+    return max(FREE_BYTES, MAX_EXPANSION * packed)
+
+
 def _check_expansion(unpacked: int, packed: int) -> None:
-    if unpacked > max(FREE_BYTES, MAX_EXPANSION * packed):
+    if unpacked > _most_unpacked(packed):
         raise BadArchiveError(
             f"The archive would unpack to over {MAX_EXPANSION} times its size. Add it as a folder."
         )

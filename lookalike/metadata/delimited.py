@@ -17,19 +17,25 @@ _SEPARATORS = ",;\t|"
 _TOP_CHARACTERS = 500_000
 _DECLARED = re.compile(r'"?sep=([^\w\n"])"?[,;\t]*\n', re.IGNORECASE)
 _CELL = r' *+(?:=?"((?:[^"]++|"")*+)" *+|([^{0}\n]*+))({0}|\n)'
-_ROW = r'(?:"[^"]*+"|[^"\n]++|")*+\n'  # near enough to count by
+_BREAK = re.compile(r"\r\n?|\n")
+# Near enough to count by. Its group matches unless only blanks are left.
+_FILLED_ROW = r'(?:[{0}\s]++|""(?!"))*+((?:[^"\r\n]++|"[^"]*+"|")++)?'
 
 
 def read_delimited(text: str) -> Sheet:
-    text = text.replace("\r\n", "\n").replace("\r", "\n") + "\n"
-    declared = _DECLARED.match(text)
-    if declared:
-        text = text[declared.end() - 1 :]
-    headers = {mark: find_header(_top(text, mark)) for mark in (declared[1] if declared else _SEPARATORS)}
+    top = _with_newlines(text[:_TOP_CHARACTERS])
+    declared = _DECLARED.match(top)
+    tops = {
+        mark: _top(top[declared.end() - 1 :] if declared else top, mark)
+        for mark in (declared[1] if declared else _SEPARATORS)
+    }
+    headers = {mark: find_header(records) for mark, records in tops.items()}
     separator = max(headers, key=lambda mark: headers[mark].evidence)
     header = headers[separator]
-    table = text.split("\n", header.line - 1)[-1]
-    _check_size(table, separator, header.line)
+    start = max((each.end() for each in islice(_BREAK.finditer(text), header.line - 1)), default=0)
+    widest = max((extent(cells) for _, cells in tops[separator]), default=0)
+    _check_size(text, start, separator, extent(header.cells) or widest)
+    table = _with_newlines(text[start:])
     records = list(_filled(_records(table, separator, header.line, strict=True)))
     if not header.cells:
         sheet = make_sheet([], records)
@@ -45,24 +51,26 @@ def read_delimited(text: str) -> Sheet:
     return make_sheet(names, records if len(names) > 1 else [])
 
 
-def _check_size(table: str, separator: str, line: int) -> None:
+def _with_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") + "\n"
+
+
+def _check_size(text: str, start: int, separator: str, columns: int) -> None:
     """Counting rows takes a fraction of the time that making their cells does, and no memory."""
-    _, first = next(_records(table, separator, line, strict=False))
-    columns = extent(first)
-    if columns > MAX_COLUMNS or table.count("\n") * columns > MAX_CELLS:
-        rows = re.finditer(_ROW, table)
-        check_shape(sum(1 for row in rows if row[0].strip(f'{separator} \t\n"')) - 1, columns)
+    if (text.count("\n") + text.count("\r")) * columns > MAX_CELLS:
+        rows = re.compile(_FILLED_ROW.format(re.escape(separator))).finditer(text, start)
+        check_shape(sum(1 for row in rows if row.lastindex) - 1, columns)
 
 
 def _filled(records: Iterator[Record]) -> Iterator[Record]:
     """The rows that are not blank. Too many are refused as they come, before they fill the memory."""
     for count, (line, cells) in enumerate(record for record in records if any(record[1])):
-        check_shape(count, min(extent(cells), MAX_COLUMNS))  # the width is judged once it is known
+        check_shape(count, extent(cells))
         yield line, cells
 
 
 def _top(text: str, separator: str) -> list[Record]:
-    records = _records(text[:_TOP_CHARACTERS] + "\n", separator, 1, strict=False)
+    records = _records(text, separator, 1, strict=False)
     return list(islice(((line, cells[:MAX_COLUMNS]) for line, cells in records if any(cells)), TOP_ROWS))
 
 
@@ -82,6 +90,8 @@ def _records(text: str, separator: str, line: int, *, strict: bool) -> Iterator[
         else:
             cells.append(clean(quoted.replace('""', '"')))
             breaks += quoted.count("\n")
+        if strict and len(cells) > MAX_COLUMNS and cells.pop():  # empty ones may run to the sheet's edge
+            raise UserError(f"Line {line} of the metadata file has more than {MAX_COLUMNS:,} columns.")
         if end == "\n":
             yield line, cells
             line, cells, breaks = line + breaks + 1, [], 0

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from lookalike.errors import UserError
+from lookalike.metadata.json_outline import count_keys, count_objects
 from lookalike.metadata.lists import as_cell, distinct
 from lookalike.metadata.sheet import Sheet, check_shape, make_sheet
 from lookalike.metadata.text import clean
@@ -15,6 +16,12 @@ from lookalike.metadata.text import clean
 _SPACE = re.compile(r"[\s\ufeff]*")
 # Numbers stay as they are typed.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False)
+_COCO_IMAGES, _COCO_COLUMNS = re.compile(r'"images"\s*:\s*\['), 3
+_MOST_KEYS = 1_000_000  # at any depth of an object that describes one picture
+_NO_TABLE = (
+    "The metadata file needs COCO’s “images” and “annotations”, or one JSON object per picture "
+    "with “path” and at least one more key."
+)
 
 
 def read_json(text: str) -> Sheet:
@@ -30,34 +37,69 @@ def read_json(text: str) -> Sheet:
 
 
 def _records(text: str) -> Iterable[tuple[int, dict[str, Any]]]:
+    """Too large a table is refused before it fills the memory."""
+    start = _after_space(text, 0)
+    if text.startswith("[", start):
+        _check_records(_items(text, start), count_objects(text, start + 1))
+        return _items(text, start)
+    _check_unparsed(text, start)
     match list(islice(_values(text), 2)):
         case [(_, {"images": list(images), "annotations": list(annotations)} as coco)]:
             return enumerate(_coco(images, annotations, coco.get("categories", [])), 1)
-        case [(_, list(items))]:
-            _check_records(enumerate(items, 1))
-            return enumerate(items, 1)
-    _check_records(_values(text))
+    _check_records(_values(text), count_objects(text, start))
     return _values(text)
+
+
+def _check_unparsed(text: str, start: int) -> None:
+    """The first object may be the whole file."""
+    own, every = count_keys(text, start)
+    check_shape(1, own)
+    if images := _COCO_IMAGES.search(text):
+        check_shape(count_objects(text, images.end()), _COCO_COLUMNS)
+    elif every > _MOST_KEYS:
+        raise UserError(_NO_TABLE)
+
+
+def _after_space(text: str, at: int) -> int:
+    return space.end() if (space := _SPACE.match(text, at)) else at
 
 
 def _values(text: str) -> Iterator[tuple[int, Any]]:
     line, start, end = 1, 0, 0
-    while (space := _SPACE.match(text, end)) and space.end() < len(text):
-        line += text.count("\n", start, space.end())
-        start = space.end()
+    while (following := _after_space(text, end)) < len(text):
+        line += text.count("\n", start, following)
+        start = following
         value, end = _DECODER.raw_decode(text, start)
         yield line, value
 
 
-def _check_records(values: Iterable[tuple[int, object]]) -> None:
-    """A pass that keeps nothing, so that too large a table is refused before it fills the memory."""
-    for count, (line, value) in enumerate(values, 1):
+def _items(text: str, start: int) -> Iterator[tuple[int, Any]]:
+    """The numbered items of the array that opens at `start`, one at a time."""
+    number, at = 0, _after_space(text, start + 1)
+    while not text.startswith("]", at):
+        if number:
+            if not text.startswith(",", at):
+                raise json.JSONDecodeError("Expecting ',' delimiter", text, at)
+            at = _after_space(text, at + 1)
+        value, end = _DECODER.raw_decode(text, at)
+        number, at = number + 1, _after_space(text, end)
+        yield number, value
+    if (rest := _after_space(text, at + 1)) < len(text):
+        raise json.JSONDecodeError("Extra data", text, rest)
+
+
+def _check_records(values: Iterable[tuple[int, object]], rows: int) -> None:
+    """A pass that keeps only the columns' names."""
+    columns: set[str] = set()
+    for line, value in values:
         if not isinstance(value, dict):
             raise UserError(
                 f"Record {line} of the metadata file is not a JSON object. "
                 'Write each as {"path": "a.jpg", "label": "dog"}.'
             )
-        check_shape(count, len(value))
+        if not columns.issuperset(value):
+            columns.update(name for name, _ in _cells(value))
+            check_shape(rows, len(columns))
 
 
 def _cells(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -80,10 +122,7 @@ def _sheet(records: list[tuple[int, dict[str, str]]]) -> Sheet:
     keys = list(dict.fromkeys(key for _, cells in records for key in cells))
     check_shape(len(records), len(keys))
     if len(keys) < 2:
-        raise UserError(
-            "The metadata file needs COCO’s “images” and “annotations”, or one JSON object per picture "
-            "with “path” and at least one more key."
-        )
+        raise UserError(_NO_TABLE)
     return make_sheet(keys, [(line, [cells.get(key, "") for key in keys]) for line, cells in records])
 
 

@@ -24,7 +24,7 @@ def read_sheet(data: bytes, name: str) -> Sheet:
     if name.lower().endswith(".xml") or re.match(rb"\s*<(\?xml|annotation)", data):
         return read_voc_sheet(data, name)
     text, encoding = decode(data)
-    if not text.strip():
+    if not text or text.isspace():
         raise UserError("The metadata file is empty or not a text table. Save it as “CSV UTF-8”.")
     is_json = name.lower().endswith(_JSON_SUFFIXES) or re.match(r'[\s\[]*\{\s*"', text)
     sheet = read_json(text) if is_json else read_delimited(text)

@@ -34,8 +34,9 @@ def check_bytes(size: int) -> None:
 def check_shape(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
         raise UserError(
-            f"The metadata file spans {rows:,} rows and {columns:,} columns; the limits are {MAX_COLUMNS:,} "
-            f"columns and {MAX_CELLS:,} cells. Delete what is not needed, and stray cells outside the table."
+            f"The metadata file spans at least {rows:,} rows and {columns:,} columns; the limits are "
+            f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. "
+            "Delete what is not needed, and stray cells outside the table."
         )
 
 

@@ -4,6 +4,7 @@ import datetime
 import io
 import re
 import zipfile
+from collections.abc import Iterator
 
 from lookalike.errors import UserError
 from lookalike.metadata.header import NO_HEADER, TOP_ROWS, find_header
@@ -14,6 +15,8 @@ _ZIP = b"PK\x03\x04"
 _SIGNATURES = (_ZIP, b"\xd0\xcf\x11\xe0")
 
 _CELL_ADDRESS = re.compile(rb""" r=["']([A-Z]{1,7})(\d{1,10})["'][^<>/]{0,200}>""")
+_TABLE_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell|)([\s/][^>]*|)>")
+_REPEATED = re.compile(rb"""-repeated=["'](\d+)""")
 
 
 def is_workbook(data: bytes) -> bool:
@@ -51,15 +54,47 @@ def _check_archive(data: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_bytes(sum(entry.file_size for entry in archive.infolist()))
         for name in archive.namelist():
-            if "worksheets/" not in name:
-                continue
-            rows = columns = 0
-            with archive.open(name) as part:
-                while chunk := part.read(1 << 22):
-                    # Only cells with a value count: formatting often runs to the edge of the sheet.
-                    for letters, row in _CELL_ADDRESS.findall(chunk):
-                        rows, columns = max(rows, int(row)), max(columns, _column_number(letters))
-            check_shape(rows, columns)
+            if "worksheets/" in name:
+                _check_excel(_chunks(archive, name))
+            elif name == "content.xml":
+                _check_open_document(_chunks(archive, name))
+
+
+def _chunks(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
+    """The XML in pieces that cut no tag."""
+    rest = b""
+    with archive.open(name) as part:
+        while chunk := part.read(1 << 22):
+            whole, end, rest = (rest + chunk).rpartition(b">")
+            yield whole + end
+
+
+def _check_excel(chunks: Iterator[bytes]) -> None:
+    """Only cells with a value count: formatting often runs to the edge of the sheet."""
+    rows = columns = cells = 0
+    for chunk in chunks:
+        if addresses := _CELL_ADDRESS.findall(chunk):
+            letters, numbers = map(set, zip(*addresses, strict=True))
+            rows, columns = max(rows, *map(int, numbers)), max(columns, *map(_column_number, letters))
+        cells += chunk.count(b"</c>")  # which need have no address
+        check_shape(rows, columns)
+        check_shape(cells, 1)
+
+
+def _check_open_document(chunks: Iterator[bytes]) -> None:
+    """Here one tag can stand for any number of equal rows or cells."""
+    rows = column = columns = 0
+    for chunk in chunks:
+        for kind, attributes in _TABLE_TAG.findall(chunk):
+            times = int(repeated[1]) if (repeated := _REPEATED.search(attributes)) else 1
+            if not kind:
+                rows = columns = 0
+            elif kind == b"-row":
+                rows, column = rows + times, 0
+            else:
+                column += times
+                if b"value-type" in attributes:
+                    check_shape(rows, columns := max(columns, column))
 
 
 def _column_number(letters: bytes) -> int:
