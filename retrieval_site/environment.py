@@ -8,7 +8,7 @@ from contextlib import suppress
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
@@ -56,6 +56,23 @@ def postgresql() -> dict[str, Any] | None:
     # Without keepalives, a connection that a network drops in silence hangs its worker for hours.
     options = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 5}
     return {**database, "OPTIONS": options | database.get("OPTIONS", {})}
+
+
+def redis() -> str:
+    if not (parts := url("REDIS_URL", ("redis", "rediss"), r"/?\d*", "redis://:PASSWORD@HOST:6379/0")):
+        return ""
+    if parts.scheme == "redis":
+        return parts.geturl()
+    # Unless the URL asks for these, Celery takes any certificate.
+    options, checks = (
+        dict(parse_qsl(parts.query)),
+        {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"},
+    )
+    if any(options.get(name, value).lower() != value for name, value in checks.items()):
+        raise ImproperlyConfigured(
+            "REDIS_URL cannot turn off the check of certificates. Name your own CA with ?ssl_ca_certs=FILE."
+        )
+    return parts._replace(query=urlencode(options | checks)).geturl()
 
 
 def usable_cores() -> int:
