@@ -23,6 +23,7 @@ from apps.jobs.models import Job, Run, State
 LEASE = timedelta(seconds=60)
 HISTORY = timedelta(days=30)
 UNFINISHED = (State.WAITING, State.RUNNING)
+GONE = "What it was working on has been deleted."
 
 moved = Signal()  # another job may be next; sent once the change is committed
 
@@ -53,9 +54,9 @@ def cancel(run: Run) -> None:
 
 
 def can_retry(run: Run) -> bool:
-    """Whether `run` stopped short and has not been started again."""
+    """Whether `run` stopped short, could do better, and has not been started again."""
     again = Run.objects.filter(subject=run.subject, title=run.title, pk__gt=run.pk)
-    return run.state in (State.FAILED, State.CANCELLED) and not again.exists()
+    return run.state in (State.FAILED, State.CANCELLED) and run.error != GONE and not again.exists()
 
 
 @transaction.atomic

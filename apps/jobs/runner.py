@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import connection
 from django.utils.module_loading import import_string
 from filelock import FileLock, Timeout
@@ -64,13 +65,19 @@ def run_job(job: Job) -> None:
         if job.attempts < MAX_ATTEMPTS:
             raise  # which abandons the job, to be tried again once the database answers
         connection.close()
+        reason = str(error).partition("\n")[0]
+        queue.fail(job, f"The database could not be used: {reason}")
+    except ObjectDoesNotExist:
+        queue.fail(job, queue.GONE)
+    except UserError as error:
         queue.fail(job, str(error))
-    except (UserError, OSError) as error:
-        queue.fail(job, str(error))
-    except Exception as error:
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        queue.fail(job, f"{job.activity} failed: {error.strerror or error}{where}")
+    except Exception:
         if Job.objects.filter(pk=job.pk).exists():  # otherwise its subject was deleted under it
             logger.exception("%s failed", job)
-        queue.fail(job, f"{job.activity} failed: {error!r}")
+        queue.fail(job, f"{job.activity} failed unexpectedly. The worker’s output says why.")
     else:
         queue.finish(job, following)
 

@@ -146,7 +146,10 @@ def stumble(job, times):
         raise OperationalError("Connection lost.")
 
 
-@pytest.mark.parametrize(("times", "tries", "error"), [(1, 2, ""), (99, MAX_ATTEMPTS, "Connection lost.")])
+@pytest.mark.parametrize(
+    ("times", "tries", "error"),
+    [(1, 2, ""), (99, MAX_ATTEMPTS, "The database could not be used: Connection lost.")],
+)
 def test_database_trouble_is_tried_again_but_not_for_ever(monkeypatch, times, tries, error):
     monkeypatch.setattr("apps.jobs.outages.PAUSE_SECONDS", 0)
     run = queue.start("a", [Step(stumble, 1, "Stumbling", {"times": times})])
