@@ -56,8 +56,8 @@ class Installation:
         return finished.stdout
 
     @contextmanager
-    def serve(self, *arguments: object) -> Iterator[Site]:
-        with self.start("serve", *arguments, "--port", 0, "--no-browser") as process:
+    def serve(self, *arguments: object, **options: Any) -> Iterator[Site]:
+        with self.start("serve", *arguments, "--port", 0, "--no-browser", **options) as process:
             try:
                 for line in process.stdout or ():
                     if link := re.search(r"(http://\S+)/sign-in/\S+", line):

@@ -25,8 +25,7 @@ MAX_EXAMPLE = 60 * 10**6
 ANONYMOUS_RATE = environment.whole_number("LOOKALIKE_RATE", 6000, least=0)  # requests a minute, per address
 PROXIES = environment.networks("LOOKALIKE_PROXY")
 
-_redis = environment.url("REDIS_URL", ("redis", "rediss"), r"/?\d*", "redis://:PASSWORD@HOST:6379/0")
-REDIS_URL = _redis.geturl() if _redis else ""
+REDIS_URL = environment.redis()
 
 # BLAS and OpenMP read this when they load, which is after the settings.
 os.environ.setdefault("OMP_NUM_THREADS", str(THREADS))
@@ -69,6 +68,7 @@ INSTALLED_APPS = [
     "retrieval_site",
 ]
 MIDDLEWARE = [
+    "retrieval_site.errors.api_errors_as_json",
     "retrieval_site.proxy.forwarded",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",

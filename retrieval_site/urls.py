@@ -14,6 +14,7 @@ def health(request: HttpRequest) -> HttpResponse:
     return HttpResponse("ok\n", content_type="text/plain")
 
 
+handler500 = "retrieval_site.errors.server_error"
 urlpatterns = [
     path("healthz", health),
     path("api/v1/", api.urls),

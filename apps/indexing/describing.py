@@ -10,15 +10,17 @@ from django.db.models import Q
 from apps.indexing.descriptors import COLOURS, Kind, embeddings_by, forget
 from apps.indexing.models import Descriptor
 from apps.indexing.threads import picture_threads
-from apps.library.decoding import CRASHED
+from apps.library.decoding import CRASHED, HUNG, read_for_index
 from apps.library.descriptions import embedded_layer, set_layers
 from apps.library.listing import file_digest
 from apps.library.models import Collection, Image, ImageQuerySet
 from apps.library.renditions import save_renditions
 from lookalike import colour, imaging
 from lookalike.encoder import Encoder
-from lookalike.metadata import read_embedded
+from lookalike.metadata import Embedded, read_embedded
 from lookalike.progress import OnProgress
+
+BLAMES = (CRASHED, HUNG)  # errors that cost too much to meet again at every edit
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Reading:
     monochrome: bool = False
     error: str = ""
     descriptors: Sequence[Descriptor] = ()
+    embedded: Embedded | None = None
 
 
 def kinds_for(encoder: Encoder | None) -> list[Kind]:
@@ -38,11 +41,14 @@ def kinds_for(encoder: Encoder | None) -> list[Kind]:
 
 
 def undescribed(collection: Collection, encoder: Encoder | None) -> ImageQuerySet:
-    """Images that are new, changed or short of a descriptor. Unreadable ones get another try."""
+    """Images that are new, changed or short of a descriptor. Unreadable ones get another try.
+
+    Those that crashed or hung get theirs once a scan has flagged them as changed.
+    """
     lacking = Q(changed=True)
     for kind in kinds_for(encoder):
         lacking |= ~Q(kind.stored())
-    return collection.images.present().filter(lacking).exclude(error=CRASHED)
+    return collection.images.present().filter(lacking).exclude(error__in=BLAMES, changed=False)
 
 
 def describe(images: Sequence[Image], encoder: Encoder | None, progress: OnProgress) -> None:
@@ -52,15 +58,17 @@ def describe(images: Sequence[Image], encoder: Encoder | None, progress: OnProgr
     try:
         with picture_threads() as pool:
             hashed = list(pool.map(_identify, images))
-            said = pool.map(read_embedded, [image.file for image in images])
             contents = {each.digest: image for image, each in zip(images, hashed, strict=True) if each.digest}
             readings = _read_all(pool, contents, encoder, lambda done: progress(done, len(images)))
-            layers = [embedded_layer(each) for each in said]
         changed, outcomes = {}, {}
-        for image, identity, layer in zip(images, hashed, layers, strict=True):
-            if identity.digest and layer != image.embedded:
+        for image, identity in zip(images, hashed, strict=True):
+            if (
+                identity.embedded is not None
+                and (layer := embedded_layer(identity.embedded)) != image.embedded
+            ):
                 changed[image.pk] = layer
-            if identity.digest or not image.digest:  # a file that is out of reach keeps what is known of it
+            # A file that is out of reach keeps what is known of it.
+            if identity.digest or identity.error in BLAMES or not image.digest:
                 outcomes[image] = readings.get(identity.digest, identity)
         set_layers(collection, "embedded", changed)
         save_readings(outcomes)
@@ -87,9 +95,13 @@ def save_readings(readings: Mapping[Image, Reading]) -> None:
 
 def _identify(image: Image) -> Reading:
     try:
-        return Reading(file_digest(image.file))
+        digest = file_digest(image.file)
     except OSError as error:
         return Reading(error=f"It cannot be opened: {error.strerror}.")
+    try:
+        return Reading(digest, embedded=read_for_index(read_embedded, image.file))
+    except imaging.UnreadableImageError as error:
+        return Reading(error=str(error))
 
 
 def _read_all(
@@ -114,7 +126,7 @@ def _known(digests: list[str], encoder: Encoder | None) -> dict[str, Reading]:
 
 def _read(image: Image, digest: str, encoder: Encoder | None) -> Reading:
     try:
-        picture = imaging.decode(image.file)
+        picture = read_for_index(imaging.decode, image.file)
     except imaging.UnreadableImageError as error:
         return Reading(error=str(error))
     save_renditions(digest, picture)

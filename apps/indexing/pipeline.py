@@ -70,6 +70,7 @@ def draw_sample(job: Job, pk: int) -> None:
 def scan(job: Job, pk: int) -> None:
     scanning.scan(collection := Collection.objects.get(pk=pk))
     index_words(collection)
+    collection.images.unreadable().filter(error__in=describing.BLAMES).update(changed=True)
 
 
 def prepare_model(job: Job, pk: int) -> None:
@@ -89,10 +90,13 @@ def plan(job: Job, pk: int) -> list[Step]:
         raise UserError(f"The pictures in {collection.root} cannot be reached, so nothing was changed.")
     if lexicon := shelved_lexicon(collection, "portmanteau"):
         images |= wordless(collection, lexicon)
-    ids = list(images.order_by("pk").values_list("pk", flat=True))
+    waiting = images.order_by("pk").values_list("pk", flat=True)
+    ids = list(waiting.exclude(error__in=describing.BLAMES))
+    suspects = list(waiting.filter(error__in=describing.BLAMES))
     size = max(BATCH, min(len(ids) // FEWEST_JOBS + 1, LARGEST_BATCH))
-    # The first is small, so that there is soon something to search.
-    return [_describe_step(pk, list(batch)) for batch in (ids[:BATCH], *batches(ids[BATCH:], size)) if batch]
+    # The first is small, so that there is soon something to search. Suspects hold up no others.
+    groups = (ids[:BATCH], *batches(ids[BATCH:], size), *batches(suspects, BATCH))
+    return [_describe_step(pk, list(group)) for group in groups if group]
 
 
 def _describe_step(pk: int, ids: list[int]) -> Step:

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import time
 
@@ -9,30 +10,36 @@ from apps.isolation import CrashError, HangError, Isolated
 
 
 def test_results_and_errors_come_back():
-    parse = Isolated(int)
+    children = Isolated()
     with pytest.raises(ValueError, match="invalid literal"):
-        parse("ff")
-    assert parse("ff", base=16) == 255
+        children.call(int, "ff")
+    assert children.call(os.write, 1, b"noise\n") == 6
+    assert children.call(int, "ff", 16) == 255
 
 
 def test_a_call_that_ends_its_process_is_a_crash():
-    with pytest.raises(CrashError):
-        Isolated(os._exit)(1)
+    with pytest.raises(CrashError) as raised:
+        Isolated().call(os._exit, 3)
+    assert raised.type is CrashError
 
 
-def test_a_call_that_hangs_is_ended_and_the_next_is_served(monkeypatch):
-    sleep = Isolated(time.sleep)
-    sleep(0)
+@pytest.mark.parametrize(
+    "call",
+    [(time.sleep, 3600), (re.match, "(a+)+$", "a" * 99 + "b")],
+    ids=["waiting", "holding the interpreter's lock"],
+)
+def test_a_call_that_hangs_is_ended_and_the_next_is_served(monkeypatch, call):
+    children = Isolated()
     with monkeypatch.context() as patch:
         patch.setattr(isolation, "CALL_SECONDS", 0.1)
         with pytest.raises(HangError):
-            sleep(3600)
-    assert sleep(0) is None
+            children.call(*call)
+    assert children.call(abs, -1) == 1
 
 
 def test_a_child_serves_many_calls_and_its_end_between_them_is_nobodys_fault():
-    child = Isolated(os.getpid)
-    first = child()
-    assert child() == first != os.getpid()
+    children = Isolated()
+    first = children.call(os.getpid)
+    assert children.call(os.getpid) == first != os.getpid()
     os.kill(first, signal.SIGKILL)
-    assert child() != first
+    assert children.call(os.getpid) != first

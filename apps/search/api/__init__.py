@@ -3,6 +3,7 @@
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 
+from apps.isolation import BusyError
 from apps.search.api import collections, images, shortlists
 from apps.search.api.access import Bearer
 from apps.search.schema import NotIndexedError
@@ -22,7 +23,7 @@ for module in (collections, images, shortlists):
 
 @api.exception_handler(UserError)
 def refuse(request: HttpRequest, error: Exception) -> HttpResponse:
-    status = 409 if isinstance(error, NotIndexedError) else 422
+    status = 409 if isinstance(error, NotIndexedError) else 503 if isinstance(error, BusyError) else 422
     more = {"suggestions": error.suggestions} if isinstance(error, UnknownConceptError) else {}
     return api.create_response(request, {"detail": str(error), **more}, status=status)
 

@@ -1,6 +1,4 @@
-import os
 import signal
-import tempfile
 import threading
 import webbrowser
 from argparse import ArgumentParser
@@ -9,9 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-import waitress
 from django.conf import settings
-from django.core.handlers.wsgi import WSGIHandler
 from threadpoolctl import threadpool_limits
 
 from apps.accounts.credentials import first_admin, issue_link
@@ -21,7 +17,7 @@ from apps.jobs.supervisor import embedded_worker
 from apps.jobs.terminal import show_all_progress
 from apps.library.sources import collection_for_folder
 from apps.search.warming import warm_up
-from lookalike.errors import UserError
+from retrieval_site.server import Server
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
 
@@ -40,7 +36,7 @@ class Command(LookalikeCommand):
             from apps.jobs.broker import check_redis
 
             check_redis()
-        server = listen(host, port)
+        server = Server(host, port)
         destination = "/"
         if folder:
             collection = collection_for_folder(folder)
@@ -49,7 +45,7 @@ class Command(LookalikeCommand):
 
         name = "localhost" if host in EVERY_INTERFACE else f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS.append(name)
-        site = settings.SITE_URL or f"http://{name}:{port or server.effective_port}"
+        site = settings.SITE_URL or f"http://{name}:{server.port}"
         link = f"{site}{issue_link(first_admin())}?{urlencode({'next': destination}, safe='/')}"
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -63,21 +59,3 @@ class Command(LookalikeCommand):
             if not no_browser:
                 threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
             server.run()
-
-
-def listen(host: str, port: int) -> Any:
-    if not 0 <= port <= 65535:
-        raise UserError("--port must be between 0 and 65535.")
-    # waitress spools uploads to the temporary folder, which on many systems is held in memory.
-    tempfile.tempdir = os.fspath(settings.SCRATCH_FOLDER)
-    try:
-        return waitress.create_server(
-            WSGIHandler(),
-            host=host,
-            port=port,
-            threads=8,
-            max_request_body_size=settings.MAX_REQUEST + 1,  # the first size that is refused
-            clear_untrusted_proxy_headers=False,  # retrieval_site.proxy decides whom to believe
-        )
-    except (OSError, ValueError) as error:
-        raise UserError(f"Cannot listen on {host}:{port} ({error}). Try another --port or --host.") from error
