@@ -8,12 +8,11 @@ def test_each_tab_keeps_to_its_shortlist_and_rejects_stay_off_it(lookalike, page
     with lookalike.serve() as site:
         tabs = {"Boats": page, "Cats": page.context.new_page()}
         page.goto(site.link)
-        root = re.match("http://[^/]+", page.url)[0]
         for name, tab in tabs.items():
-            tab.goto(f"{root}/c/s/saved/")
+            tab.goto(f"{site.url}/c/s/saved/")
             tab.get_by_label("Name of a new shortlist").fill(name)
             tab.get_by_role("button", name="New shortlist").click()
-            tab.goto(f"{root}/c/s/")
+            tab.goto(f"{site.url}/c/s/")
 
         page.get_by_role("combobox", name="Describe the picture").fill("a boat")
         page.keyboard.press("Enter")
