@@ -16,7 +16,7 @@ from apps.library.originals import copy_of_original, open_original
 from lookalike import location
 from lookalike.imaging import UnreadableImageError
 
-_reencode = Isolated(location.reencode)
+_ENCODER = Isolated()
 
 
 def is_member(user: User | AnonymousUser, collection: Collection) -> bool:
@@ -57,7 +57,7 @@ def open_download(image: Image, *, with_location: bool) -> tuple[BinaryIO, str]:
 def _reencoded(image: Image) -> tuple[BinaryIO, str]:
     with copy_of_original(image) as copy, tempfile.NamedTemporaryFile(dir=settings.SCRATCH_FOLDER) as new:
         try:
-            suffix = _reencode(copy, Path(new.name))
+            suffix = _ENCODER.call(location.reencode, copy, Path(new.name))
         except (CrashError, UnreadableImageError) as error:
             raise OSError(errno.EPERM, "The file cannot be freed of where it was taken") from error
         is_same_format = guess_type(image.path)[0] == types_map[suffix]
