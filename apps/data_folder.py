@@ -87,10 +87,17 @@ def _mismatch() -> str:
         return "" if theirs == [ours] else "the database belongs to another folder"
     if ours and stored_format() >= FIRST_WITH_IDENTITY:
         return "the folder belongs to another database"
+    is_of_format_1 = "upkeep_identity" not in tables and "auth_user" in tables
+    if is_of_format_1 and not stored_format() and connection.vendor == "postgresql" and _is_used():
+        return "the database has been used, and the folder is new"
     live = (
         _rows("SELECT collection_id, name FROM indexing_liveindex") if "indexing_liveindex" in tables else []
     )
     return _implausibility(live)
+
+
+def _is_used() -> bool:
+    return bool(_rows("SELECT id FROM auth_user UNION ALL SELECT id FROM library_collection LIMIT 1"))
 
 
 def _implausibility(live: list[tuple]) -> str:

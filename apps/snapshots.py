@@ -119,7 +119,7 @@ def skip_ids(model: type[Model], last: int, alias: str = DEFAULT_DB_ALIAS) -> No
     """Make the ids of new rows follow `last`."""
     if last <= _last_id(model, alias):
         return
-    arguments = [model._meta.db_table, last]
+    arguments = model._meta.db_table, last
     with transaction.atomic(alias), connections[alias].cursor() as cursor:
         if connections[alias].vendor == "sqlite":
             cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", arguments[:1])

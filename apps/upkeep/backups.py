@@ -107,8 +107,8 @@ def _write(draft: Path, snapshot: Path, identity: Identity) -> dict[str, str]:
         runs = Run.objects.filter(Q(state=State.RUNNING) | Q(ended__gte=began))
         busy = sorted(set(runs.values_list("subject", flat=True)))
         origin = Origin(site=identity.token, taken=began.timestamp(), ancestors=identity.ancestors, busy=busy)
-        with snapshot.open("rb") as source:
-            archive.add_file(DATABASE, source)
+        with snapshot.open("rb") as database:
+            archive.add_file(DATABASE, database)
         archive.add_bytes(FORMAT_FILE, f"{FORMAT}\n".encode())
         archive.add_bytes(ORIGIN, origin.model_dump_json().encode())
         archive.add_bytes(SECRET, _secret())

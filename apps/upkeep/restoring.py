@@ -45,7 +45,7 @@ IN_USE = (
 def restore(file: Path) -> list[str]:
     """Load a backup and queue the jobs that index it. Returns the names of its damaged originals."""
     prepare_database(restoring=True)
-    damaged = []
+    damaged: list[str] = []
     with workspace() as folder, reading(file) as members:
         identity = Identity.objects.get()
         if not (identity.rebuilding or _is_empty(identity)):

@@ -82,6 +82,7 @@ def test_a_postgresql_site_of_format_1_opens_whole_and_only_with_its_database(lo
         stored = sqlite.rename(tmp_path / "stored")
         site = replace(lookalike, environment=lookalike.environment | {"DATABASE_URL": url, "STORED": stored})
         replace(site, data=tmp_path / "new").run("shell", "-c", LOAD_AS_IT_IS)
+        assert "the folder is new" in replace(site, data=tmp_path / "newer").attempt("link").stderr
         assert "set DATABASE_URL" in lookalike.attempt("backup", tmp_path / "backup.tar").stderr
         assert not sqlite.exists()
 
