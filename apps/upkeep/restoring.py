@@ -69,6 +69,10 @@ def restore(file: Path) -> list[str]:
     return damaged
 
 
+def is_loaded() -> bool:
+    return Identity.objects.exclude(rebuilding="").exists()
+
+
 def finish_restore() -> None:
     Identity.objects.update(rebuilding="")
 

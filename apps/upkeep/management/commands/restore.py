@@ -6,7 +6,7 @@ from apps.command import LookalikeCommand
 from apps.library.models import Collection
 from apps.upkeep.checks import lacks_index
 from apps.upkeep.rebuilding import rebuild, work_off
-from apps.upkeep.restoring import finish_restore, restore
+from apps.upkeep.restoring import finish_restore, is_loaded, restore
 from lookalike.errors import UserError
 
 
@@ -18,7 +18,10 @@ class Command(LookalikeCommand):
         parser.add_argument("file", type=Path, metavar="FILE")
 
     def handle(self, *, file: Path, **_: Any) -> None:
+        was_loaded = is_loaded()
         damaged = restore(file)
+        if was_loaded:
+            self.stderr.write("An earlier run loaded this backup, so only its indexes are built.")
         for name in damaged:
             self.stderr.write(f"Damaged in the backup: {name}")
         collections = list(Collection.objects.order_by("name"))
