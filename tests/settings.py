@@ -1,6 +1,7 @@
 """The product's settings, pointed away from the user's own data, servers and model.
 
-With LOOKALIKE_TEST_POSTGRESQL=1 the tests' database is a throwaway PostgreSQL instead of SQLite.
+With LOOKALIKE_TEST_POSTGRESQL=1 the tests' database is a throwaway PostgreSQL instead of SQLite, and
+the fixture `settle` has Celery run the jobs.
 """
 
 import atexit

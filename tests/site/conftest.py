@@ -2,6 +2,7 @@ import json
 from zlib import crc32
 
 import pytest
+from django.db import connection
 from django.test import Client
 
 from apps.accounts.credentials import first_admin, issue_token
@@ -10,6 +11,7 @@ from apps.jobs.runner import work
 from apps.library.models import Collection
 from apps.library.sources import named_collection, point_at
 from apps.library.tables import State, add_table
+from tests.celery_worker import celery_worker
 
 
 @pytest.fixture(autouse=True)
@@ -19,10 +21,14 @@ def _own_data_folder(transactional_db, settings, tmp_path, tiny_model, model_cac
     settings.MODEL, settings.MODEL_CACHE = str(tiny_model), model_cache
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def settle():
-    """Runs the queued jobs."""
-    return lambda: work(until_idle=True)
+    """Runs the queued jobs, as the installation that goes with the tests' database does."""
+    if connection.vendor == "sqlite":
+        yield lambda: work(until_idle=True)
+    else:
+        with celery_worker() as finish_jobs:
+            yield finish_jobs
 
 
 @pytest.fixture
