@@ -2,6 +2,7 @@
 
 import errno
 import tempfile
+import threading
 from collections.abc import Iterable, Mapping
 from mimetypes import guess_type, types_map
 from pathlib import Path
@@ -13,10 +14,12 @@ from django.contrib.auth.models import AnonymousUser, User
 from apps.isolation import CrashError, Isolated
 from apps.library.models import Collection, Image
 from apps.library.originals import copy_of_original, open_original
+from apps.waiting import standing_aside
 from lookalike import location
 from lookalike.imaging import UnreadableImageError
 
 _ENCODER = Isolated()
+_ENCODING = threading.Lock()  # so that waiting requests make no copies yet
 
 
 def is_member(user: User | AnonymousUser, collection: Collection) -> bool:
@@ -44,14 +47,17 @@ def shown_keywords(keywords: Iterable[str], *, with_location: bool) -> list[str]
 
 def open_download(image: Image, *, with_location: bool) -> tuple[BinaryIO, str]:
     """The file to hand out, and its path, which gains a suffix if the format had to change."""
-    original = open_original(image)
-    if with_location:
-        return original, image.path
-    try:
-        return location.without_location(original), image.path
-    except location.UncertainError:
-        original.close()
-        return _reencoded(image)
+    _ = image.collection  # fetched now, because standing aside gives up the database
+    with standing_aside():  # checking a large file takes a while
+        original = open_original(image)
+        if with_location:
+            return original, image.path
+        try:
+            return location.without_location(original), image.path
+        except location.UncertainError:
+            original.close()
+        with _ENCODING:
+            return _reencoded(image)
 
 
 def _reencoded(image: Image) -> tuple[BinaryIO, str]:
