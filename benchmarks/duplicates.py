@@ -21,10 +21,10 @@ from platformdirs import user_cache_path
 from benchmarks.datasets import datasets_folder, metadata_rows
 from lookalike.arrays import Floats, Integers, Pixels
 from lookalike.colour import layout
-from lookalike.duplicates import candidate_pairs, groups, verify
+from lookalike.duplicates import Match, candidate_pairs, compare, groups, verify
 from lookalike.duplicates.candidates import PER_IMAGE
 from lookalike.encoder import DEFAULT_MODEL, Encoder, prepare
-from lookalike.imaging import decode, thumbnail
+from lookalike.imaging import decode, full_size, thumbnail
 from lookalike.neighbours import nearest_vectors
 
 PHOTO_SETS = ("flowers17", "pascal_sentences")
@@ -106,20 +106,31 @@ def describe(name: str, files: list[bytes], folder: Path | None) -> dict[str, Fl
     return vectors
 
 
-def grouped_pairs(pairs: Integers, total: int) -> set[Pair]:
+def grouped_pairs(pairs: Integers, total: int, are_copies: Callable[[int, int], bool]) -> set[Pair]:
     """Every two rows that end up in one group, which is what a searcher sees."""
-    least = groups(pairs, total, lambda *pair: True)
+    least = groups(pairs, total, are_copies)
     crowded = np.flatnonzero(np.bincount(least) > 1)
     return {pair for group in crowded for pair in combinations(np.flatnonzero(least == group).tolist(), 2)}
 
 
-def measure(kinds: list[Floats], pictures: Thumbnails, planted: set[Pair], true: set[Pair]) -> set[Pair]:
+def measure(
+    kinds: list[Floats], files: list[bytes], pictures: Thumbnails, planted: set[Pair], true: set[Pair]
+) -> set[Pair]:
     """Print the figures for candidates from these `kinds` of vector, and return the wrong pairs."""
+
+    @cache
+    def match(*pair: int) -> Match | None:
+        return compare(*(decode(BytesIO(files[row]), full_size) for row in pair))
+
     total, began = len(pictures), time.process_time()
     per_image = PER_IMAGE if len(kinds) == 1 else FROM_EACH_KIND
     proposals = [candidate_pairs(vectors, nearest_vectors(vectors), per_image=per_image) for vectors in kinds]
     candidates = np.unique(np.vstack(proposals), axis=0)
-    found = grouped_pairs(candidates[verify(candidates, pictures)], total)
+    alike = candidates[verify(candidates, pictures)].tolist()
+    closest = sorted((each.difference, pair) for pair in alike if (each := match(*pair)))
+    found = grouped_pairs(
+        np.array([pair for _, pair in closest]), total, lambda *pair: bool(match(*sorted(pair)))
+    )
     spent = time.process_time() - began
     proposed = len(planted & {(i, j) for i, j in candidates.tolist()}) / len(planted)
     print(
@@ -127,6 +138,7 @@ def measure(kinds: list[Floats], pictures: Thumbnails, planted: set[Pair], true:
         f" ({len(found & planted) / len(found):.3f} if only planted pairs are right),"
         f" recall {len(found & planted) / len(planted):.3f} (candidates hold {proposed:.3f})\n"
         f"  per image: {len(candidates) / total:.1f} candidates, {pictures.reads / total:.2f} reads,"
+        f" {match.cache_info().currsize / total:.2f} pairs of originals,"
         f" {1000 * spent / total:.1f} ms of CPU"
     )
     return found - true
@@ -155,7 +167,7 @@ def main() -> None:
         for pair in OWN_DUPLICATES.split()
     ]
     names += [f"a copy of {names[source]}" for source in sources]
-    true = grouped_pairs(np.array([*planted, *own]), len(names))
+    true = grouped_pairs(np.array([*planted, *own]), len(names), lambda *pair: True)
 
     thumbnails = [thumbnail(decode(BytesIO(file))) for file in originals + copies]
     title = f"copies-{arguments.seed}-{arguments.crop}-{'train' if arguments.train else 'all'}"
@@ -164,7 +176,7 @@ def main() -> None:
     for kinds in (["embeddings"], ["layouts"], ["embeddings", "layouts"]):
         print(f"{COPIES} copies among {len(originals)} photos, from {' and '.join(kinds)}")
         vectors = [np.vstack([of_originals[kind], of_copies[kind]]) for kind in kinds]
-        for i, j in sorted(measure(vectors, Thumbnails(thumbnails), planted, true)):
+        for i, j in sorted(measure(vectors, originals + copies, Thumbnails(thumbnails), planted, true)):
             print(f"  wrong: {names[i]} and {names[j]}")
 
 

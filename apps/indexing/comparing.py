@@ -7,7 +7,7 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
-from apps.indexing.copies import find_copies, write_copies
+from apps.indexing.copies import is_examined, write_copies
 from apps.indexing.drafts import Draft
 from apps.indexing.generations import CUES, vectors_in
 from apps.indexing.ingredients import Ingredients
@@ -33,7 +33,7 @@ def write_neighbours(draft: Draft, ingredients: Ingredients, progress: OnProgres
     collection, members = ingredients.collection, ingredients.members
     earlier, moves = _earlier_tables(ingredients)
     is_new = np.ones(draft.images, bool)
-    is_new[moves[moves >= 0]] = False
+    is_new[moves[moves >= 0]] = not is_examined(collection)
 
     def table(name: str, vectors: Vectors, distances: Distances = opposed_cosines) -> Integers:
         nearest = carried_over(earlier.pop(name, None), moves, vectors, distances=distances)
@@ -55,8 +55,7 @@ def write_neighbours(draft: Draft, ingredients: Ingredients, progress: OnProgres
         pairs = np.vstack([candidate_pairs(*cue, per_image=CANDIDATES, new=is_new) for cue in cues])
     else:
         pairs = candidate_pairs(layouts, tables["layout"], new=is_new)
-    find_copies(collection, members, pairs, progress)
-    write_copies(draft, collection, members)
+    write_copies(draft, collection, members, pairs, progress)
     shelve(collection, "neighbours", {"basis": ingredients.basis}, {"keys": members.keys, **tables})
 
 

@@ -1,61 +1,52 @@
-"""Grouping duplicates: candidates from the neighbour tables, confirmed on the thumbnails."""
+"""Groups of duplicates, from the machine's verdicts and from people's."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import combinations
+from uuid import uuid4
 
 import numpy as np
-from django.conf import settings
-from numpy.typing import NDArray
 
 from apps.indexing.drafts import Draft
+from apps.indexing.likenesses import Likenesses, key_of
 from apps.indexing.members import Members
-from apps.indexing.models import Likeness, Parting
+from apps.indexing.models import Parting
+from apps.indexing.shelf import shelve, unshelve
 from apps.library.batches import batches
 from apps.library.models import Collection, Image
-from apps.library.renditions import Pictures, pixels_of, rendition_path
-from lookalike import imaging
-from lookalike.arrays import Integers, Pixels
-from lookalike.duplicates import distinct_pairs, groups, verify
-from lookalike.errors import UserError
+from lookalike.arrays import Integers
+from lookalike.duplicates import groups
 from lookalike.progress import OnProgress
-from lookalike.rows import blocks
+
+# Counts changes to what makes a copy. Each needs a migration that empties Likeness.
+METHOD = 2
 
 
-def find_copies(collection: Collection, members: Members, untried: Integers, progress: OnProgress) -> None:
-    """Record which of the pairs of rows `untried` (p, 2) are copies, other than byte for byte."""
-    pairs = distinct_pairs(_Contents(members).firsts[untried])
-    digests = members.digests
-    for row in np.flatnonzero(np.bincount(pairs.ravel())).tolist():
-        if not rendition_path("thumbnail", digests[row]).exists():
-            pixels_of(collection.images.get(pk=members.ids[row]), "thumbnail")  # which draws it again
-    found = pairs[verify(pairs, Pictures(digests, _thumbnail), threads=settings.THREADS, progress=progress)]
-    for block in blocks(len(found)):
-        rows = [Likeness(_key(digests[a], digests[b]), True) for a, b in found[block].tolist()]
-        Likeness.objects.bulk_create(rows, 500, ignore_conflicts=True)
+def write_copies(
+    draft: Draft, collection: Collection, members: Members, untried: Integers, progress: OnProgress
+) -> None:
+    """Write "copies" (m, 2): a group's number and a row, for rows that have a copy, best picture first.
+
+    `untried` (p, 2) are the candidates that no earlier generation had.
+    """
+    likenesses = Likenesses(collection, members, progress)
+    again = likenesses.rows_of(_postponed(collection) or [])
+    likenesses.examine(np.vstack([untried, again[(again >= 0).all(axis=1)]]))
+    group = _grouped(collection, likenesses)[likenesses.firsts]
+    rows = _best_first(np.flatnonzero(np.bincount(group)[group] > 1), group, members, likenesses)
+    draft.put({"copies": np.column_stack([group[rows], rows])})
+    shelve(collection, "copies", {"method": METHOD, "postponed": likenesses.postponed}, {})
 
 
-def write_copies(draft: Draft, collection: Collection, members: Members) -> None:
-    """Write "copies" (m, 2): a group's number and a row, for rows that have a copy, largest picture first."""
-    contents = _Contents(members)
-    keys = np.array(Likeness.objects.filter(same=True).values_list("pair", flat=True), "S64")
-    alike = contents.rows_with(keys.view("S32").reshape(-1, 2))
-    alike = alike[(alike >= 0).all(axis=1)]
-    halves = np.array(collection.partings.values_list("digest", "other"), "S32").reshape(-1, 2)
-    apart = contents.rows_with(halves)
-    allowed = set(map(frozenset, alike.tolist())) - set(map(frozenset, apart.tolist()))
-    # A parted picture comes last, so that the others stay together.
-    alike = alike[np.argsort(np.isin(alike, apart[:, 0]).any(axis=1), kind="stable")]
-    group = groups(alike, draft.images, lambda *pair: frozenset(pair) in allowed)[contents.firsts]
+def is_examined(collection: Collection) -> bool:
+    """Whether the earlier candidates were judged by today's method."""
+    return _postponed(collection) is not None
 
-    copied = np.flatnonzero(np.bincount(group)[group] > 1)
-    pixels, sizes = np.zeros((2, draft.images), np.int64)
-    for ids in batches(members.ids[copied].tolist()):
-        for pk, width, height, size in Image.objects.filter(pk__in=ids).values_list(
-            "pk", "width", "height", "size"
-        ):
-            row = np.searchsorted(members.ids, pk)
-            pixels[row], sizes[row] = width * height, size
-    ordered = copied[np.lexsort((-sizes[copied], -pixels[copied], group[copied]))]
-    draft.put({"copies": np.column_stack([group[ordered], ordered])})
+
+def grounds(collection: Collection) -> object:
+    """All that the groups depend on, besides the pictures. Pairs that had to wait ask for another try."""
+    partings = sorted(collection.partings.values_list("digest", "other"))
+    return METHOD, partings, uuid4().hex if _postponed(collection) else ""
 
 
 def part(image: Image, others: Iterable[Image]) -> None:
@@ -79,36 +70,46 @@ def parted(collection: Collection) -> list[Image]:
     return list(collection.images.readable().filter(digest__in=digests).order_by("path"))
 
 
-def declare_different(images: list[Image]) -> None:
-    for place, image in enumerate(images):
-        part(image, images[:place])
+def _postponed(collection: Collection) -> list[str] | None:
+    stored = unshelve(collection, "copies")
+    return stored.facts["postponed"] if stored and stored.facts["method"] == METHOD else None
 
 
-def grounds(collection: Collection) -> object:
-    """All that the groups depend on, besides the pictures."""
-    return sorted(collection.partings.values_list("digest", "other"))
+def _grouped(collection: Collection, likenesses: Likenesses) -> Integers:
+    """The closest copies join first, and parted pictures last, so that the others stay together."""
+    keys = [key_of(*both) for both in collection.partings.values_list("digest", "other")]
+    partings = [pair for pair in likenesses.rows_of(keys).tolist() if min(pair) >= 0]
+    apart, leavers = set(map(frozenset, partings)), {row for row, _ in partings}
+    turns = sorted(
+        (not leavers.isdisjoint(pair), match.difference, pair)
+        for pair, match in likenesses.known.items()
+        if match
+    )
+    return groups(
+        np.array([turn[-1] for turn in turns], int),
+        len(likenesses.firsts),
+        lambda *pair: frozenset(pair) not in apart and likenesses.match(*pair) is not None,
+    )
 
 
-def _key(first: str, second: str) -> str:
-    return "".join(sorted([first[:32], second[:32]]))
+def _best_first(rows: Integers, group: Integers, members: Members, likenesses: Likenesses) -> Integers:
+    """By group, then by how many of the others each beats.
 
-
-class _Contents:
-    """The members' distinct files, by the first halves of their digests."""
-
-    def __init__(self, members: Members) -> None:
-        halves = np.array(members.digests, "S32")
-        self._halves, self._rows, places = np.unique(halves, return_index=True, return_inverse=True)
-        self.firsts = self._rows[places].astype(np.int32)  # (n,): the first row with each row's bytes
-
-    def rows_with(self, halves: NDArray) -> Integers:
-        """The first row with each of `halves`, or -1."""
-        places = np.searchsorted(self._halves, halves).clip(max=len(self._halves) - 1)
-        return np.where(self._halves[places] == halves, self._rows[places], -1)
-
-
-def _thumbnail(digest: str) -> Pixels:
-    file = rendition_path("thumbnail", digest)
-    if (pixels := imaging.read_rendition(file.read_bytes())) is None:
-        raise UserError(f"The thumbnail {file} is damaged. Run “lookalike verify --repair”.")
-    return pixels
+    Of equals, one that kept its metadata is nearer the original, and failing that the smaller file.
+    """
+    contents, wins = defaultdict(list), Counter[int]()
+    for row in np.unique(likenesses.firsts[rows]).tolist():
+        contents[group[row]].append(row)
+    for first, second in (pair for each in contents.values() for pair in combinations(each, 2)):
+        if match := likenesses.match(first, second):
+            wins.update({first: match.lead, second: -match.lead})
+    files = {
+        pk: (not embedded, size)
+        for ids in batches(members.ids[rows].tolist())
+        for pk, embedded, size in Image.objects.filter(pk__in=ids).values_list("pk", "embedded", "size")
+    }
+    ordered = sorted(
+        rows.tolist(),
+        key=lambda row: (group[row], -wins[likenesses.firsts[row]], files.get(members.ids[row], ())),
+    )
+    return np.array(ordered, int)

@@ -45,7 +45,8 @@ class Likeness(models.Model):
     """Whether the machine found two files' contents to be copies of one picture. It can be found again."""
 
     pair = models.CharField(max_length=64, primary_key=True)  # the first halves of both digests, in order
-    same = models.BooleanField(db_index=True)
+    difference = models.FloatField(null=True)  # null unless they are copies: see `duplicates.Match`
+    lead = models.SmallIntegerField(default=0)
 
     def __str__(self) -> str:
         return self.pair

@@ -9,26 +9,30 @@ from lookalike.rows import blocks
 # Heavy compression moves an embedding further than a change of subject does, so the net is wide.
 PER_IMAGE = 14
 _LEAST_COSINE = 0.65
+# Among pages of one form, a page's copy may be no nearer than the others. So all that are this near count.
+_CROWD_COSINE = 0.995
 _ROWS_AT_ONCE = 512
 
 
 def candidate_pairs(
     vectors: Vectors, neighbours: Integers, *, per_image: int = PER_IMAGE, new: Flags | None = None
 ) -> Integers:
-    """At most `per_image` * n `distinct_pairs` (p, 2), each with a row that is `new` (n,), if that is given.
+    """`distinct_pairs` (p, 2), `per_image` a row or a whole crowd, each with a `new` (n,) row, if given.
 
     `neighbours` (n, k) lists each row's nearest others among the unit `vectors` (n, d), nearest first.
     Embeddings and colour layouts miss different copies, so a few pairs from each beat many from one.
     """
     is_new = np.ones(len(vectors), bool) if new is None else new
-    untried = is_new[:, None] | is_new[neighbours[:, :per_image]]
-    concerned, pairs = np.flatnonzero(untried.any(axis=1)), [np.empty((0, 2), np.int64)]
-    for block in blocks(len(concerned), _ROWS_AT_ONCE):
-        rows = concerned[block]
-        nearest = neighbours[rows, :per_image]
-        cosines = np.einsum("nd,nkd->nk", vectors[rows], vectors[nearest])
-        places, ranks = np.nonzero(untried[rows] & (cosines >= _LEAST_COSINE))
-        pairs.append(np.column_stack([rows[places], nearest[places, ranks]]))
+    pairs = [np.empty((0, 2), np.int64)]
+    for block in blocks(len(vectors), _ROWS_AT_ONCE):
+        rows = block.start + np.flatnonzero(is_new[block] | is_new[neighbours[block]].any(axis=1))
+        for columns, least in ((np.s_[:per_image], _LEAST_COSINE), (np.s_[per_image:], _CROWD_COSINE)):
+            if not (nearest := neighbours[rows, columns]).size:
+                break
+            cosines = np.einsum("nd,nkd->nk", vectors[rows], vectors[nearest])
+            places, ranks = np.nonzero((is_new[rows, None] | is_new[nearest]) & (cosines >= least))
+            pairs.append(np.column_stack([rows[places], nearest[places, ranks]]))
+            rows = rows[cosines[:, -1] >= _CROWD_COSINE]
     return distinct_pairs(np.vstack(pairs))
 
 

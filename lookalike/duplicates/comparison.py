@@ -1,69 +1,91 @@
-"""Whether two pictures, once aligned, differ by no more than compression and brightness explain."""
+"""Whether two pictures are one, resized, recompressed or lightly cropped, and which is the better."""
+
+import zlib
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from lookalike.arrays import Floats, Pixels
-from lookalike.duplicates.alignment import blurred, edges, overlap, refine
+from lookalike.duplicates.alignment import View, overlap, refine
+from lookalike.duplicates.corners import place_by_corners
+from lookalike.duplicates.detail import lead
+from lookalike.duplicates.differences import difference
 from lookalike.duplicates.screening import miniature, outlines, place
+from lookalike.imaging import Picture
 
-_WORKING_SIDE = 256
-_COMPARED_SIDE = 160
 # With less to go on, unrelated pictures agree by chance, so only identical pixels count.
 _LEAST_SIDE = 16
-_LEAST_ENERGY = 0.5
-# Squared difference of edges over their energy: 0 for identical pictures, and 1 for unrelated ones.
-_MOST_OVERALL = 0.15
-_MOST_IN_PATCH = 0.75
-_PATCH = (13, 13)
-# The energy of edges that heavy compression adds to a flat patch, in squared grey levels.
-_PATCH_NOISE = 20
-_MOST_GAIN = 1.6
-# In levels of 0 to 255.
-_MOST_TONE_SHIFT = 60
-_MOST_COLOUR_SHIFT = 28
-_GREY = 2
+_GOOD_FIT = 0.9
+_WHOLE, _UNCROPPED_PIXELS = np.array([[0.0, 1], [0, 1]]), 0.15
+# A light crop keeps this share of each side. Where each picture lacks a part of the other, as when a camera
+# pans or a page scrolls, one of them must lie almost wholly inside.
+_LEAST_KEPT, _LEAST_INSIDE = 0.65, 0.88
+# Programs that resize pictures may shift their brightness. At an unchanged size, that is an edit.
+_MOST_GAIN = 1.12
+# Thumbnails have been resampled and compressed once more.
+_THUMBNAIL_SLACK = 1.5
 
 
-def same_picture(first: Pixels, second: Pixels) -> bool:
-    """Whether `first` (h, w, 3) and `second` (h', w', 3) are copies. Their order makes no difference."""
+class Match(NamedTuple):
+    difference: float  # from 0 for identical pixels to 1
+    lead: int  # 1 if the first holds more of the picture, -1 if the second does, 0 if neither
+
+
+def could_be_copies(first: Pixels, second: Pixels) -> bool:
+    """Whether two thumbnails (h, w, 3) leave it open. Their order makes no difference."""
     if np.array_equal(first, second):
         return True
+    views = _aligned(*sorted((first, second), key=_order))
+    return views is not None and difference(*views, most_gain=_MOST_GAIN) <= _THUMBNAIL_SLACK
+
+
+def compare(first: Picture, second: Picture) -> Match | None:
+    """None unless two pictures, decoded in full, are copies. Their order changes only the lead's sign."""
+    if (first.opacity is None) != (second.opacity is None):
+        return None
+    if np.array_equal(first.pixels, second.pixels) and np.array_equal(first.opacity, second.opacity):
+        return Match(0, 0)
+    pictures = sorted((first, second), key=lambda picture: _order(picture.pixels))
+    if (views := _aligned(*(picture.pixels for picture in pictures))) is None:
+        return None
+    worst = difference(*views, most_gain=1 if first.pixels.shape == second.pixels.shape else _MOST_GAIN)
+    if worst <= 1 and first.opacity is not None:
+        masks = (
+            View(np.dstack([each.opacity] * 3), view.box) for each, view in zip(pictures, views, strict=True)
+        )
+        worst = max(worst, difference(*masks, most_gain=1))
+    if worst > 1:
+        return None
+    ahead = lead(*(view.converted(cv2.COLOR_RGB2GRAY) for view in views))
+    return Match(worst, ahead if pictures[0] is first else -ahead)
+
+
+def _order(pixels: Pixels) -> tuple[tuple[int, ...], int]:
+    return pixels.shape, zlib.crc32(np.ascontiguousarray(pixels))
+
+
+def _aligned(first: Pixels, second: Pixels) -> tuple[View, View] | None:
+    """What both show, if that is most of each."""
     if min(*first.shape[:2], *second.shape[:2]) < _LEAST_SIDE:
-        return False
-    pictures = sorted((first, second), key=lambda pixels: (pixels.shape, pixels.tobytes()))
-    shapes = outlines(np.array([miniature(pixels) for pixels in pictures]))
+        return None
+    shapes = outlines(np.array([miniature(first), miniature(second)]))
     correlations, boxes = place(shapes, shapes[::-1])
-    inner = int(correlations.argmax())
-    part, whole = _working_copy(pictures[inner]), _working_copy(pictures[1 - inner])
-    box = refine(part[..., 0], whole[..., 0], boxes[inner])
-    return box is not None and _agree(*overlap(part, whole, box, _COMPARED_SIDE))
+    if is_swapped := bool(correlations.argmax()):
+        first, second = second, first
+    part, whole = (np.asarray(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY)) for each in (first, second))
+    if (box := _box_of(part, whole, boxes[int(is_swapped)])) is None:
+        return None
+    views = overlap(first, second, box)
+    kept, inside = sorted(view.shares.min() for view in views)
+    if kept < _LEAST_KEPT or inside < _LEAST_INSIDE:
+        return None
+    return (views[1], views[0]) if is_swapped else views
 
 
-def _working_copy(pixels: Pixels) -> Floats:
-    """(h, w, 3): brightness, then two colour differences that are 0 for grey."""
-    size = [min(side, _WORKING_SIDE) for side in pixels.shape[1::-1]]
-    small = cv2.cvtColor(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2YCrCb)
-    values = small.astype(np.float32)
-    values[..., 1] -= 128
-    values[..., 2] -= 128
-    return values
-
-
-def _agree(first: Floats, second: Floats) -> bool:
-    one, other = edges(first[..., 0]), edges(second[..., 0])
-    energies = float(np.mean(one * one)), float(np.mean(other * other))
-    if min(energies) < _LEAST_ENERGY or max(energies) > min(energies) * _MOST_GAIN**2:
-        return False
-    gain = (energies[0] / energies[1]) ** 0.5
-    other *= gain
-    errors, energy = (one - other) ** 2, one * one + other * other
-    # Two scenes on one backdrop agree overall, and part only where the subject stands.
-    in_patches = cv2.blur(errors, _PATCH) / (cv2.blur(energy, _PATCH) + _PATCH_NOISE)
-    if errors.sum() > _MOST_OVERALL * energy.sum() or in_patches.max() > _MOST_IN_PATCH:
-        return False
-    first, second = blurred(first, 3), blurred(second, 3)
-    if np.abs(first[..., 0] - second[..., 0]).max() > _MOST_TONE_SHIFT:
-        return False
-    grey = min(np.abs(first[..., 1:]).max(), np.abs(second[..., 1:]).max()) <= _GREY
-    return bool(grey or np.abs(first[..., 1:] - gain * second[..., 1:]).max() <= _MOST_COLOUR_SHIFT)
+def _box_of(part: Pixels, whole: Pixels, guess: Floats) -> Floats | None:
+    fit, box = refine(part, whole, guess)
+    if fit < _GOOD_FIT and (start := place_by_corners(part, whole)) is not None:
+        fit, box = max((fit, box), refine(part, whole, start, is_near=True), key=lambda each: each[0])
+    slips = np.abs(box - _WHOLE).max(axis=1) * np.minimum(part.shape, whole.shape)[::-1]
+    return np.where(slips[:, None] < _UNCROPPED_PIXELS, _WHOLE, box) if fit > 0 else None

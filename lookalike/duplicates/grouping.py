@@ -7,6 +7,9 @@ import numpy as np
 
 from lookalike.arrays import Integers
 
+# Every two members are compared, so a thousand frames of a still scene must not become one group.
+LARGEST = 32
+
 
 def groups(pairs: Integers, n: int, are_copies: Callable[[int, int], bool]) -> Integers:
     """For each of `n` rows, the least row of its group: shape (n,). This is complete linkage.
@@ -19,7 +22,8 @@ def groups(pairs: Integers, n: int, are_copies: Callable[[int, int], bool]) -> I
     for pair in np.reshape(pairs, (-1, 2)).tolist():
         low, high = sorted(least[pair].tolist())
         ours, theirs = members.get(low, [low]), members.get(high, [high])
-        if low != high and all(are_copies(*both) for both in product(ours, theirs)):
+        has_room = low != high and len(ours) + len(theirs) <= LARGEST
+        if has_room and all(are_copies(*both) for both in product(ours, theirs)):
             least[theirs] = low
             members[low] = ours + members.pop(high, theirs)
     return least

@@ -1,4 +1,4 @@
-"""Confirm candidate pairs: screen all of them on miniatures, then compare the few that remain in full."""
+"""Sift candidate pairs: screen all of them on miniatures, then compare the remaining thumbnails."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -12,7 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lookalike.arrays import Flags, Integers, Pixels
-from lookalike.duplicates.comparison import same_picture
+from lookalike.duplicates.comparison import could_be_copies
 from lookalike.duplicates.screening import SIDE, miniature, outlines, place
 from lookalike.progress import OnProgress, no_progress
 from lookalike.records import Records
@@ -32,7 +32,7 @@ def verify(
     threads: int = 1,
     progress: OnProgress = no_progress,
 ) -> Flags:
-    """Whether each of `pairs` (p, 2) of rows of `pictures` is one picture twice: shape (p,).
+    """Whether each of `pairs` (p, 2) of rows of `pictures` could be one picture twice: shape (p,).
 
     A verdict depends on the two pictures alone, in either order. Each picture in `pairs` is read once, and
     again for a pair that passes the screen. `progress` counts first reads and pairs together.
@@ -60,7 +60,7 @@ def verify(
         def judged(block: slice) -> list[bool]:
             both = miniatures[np.searchsorted(rows, pairs[block])].reshape(-1, 2, SIDE, SIDE)
             return [
-                bool(is_promising) and same_picture(*map(picture_at, pair))
+                bool(is_promising) and could_be_copies(*map(picture_at, pair))
                 for pair, is_promising in zip(pairs[block].tolist(), _promising(both), strict=True)
             ]
 

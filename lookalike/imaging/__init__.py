@@ -2,7 +2,7 @@
 
 from lookalike.imaging.decoding import decode
 from lookalike.imaging.formats import MAX_PIXELS, SUFFIXES, UnreadableImageError
-from lookalike.imaging.picture import Picture
+from lookalike.imaging.picture import Picture, full_size
 from lookalike.imaging.renditions import lossless, preview, read_rendition, thumbnail
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "Picture",
     "UnreadableImageError",
     "decode",
+    "full_size",
     "lossless",
     "preview",
     "read_rendition",

@@ -24,4 +24,4 @@ def cropped(picture: Picture, box: Box) -> Picture:
     part = np.s_[int(top * height) : math.ceil(bottom * height), int(left * width) : math.ceil(right * width)]
     pixels = np.ascontiguousarray(picture.pixels[part])
     opacity = None if picture.opacity is None else picture.opacity[part]
-    return Picture(pixels, opacity, pixels.shape[1], pixels.shape[0])
+    return Picture(pixels, opacity, pixels.shape[1], pixels.shape[0], picture.backdrop)

@@ -1,5 +1,6 @@
 """Decode a file once, doing as little as possible at its full size."""
 
+from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
@@ -7,10 +8,11 @@ from typing import BinaryIO
 import numpy as np
 from PIL import ExifTags, Image
 
+from lookalike.imaging.backdrops import backdrop_for
 from lookalike.imaging.float_tiff import read_float_tiff
 from lookalike.imaging.formats import UnreadableImageError, open_header, reason
 from lookalike.imaging.modes import load_eight_bit
-from lookalike.imaging.picture import Picture, preview_size, reduced
+from lookalike.imaging.picture import Picture, Size, preview_size, reduced
 from lookalike.imaging.profiles import to_srgb
 
 # A JPEG decodes cheaply at 1/2, 1/4 or 1/8 scale. Accepting this share of the preview size lets a
@@ -30,32 +32,32 @@ _SIDEWAYS = {_TURNS[orientation] for orientation in (5, 6, 7, 8)}
 _UPRIGHT_FROM_DECODER = ("TIFF", "HEIF")
 
 
-def decode(source: Path | BinaryIO) -> Picture:
+def decode(source: Path | BinaryIO, kept: Callable[[Size], Size] = preview_size) -> Picture:
     """Read a picture, or an animation's first frame, from the start of `source`. Thread-safe.
 
-    A stream is left open. Every failure is an `UnreadableImageError`.
+    `kept` gives the size to reduce it to. A stream is left open. Every failure is an `UnreadableImageError`.
     """
     try:
         if not isinstance(source, Path):
-            return _decode(source if source.seekable() else BytesIO(source.read()))
+            return _decode(source if source.seekable() else BytesIO(source.read()), kept)
         # Opening a named pipe would wait for ever.
         if source.exists() and not source.is_file():
             raise UnreadableImageError("Not an ordinary file.")
         # Given a path, Pillow may map the file, and then a change to the file kills the process.
         with source.open("rb") as file:
-            return _decode(file)
+            return _decode(file, kept)
     except UnreadableImageError:
         raise
     except Exception as error:  # Decoders raise almost any type on malformed input.
         raise UnreadableImageError(reason(error)) from error
 
 
-def _decode(file: BinaryIO) -> Picture:
+def _decode(file: BinaryIO, kept: Callable[[Size], Size]) -> Picture:
     opened = _open(file)
     width, height = opened.size
-    opened.draft(None, reduced(preview_size(opened.size), _DRAFT_SHARE))
+    opened.draft(None, reduced(kept(opened.size), _DRAFT_SHARE))
     image = load_eight_bit(opened)
-    if (size := preview_size(image.size)) != image.size:
+    if (size := kept(image.size)) != image.size:
         image = image.resize(size, Image.Resampling.HAMMING, reducing_gap=1.5)
     if (turn := _turn(opened)) is not None:
         image = image.transpose(turn)
@@ -65,11 +67,13 @@ def _decode(file: BinaryIO) -> Picture:
     profile = opened.info.get("icc_profile")
     if image.mode not in ("LA", "RGBA"):
         return Picture(np.asarray(to_srgb(image, profile)), None, width, height)
-    alpha = image.getchannel("A")
-    page = Image.new("RGB", image.size, "white")
-    page.paste(to_srgb(image.convert(image.mode[:-1]), profile), mask=alpha)
-    opacity = np.asarray(alpha)
-    return Picture(np.asarray(page), opacity if opacity.min() < 255 else None, width, height)
+    alpha, colours = image.getchannel("A"), to_srgb(image.convert(image.mode[:-1]), profile)
+    if (opacity := np.asarray(alpha)).min() == 255:
+        return Picture(np.asarray(colours), None, width, height)
+    backdrop = backdrop_for(colours, alpha)
+    page = Image.new("RGB", image.size, (backdrop,) * 3)
+    page.paste(colours, mask=alpha)
+    return Picture(np.asarray(page), opacity, width, height, backdrop)
 
 
 def _open(file: BinaryIO) -> Image.Image:

@@ -35,18 +35,18 @@ def lossless(picture: Picture) -> bytes:
     """A quickly written PNG that decodes to exactly the same pixels and opacity."""
     channels = cv2.cvtColor(picture.pixels, cv2.COLOR_RGB2BGR)
     if picture.opacity is not None:
-        channels = np.dstack([_lift_off_white(np.asarray(channels), picture.opacity), picture.opacity])
+        colours = _lifted(np.asarray(channels), picture.opacity, picture.backdrop)
+        channels = np.dstack([colours, picture.opacity])
     return cv2.imencode(".png", channels)[1].tobytes()
 
 
-def _lift_off_white(pixels: Pixels, opacity: Pixels) -> Pixels:
-    """Colours that give `pixels` again when composited on white.
+def _lifted(pixels: Pixels, opacity: Pixels, backdrop: int) -> Pixels:
+    """Colours that give `pixels` again when composited on `backdrop`.
 
-    Compositing scales the distance from white by at most 1, so the rounding here vanishes in its rounding.
+    Compositing scales the distance from it by at most 1, so the rounding here vanishes in its rounding.
     """
-    alpha = np.maximum(opacity, 1).astype(np.uint16)[..., None]
-    ink = ((255 - pixels).astype(np.uint16) * 255 + alpha // 2) // alpha
-    return (255 - np.minimum(ink, 255)).astype(np.uint8)
+    ink = (pixels.astype(np.float32) - backdrop) * 255 / np.maximum(opacity, 1)[..., None]
+    return (backdrop + ink).round().clip(0, 255).astype(np.uint8)
 
 
 def _jpeg(pixels: Pixels, quality: int) -> bytes:

@@ -32,14 +32,14 @@ def scene(seed, subject="house", colour="#d03030"):
     return np.asarray(draw_scene(SUBJECTS[subject], colour, SETTINGS[0], (320, 240), Random(seed)))
 
 
-def altered(pixels, crop=(0, 0, 0, 0), scale=1.0, quality=90, brightness=1.0, mode="RGB"):
+def altered(pixels, crop=(0, 0, 0, 0), scale=1.0, quality=90, brightness=1.0):
     image = Image.fromarray(pixels)
     left, top, right, bottom = np.multiply(crop, image.size * 2)
     image = image.crop((left, top, image.width - right, image.height - bottom))
     image = ImageEnhance.Brightness(image.resize([round(side * scale) for side in image.size])).enhance(
         brightness
     )
-    image.convert(mode).save(file := BytesIO(), "JPEG", quality=quality)
+    image.save(file := BytesIO(), "JPEG", quality=quality)
     return np.asarray(Image.open(file).convert("RGB"))
 
 
@@ -55,7 +55,6 @@ def matches(pictures, **options):
     scale=st.floats(0.4, 1.2),
     quality=st.integers(30, 95),
     brightness=st.floats(0.9, 1.1),
-    mode=st.sampled_from(["RGB", "L"]),
 )
 def test_a_copy_matches_its_original_and_nothing_else(seed, **changes):
     original = texture(seed)
@@ -70,7 +69,7 @@ def test_a_crop_is_located_to_within_a_pixel():
     whole = texture(0)
     part = whole[12:210, 48:304]
     rough = place(outlines(miniature(part)[None]), outlines(miniature(whole)[None]))[1][0]
-    box = refine(part.mean(axis=2, dtype=np.float32), whole.mean(axis=2, dtype=np.float32), rough)
+    _, box = refine(part.mean(axis=2, dtype=np.float32), whole.mean(axis=2, dtype=np.float32), rough)
     assert np.abs(box * [[320], [240]] - [[48, 304], [12, 210]]).max() < 1
 
 

@@ -1,0 +1,132 @@
+"""Which of two copies holds more of the picture. Pixels and bytes do not say: enlarging adds both.
+
+So this asks which was made from the other, by repeating the step and seeing how near it comes.
+"""
+
+from itertools import product
+
+import numpy as np
+from PIL import Image
+from scipy.fft import dctn
+
+from lookalike.arrays import Floats, Pixels
+from lookalike.duplicates.alignment import View, blurred
+
+_NO_CHANGE = 0.006  # of a side, for a crop or a scale
+_WORTH_A_CROP = 1.5  # times the resolution
+_TILES, _TILE_SIDE = 4, 160
+_FILTERS = (Image.Resampling.BILINEAR, Image.Resampling.BICUBIC, Image.Resampling.LANCZOS)
+_ROUNDING = 0.01  # in squared grey levels
+# Low, since giving up an original for a small copy is the worse mistake.
+_LEAST_ADDED = 0.45
+_BLOCK, _MOST_BLOCKS = 8, 20_000
+_IS_FINE = np.indices((_BLOCK, _BLOCK)).sum(axis=0).ravel() >= 6
+_CLINGING = 0.17  # of a step
+_STRAYS = 0.08  # of the coefficients, which clipping at black and white moves further
+_LEAST_FIT, _FEW_COEFFICIENTS = 0.45, 30
+_STEPS = np.arange(3, 128)
+_LEVELS = np.arange(1024)
+# For each step and size of coefficient: 1 on a multiple of the step and -1 between two, but 0 around zero.
+_COUNTED = np.less.outer(_STEPS, 2 * _LEVELS).astype(np.float32)
+_COMBS = (np.cos(2 * np.pi * _LEVELS / _STEPS[:, None]) * _COUNTED).astype(np.float32)
+
+
+def lead(first: View, second: View) -> int:
+    """1 if the first of two grey views of one area is from the better picture, -1 if the second, or 0."""
+    scale = float(np.sqrt(np.prod(first.size / second.size)))
+    if scale < 1:
+        return -_lead_of_finer(second, first, 1 / scale)
+    return _lead_of_finer(first, second, scale)
+
+
+def _lead_of_finer(fine: View, coarse: View, scale: float) -> int:
+    is_resized = scale > 1 + _NO_CHANGE
+    is_real = is_resized and not _is_enlarged(fine, coarse)
+    if is_real and scale > _WORTH_A_CROP:
+        return 1
+    if abs(wider := np.prod(coarse.shares) - np.prod(fine.shares)) > _NO_CHANGE:
+        return int(np.sign(wider))
+    if is_resized:
+        return 1 if is_real else -1
+    return _lead_in_compression(fine.pixels, coarse.pixels)
+
+
+def _is_enlarged(fine: View, coarse: View) -> bool:
+    """Whether enlarging `coarse` gives `fine` better than reducing `fine` gives `coarse`.
+
+    Compression blunts that contest, so what `fine` adds is also weighed against the finest that both have.
+    """
+    large, *enlarged = _imitations(fine, coarse, (Image.Resampling.NEAREST, *_FILTERS))
+    small, *reduced = _imitations(coarse, fine, _FILTERS)
+    up, down, finest = (
+        min(np.mean((each - real) ** 2) for each in made) + _ROUNDING
+        for real, made in (
+            (large, enlarged),
+            (small, reduced),
+            (small, [[blurred(tile, 1) for tile in small]]),
+        )
+    )
+    return bool(up / down * (up / finest) ** 0.5 < _LEAST_ADDED)
+
+
+def _imitations(view: View, source: View, filters: tuple[Image.Resampling, ...]) -> list[Floats]:
+    """Tiles (t, h, w) from all over `view`, and then the same tiles as each filter makes them of `source`."""
+    size = np.clip(view.size // _TILES - 2, 1, _TILE_SIDE * max(1, (view.size / source.size).min())).astype(
+        int
+    )
+    image, tiles = Image.fromarray(source.pixels), []
+    for place in product((np.arange(_TILES) + 0.5) / _TILES, repeat=2):
+        left, top = start = (view.origin + place * view.size - size / 2).round().astype(int)
+        corners = source.origin + ([start, start + size] - view.origin) * source.size / view.size
+        box = tuple(corners.clip(0, image.size).ravel())
+        made = [np.asarray(image.resize(size.tolist(), each, box)) for each in filters]
+        tiles.append([view.pixels[top : top + size[1], left : left + size[0]], *made])
+    return list(np.array(tiles, np.float32).swapaxes(0, 1))
+
+
+def _lead_in_compression(first: Pixels, second: Pixels) -> int:
+    """JPEG rounds each block's cosine coefficients to steps, which later saving does not hide."""
+    if first.shape != second.shape:  # trimmed by a pixel or two
+        return int(np.sign(first.size - second.size))
+    ours, theirs = _coefficients(first), _coefficients(second)
+    for claims, margin in (
+        ((_seniority(ours, theirs), _seniority(theirs, ours)), 1.5),
+        ((np.sum(ours[:, _IS_FINE] ** 2), np.sum(theirs[:, _IS_FINE] ** 2)), 1.02),
+    ):
+        if max(claims) > margin * min(claims):
+            return 1 if claims[0] > claims[1] else -1
+    return 0
+
+
+def _coefficients(grey: Pixels) -> Floats:
+    """(blocks, 64), of blocks from all over the picture."""
+    rows, columns = (side // _BLOCK for side in grey.shape)
+    stride = 1 + int((rows * columns / _MOST_BLOCKS) ** 0.5)
+    blocks = grey[: rows * _BLOCK, : columns * _BLOCK].reshape(rows, _BLOCK, columns, _BLOCK).swapaxes(1, 2)
+    chosen = blocks[::stride, ::stride].astype(np.float32)
+    return dctn(chosen, axes=(2, 3), norm="ortho").reshape(-1, _BLOCK**2)
+
+
+def _steps(coefficients: Floats) -> Floats:
+    """The step (64,) that each frequency was rounded to, or 0 where none shows."""
+    sizes = np.abs(coefficients).round().clip(max=_LEVELS[-1]).astype(int)
+    counts = np.array([np.bincount(each, minlength=len(_LEVELS)) for each in sizes.T], np.float32)
+    fits = counts @ _COMBS.T / (counts @ _COUNTED.T + _FEW_COEFFICIENTS)
+    steps = np.where(fits.max(axis=1) > _LEAST_FIT, _STEPS[fits.argmax(axis=1)], 0)
+    steps[0] = 0  # the mean is rounded around mid-grey
+    return steps * (np.count_nonzero(steps) >= 3)
+
+
+def _seniority(ours: Floats, theirs: Floats) -> int:
+    """0 if `ours` are `theirs` rounded. Otherwise 1, and 1 more for each of our steps that they cling to.
+
+    Rounding moves coefficients evenly, by up to half a step, so by a quarter on average.
+    """
+    steps = _steps(ours)
+    known = steps > 0
+    moves = (np.abs(ours - theirs)[:, known] / steps[known])[2 * np.abs(ours[:, known]) > steps[known]]
+    if not len(moves):
+        return 1
+    if moves.mean() < _CLINGING:
+        return 1 + int(known.sum())
+    return int(np.mean(moves > 0.6) > _STRAYS)
