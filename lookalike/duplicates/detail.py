@@ -16,13 +16,15 @@ _NO_CHANGE = 0.006  # of a side, for a crop or a scale
 _WORTH_A_CROP = 1.5  # times the resolution
 _TILES, _TILE_SIDE = 4, 160
 _FILTERS = (Image.Resampling.BILINEAR, Image.Resampling.BICUBIC, Image.Resampling.LANCZOS)
+_BLOCKY = 0.8  # of the error of smooth enlarging, which suits any real picture better than repeating pixels
 _ROUNDING = 0.01  # in squared grey levels
 # Low, since giving up an original for a small copy is the worse mistake.
 _LEAST_ADDED = 0.45
 _BLOCK, _MOST_BLOCKS = 8, 20_000
 _IS_FINE = np.indices((_BLOCK, _BLOCK)).sum(axis=0).ravel() >= 6
-_CLINGING = 0.17  # of a step
-_STRAYS = 0.08  # of the coefficients, which clipping at black and white moves further
+_EDGE, _FLAT_BY_CHANCE = 48, 0.25
+_LEAST_MOVE = 0.2  # of a step
+_STRAYS = 0.05  # of the coefficients, which clipping at black and white moves further
 _LEAST_FIT, _FEW_COEFFICIENTS = 0.45, 30
 _STEPS = np.arange(3, 128)
 _LEVELS = np.arange(1024)
@@ -56,17 +58,15 @@ def _is_enlarged(fine: View, coarse: View) -> bool:
 
     Compression blunts that contest, so what `fine` adds is also weighed against the finest that both have.
     """
-    large, *enlarged = _imitations(fine, coarse, (Image.Resampling.NEAREST, *_FILTERS))
+    large, blocky, *enlarged = _imitations(fine, coarse, (Image.Resampling.NEAREST, *_FILTERS))
     small, *reduced = _imitations(coarse, fine, _FILTERS)
-    up, down, finest = (
-        min(np.mean((each - real) ** 2) for each in made) + _ROUNDING
-        for real, made in (
-            (large, enlarged),
-            (small, reduced),
-            (small, [[blurred(tile, 1) for tile in small]]),
-        )
-    )
-    return bool(up / down * (up / finest) ** 0.5 < _LEAST_ADDED)
+    smooth = np.array([blurred(tile, 1) for tile in small])
+    up, down, finest = _error(large, *enlarged), _error(small, *reduced), _error(small, smooth)
+    return bool(_error(large, blocky) < _BLOCKY * up or up / down * (up / finest) ** 0.5 < _LEAST_ADDED)
+
+
+def _error(real: Floats, *imitations: Floats) -> float:
+    return min(float(np.mean((each - real) ** 2)) for each in imitations) + _ROUNDING
 
 
 def _imitations(view: View, source: View, filters: tuple[Image.Resampling, ...]) -> list[Floats]:
@@ -85,11 +85,13 @@ def _imitations(view: View, source: View, filters: tuple[Image.Resampling, ...])
 
 
 def _lead_in_compression(first: Pixels, second: Pixels) -> int:
-    """JPEG rounds each block's cosine coefficients to steps, which later saving does not hide."""
+    """The first of three signs that is clear decides: clean edges, JPEG's rounding, and fine detail."""
     if first.shape != second.shape:  # trimmed by a pixel or two
         return int(np.sign(first.size - second.size))
-    ours, theirs = _coefficients(first), _coefficients(second)
+    blocks = np.array([_blocks(first), _blocks(second)], np.float32)
+    ours, theirs = dctn(blocks, axes=(2, 3), norm="ortho").reshape(2, -1, _BLOCK**2)
     for claims, margin in (
+        (_cleanness(blocks), 1.02),
         ((_seniority(ours, theirs), _seniority(theirs, ours)), 1.5),
         ((np.sum(ours[:, _IS_FINE] ** 2), np.sum(theirs[:, _IS_FINE] ** 2)), 1.02),
     ):
@@ -98,17 +100,26 @@ def _lead_in_compression(first: Pixels, second: Pixels) -> int:
     return 0
 
 
-def _coefficients(grey: Pixels) -> Floats:
-    """(blocks, 64), of blocks from all over the picture."""
+def _blocks(grey: Pixels) -> Pixels:
+    """(b, 8, 8), from all over the picture and on JPEG's grid."""
     rows, columns = (side // _BLOCK for side in grey.shape)
     stride = 1 + int((rows * columns / _MOST_BLOCKS) ** 0.5)
     blocks = grey[: rows * _BLOCK, : columns * _BLOCK].reshape(rows, _BLOCK, columns, _BLOCK).swapaxes(1, 2)
-    chosen = blocks[::stride, ::stride].astype(np.float32)
-    return dctn(chosen, axes=(2, 3), norm="ortho").reshape(-1, _BLOCK**2)
+    return blocks[::stride, ::stride].reshape(-1, _BLOCK, _BLOCK)
+
+
+def _cleanness(blocks: Floats) -> Floats:
+    """For two pictures' blocks (2, b, 8, 8), how flat each is beside its edges, where compression ripples.
+
+    Only drawings and text are flat there at all, so photos draw level.
+    """
+    edged = blocks[:, np.ptp(blocks, axis=(2, 3)).min(axis=0) > _EDGE]
+    is_flat = edged[..., 1:, 1:] == edged[..., :-1, :-1]
+    return np.maximum(is_flat.sum(axis=(1, 2, 3)) / max(is_flat[0].size, 1), _FLAT_BY_CHANCE)
 
 
 def _steps(coefficients: Floats) -> Floats:
-    """The step (64,) that each frequency was rounded to, or 0 where none shows."""
+    """The step (64,) to which JPEG rounded each frequency, or 0. Later saving does not hide it."""
     sizes = np.abs(coefficients).round().clip(max=_LEVELS[-1]).astype(int)
     counts = np.array([np.bincount(each, minlength=len(_LEVELS)) for each in sizes.T], np.float32)
     fits = counts @ _COMBS.T / (counts @ _COUNTED.T + _FEW_COEFFICIENTS)
@@ -118,15 +129,12 @@ def _steps(coefficients: Floats) -> Floats:
 
 
 def _seniority(ours: Floats, theirs: Floats) -> int:
-    """0 if `ours` are `theirs` rounded. Otherwise 1, and 1 more for each of our steps that they cling to.
+    """0 if `ours` are `theirs` rounded. Otherwise 1, and 1 more for each frequency whose step shows.
 
     Rounding moves coefficients evenly, by up to half a step, so by a quarter on average.
     """
     steps = _steps(ours)
     known = steps > 0
     moves = (np.abs(ours - theirs)[:, known] / steps[known])[2 * np.abs(ours[:, known]) > steps[known]]
-    if not len(moves):
-        return 1
-    if moves.mean() < _CLINGING:
-        return 1 + int(known.sum())
-    return int(np.mean(moves > 0.6) > _STRAYS)
+    is_rounded = len(moves) and moves.mean() > _LEAST_MOVE and np.mean(moves > 0.6) < _STRAYS
+    return 0 if is_rounded else 1 + int(known.sum())

@@ -17,6 +17,7 @@ _CELL = 8  # as JPEG's blocks
 _COARSE = 4  # pixels to one, for tones and colours
 _BORDER = 4  # pixels, in which filters see past the edge of a crop
 _MOST_NOISE = 8
+_REGIONS, _MOST_DRIFT = (4, 4), 0.4  # pixels
 _MOST_SHARPENING = 0.6
 _CLIPPED = 235
 _LUMA = np.array([0.299, 0.587, 0.114])
@@ -33,10 +34,10 @@ class _Limit(NamedTuple):
         return float(np.max(errors / (self.floor + self.per_noise * noise + self.per_contrast * contrast)))
 
 
-_STROKE = _Limit(5, 4.5, 0.06)  # brightness at one place, as for a changed digit
-_PATCH = _Limit(2.5, 2, 0.02)  # brightness over a few pixels, as for a faint watermark
+_STROKE = _Limit(5, 4.5, 0.07)  # brightness at one place, as for a changed digit
+_PATCH = _Limit(2.5, 2, 0.035)  # brightness over a few pixels, as for a faint watermark
 _TONE = _Limit(2, 0.15)  # brightness overall
-_TINT = _Limit(2.4, 0.6, 0.15)  # colour at one place
+_TINT = _Limit(2.4, 0.6, 0.2)  # colour at one place
 _CAST = _Limit(1.7, 0.3)  # colour overall
 
 
@@ -60,6 +61,7 @@ def difference(first: View, second: View, *, most_gain: float) -> float:
     vividness = cv2.morphologyEx(_inner(sum(hues) / 2, 1), cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8))
     return max(
         noise / _MOST_NOISE,
+        _drift(errors, mean) / _MOST_DRIFT,
         _STROKE.share(_peaks(np.abs(errors)), noise, contrast),
         _PATCH.share(_peaks(np.abs(patches)), noise, contrast),
         _TONE.share(_rms(blurred(patches[::_COARSE, ::_COARSE], 2)), noise),
@@ -84,6 +86,16 @@ def _beyond_sharpness(errors: Floats, picture: Floats) -> Floats:
     curves = np.stack([cv2.Sobel(picture, -1, *order, ksize=1).ravel() for order in ((2, 0), (0, 2))])
     weights = np.linalg.solve(curves @ curves.T + np.eye(2, dtype=np.float32), curves @ errors.ravel())
     return errors - (weights.clip(-_MOST_SHARPENING, _MOST_SHARPENING) @ curves).reshape(errors.shape)
+
+
+def _drift(errors: Floats, picture: Floats) -> float:
+    """The most pixels by which a region has moved. A camera that tilts between frames moves all a little."""
+
+    def means(values: Floats) -> Floats:
+        return np.asarray(cv2.resize(values, _REGIONS, interpolation=cv2.INTER_AREA))
+
+    shifts = [means(errors * slope) / (means(slope * slope) + 1) for slope in np.gradient(picture)]
+    return float(np.abs(shifts).max())
 
 
 def _contrast(picture: Floats) -> Floats:

@@ -16,3 +16,9 @@ def test_every_format_is_added(datasets, lookalike):
     assert "65 added, 0 duplicate, 1 skipped, 0 failed" in lookalike.run(
         "add", datasets / "formats", "--name", "formats"
     )
+
+
+def test_no_two_scans_or_street_photos_are_copies(datasets, tmp_path):
+    lookalike = Installation(tmp_path)
+    assert "170 added" in lookalike.run("add", datasets / "written_words", "--name", "words")
+    assert lookalike.run("duplicates", "words").strip() == "No duplicates."

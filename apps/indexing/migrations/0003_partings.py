@@ -54,5 +54,5 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
-        migrations.RunPython(keep_peoples_verdicts),
+        migrations.RunPython(keep_peoples_verdicts, migrations.RunPython.noop),
     ]

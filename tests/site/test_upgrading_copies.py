@@ -1,0 +1,80 @@
+"""What the first release stored of duplicates and of transparent artwork, after an upgrade."""
+
+import numpy as np
+import pytest
+from django.core.management import call_command
+from django.db import connection
+
+from apps.indexing import copies, upgrading
+from apps.indexing.generations import live_generation
+from apps.indexing.models import Descriptor
+from apps.indexing.pipeline import start_reindex
+from lookalike.duplicates import Match
+from lookalike.progress import no_progress
+from tests.drawings import jpeg, logo, opened, photo, png, resized
+
+
+@pytest.fixture
+def add_as_before(add, folder, monkeypatch):
+    """Indexes files as that release did, lets a person tell two `apart`, and migrates."""
+
+    def add_and_upgrade(files, apart=()):
+        with monkeypatch.context() as earlier:
+            earlier.setattr("apps.indexing.copies.METHOD", 1)
+            earlier.setattr(
+                "apps.indexing.likenesses.verify", lambda pairs, *_, **__: np.ones(len(pairs), bool)
+            )
+            earlier.setattr("apps.indexing.likenesses.compare", lambda *_: Match(0, 0))
+            earlier.setattr("apps.indexing.describing.read_for_index", lambda read, file: read(file))
+            earlier.setattr("lookalike.imaging.decoding.backdrop_for", lambda *_: 255)
+            collection = add(folder(files))
+        digests = dict(collection.images.values_list("path", "digest"))
+        call_command("migrate", "indexing", "0002", verbosity=0)
+        with connection.cursor() as cursor:
+            for paths, same in ((list(files)[:2], True), (apart, False)):
+                pair = "".join(sorted(digests[path][:32] for path in paths))
+                if pair:
+                    cursor.execute("INSERT INTO indexing_likeness (pair, same) VALUES (%s, %s)", [pair, same])
+        call_command("migrate", verbosity=0)
+        return collection
+
+    return add_and_upgrade
+
+
+def groups(admin):
+    return admin.get("/api/v1/collections/scenes/duplicates").json()["groups"]
+
+
+def test_the_machine_thinks_again_once_it_has_the_originals_and_people_need_not(add_as_before, settle, admin):
+    files = {"colour.jpg": jpeg(photo()), "grey.jpg": jpeg(photo().convert("L"))}
+    files |= {"small.jpg": jpeg(resized(photo(), 0.5)), "x.jpg": jpeg(photo(1)), "y.jpg": jpeg(photo(1), 50)}
+    collection = add_as_before(files, apart=["x.jpg", "y.jpg"])
+    assert {"colour.jpg", "grey.jpg"} <= set(groups(admin)[0])
+    assert upgrading.outdated() == [collection]
+
+    def reindexed():
+        start_reindex(collection)
+        settle()
+        return groups(admin)
+
+    unplugged = collection.root.rename(collection.root.with_name("unplugged"))
+    assert (reindexed(), upgrading.outdated()) == ([], [])
+    unplugged.rename(collection.root)
+    assert reindexed() == [["colour.jpg", "small.jpg"]]
+    [parted] = copies.parted(collection)
+    copies.rejoin(parted)
+    assert reindexed() == [["colour.jpg", "small.jpg"], ["x.jpg", "y.jpg"]]
+
+
+def test_blank_logos_are_described_again_and_nothing_else_is(add_as_before, sync, admin):
+    collection = add_as_before(
+        {"3.png": png(logo(3)), "4.png": png(logo(4)), "dark.png": png(logo(5, "navy"))}
+    )
+    first, _, dark = collection.images.order_by("path")
+    kept = set(Descriptor.objects.filter(digest=dark.digest).exclude(kind="on-white").values_list("pk"))
+    assert np.array_equal(*live_generation(collection).read("embeddings", [0, 1]))
+    upgrading.forget_invisible(collection, no_progress)
+    assert sync(collection).error == ""
+    assert not np.array_equal(*live_generation(collection).read("embeddings", [0, 1]))
+    assert opened(admin.get(first.thumbnail_url).getvalue()).getpixel((0, 0)) == (48, 48, 48)
+    assert set(Descriptor.objects.filter(digest=dark.digest).values_list("pk")) == kept
