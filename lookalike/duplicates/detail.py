@@ -90,11 +90,11 @@ def _lead_in_compression(first: Pixels, second: Pixels) -> int:
         return int(np.sign(first.size - second.size))
     blocks = np.array([_blocks(first), _blocks(second)], np.float32)
     ours, theirs = dctn(blocks, axes=(2, 3), norm="ortho").reshape(2, -1, _BLOCK**2)
-    for claims, margin in (
-        (_cleanness(blocks), 1.02),
-        ((_seniority(ours, theirs), _seniority(theirs, ours)), 1.5),
-        ((np.sum(ours[:, _IS_FINE] ** 2), np.sum(theirs[:, _IS_FINE] ** 2)), 1.02),
-    ):
+    seniorities = _seniority(ours, theirs), _seniority(theirs, ours)
+    signs = [(_cleanness(blocks), 1.02), (np.array(seniorities), 1.5)]
+    if seniorities == (1, 1):  # rounding a JPEG again can pass for fine detail
+        signs.append((np.square([ours[:, _IS_FINE], theirs[:, _IS_FINE]]).sum(axis=(1, 2)), 1.02))
+    for claims, margin in signs:
         if max(claims) > margin * min(claims):
             return 1 if claims[0] > claims[1] else -1
     return 0

@@ -106,6 +106,12 @@ def test_a_clean_page_leads_its_jpeg(quality):
     assert compared(png(invoice()), jpeg(invoice(), quality)).lead == 1
 
 
+@pytest.mark.parametrize("quality", [76, 85, 95, 100])
+def test_saving_a_jpeg_again_in_more_bytes_gains_nothing(quality):
+    original = jpeg(photo(), 75)
+    assert compared(original, jpeg(opened(original), quality)).lead >= 0
+
+
 def test_a_full_size_crop_leads_an_uncropped_thumbnail():
     assert compared(jpeg(photo().crop((10, 10, 470, 350))), jpeg(resized(photo(), 0.4))).lead == 1
 
