@@ -108,8 +108,8 @@ def _best_first(rows: Integers, group: Integers, members: Members, likenesses: L
         for ids in batches(members.ids[rows].tolist())
         for pk, embedded, size in Image.objects.filter(pk__in=ids).values_list("pk", "embedded", "size")
     }
-    ordered = sorted(
-        rows.tolist(),
-        key=lambda row: (group[row], -wins[likenesses.firsts[row]], files.get(members.ids[row], ())),
-    )
-    return np.array(ordered, int)
+    ranks = [
+        (group[row], -wins[int(likenesses.firsts[row])], files.get(int(members.ids[row]), (True, 0)), row)
+        for row in rows.tolist()
+    ]
+    return np.array([rank[-1] for rank in sorted(ranks)], int)

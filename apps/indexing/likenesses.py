@@ -80,7 +80,7 @@ class Likenesses:
                     key = key_of(*(self._members.digests[row] for row in pair))
                     try:
                         self.known[pair] = match = verdict.result()
-                        rows.append(Likeness(key, *(match or ())))
+                        rows.append(Likeness(key, **match._asdict()) if match else Likeness(key))
                     except (OSError, imaging.UnreadableImageError):
                         self.known[pair] = None
                         self.postponed.append(key)

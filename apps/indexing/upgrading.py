@@ -34,10 +34,10 @@ def outdated() -> list[Collection]:
 def forget_invisible(collection: Collection, progress: OnProgress) -> None:
     """Forget what was derived from artwork that does not show on white, so that it is described anew."""
     marked = collection.images.readable().filter(ON_WHITE.stored())
-    ids, invisible = list(marked.values_list("pk", flat=True)), set()
+    ids, invisible = list(marked.values_list("pk", flat=True)), set[str]()
     for number, batch in enumerate(batches(ids, 100)):
         progress(100 * number, len(ids))
-        visible = set()
+        visible = set[str]()
         for image in collection.images.filter(pk__in=batch):
             with suppress(OSError, imaging.UnreadableImageError):  # it stays marked, for another time
                 (visible if _shows_on_white(image) else invisible).add(image.digest)

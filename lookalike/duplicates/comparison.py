@@ -42,19 +42,18 @@ def could_be_copies(first: Pixels, second: Pixels) -> bool:
 
 def compare(first: Picture, second: Picture) -> Match | None:
     """None unless two pictures, decoded in full, are copies. Their order changes only the lead's sign."""
-    if (first.opacity is None) != (second.opacity is None):
-        return None
-    if np.array_equal(first.pixels, second.pixels) and np.array_equal(first.opacity, second.opacity):
-        return Match(0, 0)
     pictures = sorted((first, second), key=lambda picture: _order(picture.pixels))
+    masks = [each.opacity for each in pictures if each.opacity is not None]
+    if len(masks) == 1:
+        return None
+    if np.array_equal(first.pixels, second.pixels) and (not masks or np.array_equal(*masks)):
+        return Match(0, 0)
     if (views := _aligned(*(picture.pixels for picture in pictures))) is None:
         return None
     worst = difference(*views, most_gain=1 if first.pixels.shape == second.pixels.shape else _MOST_GAIN)
-    if worst <= 1 and first.opacity is not None:
-        masks = (
-            View(np.dstack([each.opacity] * 3), view.box) for each, view in zip(pictures, views, strict=True)
-        )
-        worst = max(worst, difference(*masks, most_gain=1))
+    if worst <= 1 and masks:
+        cut_outs = (View(np.dstack([mask] * 3), view.box) for mask, view in zip(masks, views, strict=True))
+        worst = max(worst, difference(*cut_outs, most_gain=1))
     if worst > 1:
         return None
     ahead = lead(*(view.converted(cv2.COLOR_RGB2GRAY) for view in views))
@@ -62,7 +61,7 @@ def compare(first: Picture, second: Picture) -> Match | None:
 
 
 def _order(pixels: Pixels) -> tuple[tuple[int, ...], int]:
-    return pixels.shape, zlib.crc32(np.ascontiguousarray(pixels))
+    return pixels.shape, zlib.crc32(np.ascontiguousarray(pixels).data)
 
 
 def _aligned(first: Pixels, second: Pixels) -> tuple[View, View] | None:
@@ -73,7 +72,7 @@ def _aligned(first: Pixels, second: Pixels) -> tuple[View, View] | None:
     correlations, boxes = place(shapes, shapes[::-1])
     if is_swapped := bool(correlations.argmax()):
         first, second = second, first
-    part, whole = (np.asarray(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY)) for each in (first, second))
+    part, whole = (np.asarray(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY), np.uint8) for each in (first, second))
     if (box := _box_of(part, whole, boxes[int(is_swapped)])) is None:
         return None
     views = overlap(first, second, box)

@@ -54,11 +54,13 @@ def difference(first: View, second: View, *, most_gain: float) -> float:
     errors, contrast = _beyond_sharpness(one - other, mean), _contrast(mean)
     is_busy = contrast >= np.quantile(contrast, 0.995) / 4
     noise = float(np.quantile(_peaks(np.abs(errors - blurred(errors, 2)))[is_busy], 0.6))
-    patches = cv2.GaussianBlur(errors, (0, 0), 2.5)
+    patches = np.asarray(cv2.GaussianBlur(errors, (0, 0), 2.5), np.float32)
 
     hues = [sampled(view.converted(cv2.COLOR_RGB2YCrCb), coarse)[..., 1:] for view in views]
     tints = _inner(hues[0] - hues[1], 1)
-    vividness = cv2.morphologyEx(_inner(sum(hues) / 2, 1), cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8))
+    vividness = cv2.morphologyEx(
+        _inner((hues[0] + hues[1]) / 2, 1), cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8)
+    )
     return max(
         noise / _MOST_NOISE,
         _drift(errors, mean) / _MOST_DRIFT,
@@ -78,7 +80,7 @@ def _evenly_bright(first: View, second: View, size: Integers, most_gain: float) 
     usable = high.max(axis=2) < _CLIPPED
     bright, dark = (np.sum(each[usable] @ _LUMA) + 1 for each in (high, low))
     gain = float(np.clip(bright / dark, 1, most_gain))
-    return View(cv2.convertScaleAbs(darker.pixels, alpha=gain), darker.box), brighter
+    return View(np.asarray(cv2.convertScaleAbs(darker.pixels, alpha=gain), np.uint8), darker.box), brighter
 
 
 def _beyond_sharpness(errors: Floats, picture: Floats) -> Floats:
@@ -94,14 +96,15 @@ def _drift(errors: Floats, picture: Floats) -> float:
     def means(values: Floats) -> Floats:
         return np.asarray(cv2.resize(values, _REGIONS, interpolation=cv2.INTER_AREA))
 
-    shifts = [means(errors * slope) / (means(slope * slope) + 1) for slope in np.gradient(picture)]
+    slopes = (np.gradient(picture, axis=axis) for axis in (0, 1))
+    shifts = [means(errors * slope) / (means(slope * slope) + 1) for slope in slopes]
     return float(np.abs(shifts).max())
 
 
 def _contrast(picture: Floats) -> Floats:
     """The range of `picture` in each cell and the eight around it."""
     highs, lows = (cv2.dilate(_peaks(each), np.ones((3, 3), np.uint8)) for each in (picture, -picture))
-    return np.asarray(highs + lows)
+    return np.asarray(highs + lows, np.float32)
 
 
 def _peaks(values: Floats) -> Floats:

@@ -1,15 +1,17 @@
+from typing import Any
+
 import django.db.models.deletion
 from django.db import migrations, models
 
 
-def keep_peoples_verdicts(apps, editor):
+def keep_peoples_verdicts(apps: Any, editor: Any) -> None:
     """They held for every collection, and named neither picture first. The smaller one counts as parted."""
     likeness, parting = (apps.get_model("indexing", name).objects for name in ("Likeness", "Parting"))
     database = editor.connection.alias
     images = apps.get_model("library", "Image").objects.using(database)
     verdicts = likeness.using(database).filter(same=False)
 
-    def holders(half):
+    def holders(half: str) -> dict[int, tuple[int, int, str]]:
         rows = images.filter(digest__range=(half + "0" * 32, half + "f" * 32))
         return {each.collection_id: (each.width * each.height, each.size, each.digest) for each in rows}
 
