@@ -46,7 +46,7 @@ def compare(first: Picture, second: Picture) -> Match | None:
     masks = [each.opacity for each in pictures if each.opacity is not None]
     if len(masks) == 1:
         return None
-    if np.array_equal(first.pixels, second.pixels) and (not masks or np.array_equal(*masks)):
+    if np.array_equal(first.pixels, second.pixels) and (not masks or np.array_equal(masks[0], masks[1])):
         return Match(0, 0)
     if (views := _aligned(*(picture.pixels for picture in pictures))) is None:
         return None

@@ -109,7 +109,9 @@ def _contrast(picture: Floats) -> Floats:
 
 def _peaks(values: Floats) -> Floats:
     """The greatest of `values` in each cell."""
-    return np.asarray(cv2.dilate(values, np.ones((_CELL, _CELL), np.uint8), anchor=(0, 0)))[::_CELL, ::_CELL]
+    return np.asarray(cv2.dilate(values, np.ones((_CELL, _CELL), np.uint8), anchor=(0, 0)), np.float32)[
+        ::_CELL, ::_CELL
+    ]
 
 
 def _inner(picture: Floats, border: int = _BORDER) -> Floats:
