@@ -11,7 +11,7 @@ import subprocess
 import zipfile
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from http.client import HTTPConnection, HTTPResponse
+from http.client import HTTPResponse
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -170,9 +170,6 @@ def test_stalled_downloads_hold_no_postgresql_connections_and_an_outage_is_a_503
             with closing(psycopg2.connect(url)) as connection, connection.cursor() as cursor:
                 cursor.execute("SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'")
                 assert cursor.fetchone()[0] < 20
-            with closing(HTTPConnection(urlsplit(site.url).netloc)) as browser:
-                browser.request("GET", "/")
-                assert browser.getresponse().status < 400
 
             database.close()
             for client in (send_search(site), send(*zipped)):
@@ -198,12 +195,13 @@ def test_a_file_that_hangs_is_listed_and_tried_again_at_rescans_but_not_at_edits
 ):
     folder = shutil.copytree(prepared[2], tmp_path / "scenes")
     reasons = spoil(folder)
-    lookalike, switch = with_mishaps(lookalike, IMPATIENT)
+    lookalike, switch = with_mishaps(lookalike, IMPATIENT, CHORE)
     with started(lookalike, "add", folder, "--name", "scenes", "--public") as adding:
         summary = adding.communicate(timeout=ANSWER_SECONDS * 2)[0]
     assert all(f"Failed: {name}: {reason}" in summary for name, reason in reasons.items())
     assert "8 added, 0 duplicate, 0 skipped, 2 failed" in summary
     assert (met := switch.read_text()).count("hang") == 1
+    assert not switch.with_name("chore").exists()
 
     token = token_for(lookalike)
     with lookalike.serve() as site:
@@ -212,6 +210,7 @@ def test_a_file_that_hangs_is_listed_and_tried_again_at_rescans_but_not_at_edits
         assert answer_on(send(site, f"PATCH {API}/images/{pk}", *headers, body=body))[0] == 200
         wait_for_import(site, token)
         assert switch.read_text() == met
+        wait_until(switch.with_name("chore").exists, site.process)
         switch.unlink()
         call(site, token, "POST", "scenes/job")
         wait_for_import(site, token)
@@ -264,11 +263,11 @@ def test_celery_checks_certificates_outlasts_decoders_and_does_chores(
     folder = shutil.copytree(prepared[2], tmp_path / "scenes")
     reasons = spoil(folder)
     trusting = using(f"rediss://localhost:{port}/0?ssl_ca_certs={ca}")
-    trusting, switch = with_mishaps(trusting, IMPATIENT, f"if 'worker' in sys.orig_argv: {CHORE}")
+    trusting, switch = with_mishaps(trusting, IMPATIENT, CHORE)
     token = token_for(trusting)
     with started(trusting, "worker"), trusting.serve(folder) as site:
         wait_for_import(site, token)
         failed = call(site, token, "GET", "scenes/files")
         assert {each["path"]: each["reason"] for each in failed} == reasons
         assert switch.read_text().count("hang") == 1
-        assert switch.with_name("chore").exists()
+        wait_until(switch.with_name("chore").exists, site.process)

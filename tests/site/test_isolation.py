@@ -43,3 +43,9 @@ def test_a_child_serves_many_calls_and_its_end_between_them_is_nobodys_fault():
     assert children.call(os.getpid) == first != os.getpid()
     os.kill(first, signal.SIGKILL)
     assert children.call(os.getpid) != first
+
+
+def test_a_call_that_gets_a_tenth_of_a_core_is_not_taken_to_hang(monkeypatch):
+    monkeypatch.setattr(isolation, "CALL_SECONDS", 0.5)
+    work = "end = time.process_time() + 0.01\n while time.process_time() < end: pass"
+    assert Isolated().call(exec, f"import time\nfor _ in range(20):\n time.sleep(0.09)\n {work}", {}) is None
