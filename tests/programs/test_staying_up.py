@@ -27,6 +27,7 @@ API = "/api/v1/collections/scenes"
 ANSWER_SECONDS = 60  # only ever waited out by a test that fails
 LARGE = 24 * 2**20  # far more than a socket's buffers hold
 IMPATIENT = "import apps.isolation; apps.isolation.CALL_SECONDS = 1"
+LIMITED = "if 'serve' in sys.orig_argv: import retrieval_site.server as server; vars(server).update({})"
 CHORE = "import apps.jobs.chores; apps.jobs.chores.chore(SWITCH.with_name('chore').touch)"
 
 
@@ -141,7 +142,7 @@ def test_quiet_clients_are_dropped_in_the_end_and_at_once_where_files_run_short(
     def no_more_files():
         resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
 
-    hurry = "if 'serve' in sys.orig_argv: import retrieval_site.server as server; server.QUIET_SECONDS = 2"
+    hurry = LIMITED.format("QUIET_SECONDS=2")
     with with_mishaps(prepared[0], hurry)[0].serve(preexec_fn=no_more_files) as site, ExitStack() as clients:
         for _ in range(300):
             clients.enter_context(send(site, "GET /healthz", end=""))
@@ -153,6 +154,22 @@ def test_quiet_clients_are_dropped_in_the_end_and_at_once_where_files_run_short(
         oversized = ["Content-Length: 100000001", "Expect: 100-continue"]
         status, body = answer_on(send(site, f"POST {API}/search", *oversized))
         assert (status, json.loads(body)) == (413, {"detail": "A request may be up to 100 MB."})
+
+
+def test_the_quietest_zips_and_uploads_give_way_to_newer_ones(prepared):
+    cramped = LIMITED.format("MOST_STREAMS=1, MOST_ARRIVING_BYTES=1000")
+    with with_mishaps(prepared[0], cramped)[0].serve() as site:
+        zipped, _ = downloads(site, prepared[1])
+        zips = [stalled((*zipped, "Connection: close")) for _ in range(2)]
+        for _ in range(2):  # by when both zips have stalled
+            upload = (site, f"POST {API}/search", "Content-Length: 602")
+            older = send(*upload, body=b" " * 600)
+            assert answer_on(send(site, "GET /healthz"))[0] == 200
+            newer = send(*upload, body=b" " * 600)
+            assert remaining_bytes(older) == 0
+            newer.sendall(b"{}")
+            assert answer_on(newer)[0] == 200
+        assert sorted(remaining_bytes(client) > LARGE for client in zips) == [False, True]
 
 
 def test_stalled_downloads_hold_no_postgresql_connections_and_an_outage_is_a_503(lookalike, prepared):
