@@ -8,6 +8,7 @@ from django.conf import settings
 
 from apps.library.decoding import decode_safely
 from apps.library.models import Image
+from apps.library.originals import copy_of_original
 from apps.library.writing import write_whole
 from lookalike import imaging
 from lookalike.arrays import Pixels
@@ -31,7 +32,12 @@ def rendition(kind: str, image: Image, decode: Callable[[Path], imaging.Picture]
     """The file to serve, made again from the original if it has been deleted."""
     path = rendition_path(kind, image.digest)
     if not path.exists():
-        save_renditions(image.digest, decode(image.file))
+        try:
+            with copy_of_original(image) as copy:
+                picture = decode(copy)
+        except OSError as error:
+            raise imaging.UnreadableImageError(f"{error.strerror}.") from error
+        save_renditions(image.digest, picture)
     return path
 
 

@@ -25,8 +25,9 @@ SECRETS = ("48.8584", "Hideaway", "151.2153", "2.2945")
 
 
 def signed_in(name, member_of=None):
-    client = Client()
-    client.force_login(user := User.objects.create(username=name))
+    user = User.objects.create(username=name, is_staff=name == "boss")
+    client = Client(headers={"Authorization": f"Bearer {issue_token(user, 'test')}"})
+    client.force_login(user)
     if member_of:
         member_of.members.add(user)
     return client
@@ -102,6 +103,7 @@ def test_pages_and_exports_leave_out_fields_of_location(catalogue, admin, client
     image, link = catalogue.images.get(path="0.jpg"), shared_link(catalogue, admin)
     addresses = [image.get_absolute_url(), "/c/scenes/labels.csv", "/c/scenes/labels.json"]
     addresses += [f"{link}?download={kind}" for kind in ("csv", "json", "zip")]
+    addresses += [f"/api/v1/collections/scenes/images{one}" for one in ("", f"/{image.pk}")]
 
     def told(asker):
         answers = [*map(asker.get, addresses), asker.post("/c/scenes/keep", {"as": "csv", "count": 3})]
@@ -110,9 +112,7 @@ def test_pages_and_exports_leave_out_fields_of_location(catalogue, admin, client
         return {tuple(secret for secret in SECRETS if secret in text) for text in texts}
 
     assert told(client) == told(signed_in("outsider")) == {()}
-    assert told(admin) == told(signed_in("member", catalogue)) == {SECRETS}
-    record = client.get(f"/api/v1/collections/scenes/images/{image.pk}").json()
-    assert (record["fields"], record["keywords"]) == ({"maker": "Vermeer"}, ["boat"])
+    assert told(signed_in("boss")) == told(signed_in("member", catalogue)) == {SECRETS}
     assert ["GPSLatitude" in each.get("/c/scenes/").text for each in (client, admin)] == [False, True]
     Collection.objects.update(shows_location=True)
     assert told(client) == {SECRETS}

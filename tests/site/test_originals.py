@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import zipfile
 
 import pytest
@@ -54,6 +55,16 @@ def test_a_replaced_file_is_not_served(swapped, admin, client):
             "swap_for_link.bmp: The file has changed since it was indexed",
             "swap_for_pipe.bmp: Not an ordinary file",
         ]
+
+
+def test_a_lost_thumbnail_is_not_drawn_from_a_replaced_file(swapped, client, settings):
+    for image in swapped.images.order_by("path"):
+        page, is_kept = image.get_absolute_url(), image.path == "kept.bmp"
+        addresses = [f"{page}{kind}" for kind in ("thumbnail", "preview", "colour-names")]
+        for address in (*addresses, f"/c/scenes/examples/{image.pk}-l"):
+            for kind in ("thumbnails", "previews"):
+                shutil.rmtree(settings.DATA_FOLDER / "derived" / kind, ignore_errors=True)
+            assert client.get(address).status_code == (200 if is_kept else 404)
 
 
 def test_a_file_that_is_overwritten_during_its_download_ends_it(add, tmp_path, admin):

@@ -11,6 +11,8 @@ from apps.indexing import pipeline
 from apps.indexing.generations import live_generation
 from apps.library import descriptions, views
 from apps.library.access import visible_collection, visible_image
+from apps.library.location import sees_location
+from apps.library.models import Collection
 from apps.library.removal import remove_images
 from apps.search.api.access import require_admin
 from apps.search.browsing import readable_ids
@@ -53,13 +55,13 @@ def list_images(
     collection = visible_collection(request, name)
     ids = readable_ids(collection)
     page = ids[offset : offset + limit].tolist()
-    return {"results": list(records(collection, live_generation(collection), page)), "total": len(ids)}
+    return {"results": _records(request, collection, page), "total": len(ids)}
 
 
 @router.get("/{name}/images/{pk}", response=ImageOut)
 def get_image(request: HttpRequest, name: Name, pk: Id) -> dict:
     collection = visible_image(request, name, pk).collection
-    return next(records(collection, live_generation(collection), [pk]))
+    return _records(request, collection, [pk])[0]
 
 
 @router.patch("/{name}/images/{pk}", response=ImageOut)
@@ -87,3 +89,8 @@ def get_file(
     if kind == "original":
         return views.original_file(request, name, pk)
     return views.rendition_file(request, name, pk, kind)
+
+
+def _records(request: HttpRequest, collection: Collection, ids: list[int]) -> list[dict]:
+    with_location = sees_location(request.user, collection)
+    return list(records(collection, live_generation(collection), ids, with_location=with_location))
