@@ -10,6 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
 from lookalike.environment import give_blas_one_thread
+from lookalike.errors import UserError
 
 
 def set_up() -> None:
@@ -31,7 +32,19 @@ def main() -> None:
     elif sys.argv[1:] == ["--version"]:
         print(version("lookalike"))
     else:
+        guard_djangos_own(sys.argv[1])
         execute_from_command_line()
+
+
+def guard_djangos_own(command: str) -> None:
+    """Ours check the data folder and the database themselves."""
+    from apps.command import check_database
+
+    if get_commands().get(command, "").startswith("django."):
+        try:
+            check_database()
+        except (UserError, OSError) as error:
+            sys.exit(f"Error: {error}")
 
 
 def speak_utf8() -> None:

@@ -1,6 +1,8 @@
 import os
 import shutil
 import signal
+import subprocess
+import sys
 from dataclasses import replace
 
 from tests.programs.trapping import Traps
@@ -48,5 +50,9 @@ def test_processes_that_start_together_after_a_killed_one_agree(lookalike):
         assert process.communicate()[0] == "Everything is in order.\n"
 
     (sqlite := lookalike.data / "lookalike.sqlite3").unlink()
-    assert "put its own lookalike.sqlite3 back" in lookalike.attempt("worker").stderr
+    for command in ("worker", "migrate"):
+        assert "put its own lookalike.sqlite3 back" in lookalike.attempt(command).stderr
+    environment = os.environ | {"LOOKALIKE_DATA": str(lookalike.data), "DATABASE_URL": ""}
+    wsgi = subprocess.run([sys.executable, "-m", "retrieval_site.wsgi"], env=environment, capture_output=True)
+    assert b"do not belong together" in wsgi.stderr
     assert not sqlite.exists()
