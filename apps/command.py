@@ -43,7 +43,7 @@ class LookalikeCommand(BaseCommand):
         except (UserError, OSError, OperationalError) as error:
             if options["traceback"]:
                 raise
-            sys.exit(f"Error: {error}")
+            sys.exit(f"Error: {error.detail if isinstance(error, UserError) else error}")
         except KeyboardInterrupt:
             self.stderr.write("Stopped. Run it again to carry on.")
             sys.exit(130)

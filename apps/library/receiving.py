@@ -137,7 +137,7 @@ def _removed_among(collection: Collection, arrivals: Arrivals) -> dict[str, int]
     by_place = {(digest, path): pk for _, digest, path, pk in removed}
     returning = {}
     for path, file in arrivals.items():
-        digest = file_digest(file) if file.stat().st_size in sizes else None
+        digest = file_digest(file) if file.stat().st_size in sizes else "none"
         if (digest, path) in by_place:
             returning[path] = by_place[digest, path]
         # Of files with the same bytes, the one that stayed does not bring back the others.

@@ -12,10 +12,12 @@ from apps.indexing.generations import live_generation
 from apps.indexing.models import Descriptor, index_folder
 from apps.indexing.pipeline import start_import
 from apps.indexing.stages import Stage
+from apps.indexing.trash import expire
 from apps.jobs import queue
 from apps.jobs.models import Job
 from apps.jobs.runner import run_job, work
 from apps.library.ledger import entries
+from apps.library.models import Removal
 from apps.library.removal import forget_missing
 from apps.library.renditions import rendition_path
 from apps.library.sources import collection_for_folder, point_at
@@ -90,6 +92,7 @@ def test_a_rescan_follows_changes_and_keeps_ids(unlabelled, sync, scenes):
     third, fourth = generation.index.rows([after["scene-003.jpg"], after["scene-004.jpg"]])
     assert generation.index.colour.table[third, fourth] == 0
     forget_missing(unlabelled)
+    expire(Removal.with_trashed.all())
     sync(unlabelled)
     assert not Descriptor.objects.filter(digest=deleted)
     assert not rendition_path("thumbnail", deleted).exists()

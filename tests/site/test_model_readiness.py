@@ -7,6 +7,7 @@ from importlib import import_module
 import numpy as np
 import pytest
 from django.apps import apps
+from django.core.management import call_command
 from django.test import Client
 from filelock import FileLock
 from safetensors.numpy import load_file, save_file
@@ -130,6 +131,15 @@ def test_visitors_are_not_told_where_the_model_is(add, ask, photos, settings, tm
         assert settings.MODEL not in answer
         assert "secret-place" not in answer
         assert "is out of order" in answer
+
+
+def test_admins_and_the_command_line_are_told_what_is_wrong(add, admin, photos, settings, tmp_path):
+    collection = add(photos)
+    settings.MODEL_CACHE = tmp_path / "secret-place"
+    settings.MODEL_CACHE.write_text("a file is in the way")
+    assert "secret-place" in admin.get(collection.get_absolute_url(), {"q": "a quiet harbour"}).text
+    with pytest.raises(SystemExit, match="secret-place"):
+        call_command("search", "scenes", "a quiet harbour")
 
 
 def test_what_a_processor_without_vnni_stored_in_the_first_release_is_kept(add, ask, photos):

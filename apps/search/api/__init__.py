@@ -25,7 +25,8 @@ for module in (collections, images, shortlists):
 def refuse(request: HttpRequest, error: Exception) -> HttpResponse:
     status = 409 if isinstance(error, NotIndexedError) else 503 if isinstance(error, BusyError) else 422
     more = {"suggestions": error.suggestions} if isinstance(error, UnknownConceptError) else {}
-    return api.create_response(request, {"detail": str(error), **more}, status=status)
+    detail = error.detail if isinstance(error, UserError) and request.user.is_staff else str(error)
+    return api.create_response(request, {"detail": detail, **more}, status=status)
 
 
 @api.exception_handler(Http404)

@@ -82,7 +82,7 @@ def _search_page(request: HttpRequest, collection: Collection, state: State, err
                 (name, state.corrected(problem.text, name)) for name in problem.suggestions
             ]
         except UserError as problem:
-            context["error"] = str(problem)
+            context["error"] = problem.detail if request.user.is_staff else str(problem)
         shown = {hit.image.pk for hit in page.results.hits} if "results" in context else set()
         context["ticks_elsewhere"] = page.ticks_elsewhere(shown)
     template = "search/_more.html" if wants_more else "search/search.html"

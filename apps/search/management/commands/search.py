@@ -4,15 +4,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from pydantic import ValidationError
 
 from apps.command import LookalikeCommand
+from apps.indexing.generations import live_generation
 from apps.library.listing import file_digest
 from apps.library.models import Collection
 from apps.library.sources import existing_collection
 from apps.search.finding import DEFAULT_METHOD
 from apps.search.schema import Question, answer
+from lookalike.encoder import prepare
 from lookalike.errors import UserError
 from lookalike.ranking.query import Mark, Method
 
@@ -38,6 +41,9 @@ class Command(LookalikeCommand):
 
     def handle(self, *, name: str, **options: Any) -> None:
         collection = existing_collection(name)
+        generation = live_generation(collection)
+        if generation and generation.manifest.model and (options["text"] or options["image"]):
+            prepare(generation.manifest.model, settings.MODEL_CACHE)  # a request would not wait for it
         # Whoever runs commands can read the data folder, and so sees what an admin sees.
         found = answer(collection, question(collection, options), User(is_staff=True))
         if options["json"]:
