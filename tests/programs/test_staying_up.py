@@ -88,7 +88,7 @@ def prepared(tmp_path_factory, drawn_scenes, tiny_model, model_cache):
 
 def downloads(site, token):
     """The arguments of `send` for a large zip, and for a large original."""
-    ids = {result["path"]: result["id"] for result in site.search("scenes", {})["results"]}
+    ids = {each["path"]: each["id"] for each in json.loads(answer_on(send_search(site))[1])["results"]}
     body, bearer = json.dumps({"add": list(ids.values())}).encode(), f"Authorization: Bearer {token}"
     made = send(site, f"POST {API}/shortlists", bearer, f"Content-Length: {len(body)}", body=body)
     shortlist = json.loads(answer_on(made)[1])["id"]

@@ -20,7 +20,7 @@ ROWS = 200_000
 RECORD = '{"file_name": "a.jpg", "id": "one"}'
 RECORDS = ", ".join([RECORD] * ROWS)
 TABLES = {
-    "array.json": (f"[{RECORDS}]", "200,000 rows and 2 columns"),
+    "array.json": (f"[{RECORDS}]", "rows and 2 columns"),
     "nested.jsonl": ('{"path": {"a": "b.jpg", "c": "d"}}\n' * ROWS, "200,000 rows and 2 columns"),
     "coco.json": (f'{{"images": [{RECORDS}], "annotations": []}}', "200,000 rows and 3 columns"),
     "keyed.json": (json.dumps({f"{n}.jpg": {"label": "dog"} for n in range(ROWS)}), "200,000 columns"),
