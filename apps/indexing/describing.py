@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
 
 from django.db import transaction
 from django.db.models import Q
@@ -12,7 +15,7 @@ from apps.indexing.models import Descriptor
 from apps.indexing.threads import picture_threads
 from apps.library.decoding import CRASHED, HUNG, read_for_index
 from apps.library.descriptions import embedded_layer, set_layers
-from apps.library.listing import file_digest
+from apps.library.listing import Stamp, file_digest
 from apps.library.models import Collection, Image, ImageQuerySet
 from apps.library.renditions import save_renditions
 from lookalike import colour, imaging
@@ -20,7 +23,10 @@ from lookalike.encoder import Encoder
 from lookalike.metadata import Embedded, read_embedded
 from lookalike.progress import OnProgress
 
+UNSTEADY = "It changed while it was being read."
 BLAMES = (CRASHED, HUNG)  # errors that cost too much to meet again at every edit
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,7 @@ class Reading:
     error: str = ""
     descriptors: Sequence[Descriptor] = ()
     embedded: Embedded | None = None
+    stamp: Stamp | None = None  # of the file before it was hashed
 
 
 def kinds_for(encoder: Encoder | None) -> list[Kind]:
@@ -58,7 +65,9 @@ def describe(images: Sequence[Image], encoder: Encoder | None, progress: OnProgr
     try:
         with picture_threads() as pool:
             hashed = list(pool.map(_identify, images))
-            contents = {each.digest: image for image, each in zip(images, hashed, strict=True) if each.digest}
+            contents = {
+                each.digest: (image, each) for image, each in zip(images, hashed, strict=True) if each.digest
+            }
             readings = _read_all(pool, contents, encoder, lambda done: progress(done, len(images)))
         changed, outcomes = {}, {}
         for image, identity in zip(images, hashed, strict=True):
@@ -95,22 +104,25 @@ def save_readings(readings: Mapping[Image, Reading]) -> None:
 
 def _identify(image: Image) -> Reading:
     try:
-        digest = file_digest(image.file)
+        stamp, digest = Stamp.of(image.file.stat()), file_digest(image.file)
     except OSError as error:
         return Reading(error=f"It cannot be opened: {error.strerror}.")
     try:
-        return Reading(digest, embedded=read_for_index(read_embedded, image.file))
+        return Reading(digest, embedded=_read_unchanged(read_embedded, image, stamp), stamp=stamp)
     except imaging.UnreadableImageError as error:
         return Reading(error=str(error))
 
 
 def _read_all(
-    pool: Executor, contents: Mapping[str, Image], encoder: Encoder | None, on_read: Callable[[int], None]
+    pool: Executor,
+    contents: Mapping[str, tuple[Image, Reading]],
+    encoder: Encoder | None,
+    on_read: Callable[[int], None],
 ) -> dict[str, Reading]:
     """A reading for each digest in `contents`, from the image that has it unless one is known."""
     readings = _known(list(contents), encoder)
     fresh = [digest for digest in contents if digest not in readings]
-    decoded = pool.map(lambda digest: _read(contents[digest], digest, encoder), fresh)
+    decoded = pool.map(lambda digest: _read(*contents[digest], encoder), fresh)
     for digest, reading in zip(fresh, decoded, strict=True):
         readings[digest] = reading
         on_read(len(readings))
@@ -124,9 +136,19 @@ def _known(digests: list[str], encoder: Encoder | None) -> dict[str, Reading]:
     return {twin[0]: Reading(*twin) for twin in twins.distinct()}
 
 
-def _read(image: Image, digest: str, encoder: Encoder | None) -> Reading:
+def _read_unchanged(read: Callable[[Path], Result], image: Image, stamp: Stamp | None) -> Result:
+    """What is filed under a digest must come from the bytes that gave it."""
+    result = read_for_index(read, image.file)
+    with suppress(OSError):
+        if Stamp.of(image.file.stat()) == stamp:
+            return result
+    raise imaging.UnreadableImageError(UNSTEADY)
+
+
+def _read(image: Image, identity: Reading, encoder: Encoder | None) -> Reading:
+    digest = identity.digest
     try:
-        picture = read_for_index(imaging.decode, image.file)
+        picture = _read_unchanged(imaging.decode, image, identity.stamp)
     except imaging.UnreadableImageError as error:
         return Reading(error=str(error))
     save_renditions(digest, picture)

@@ -26,6 +26,10 @@ class Stamp(NamedTuple):
     modified: int  # nanoseconds
     touched: int  # the system's own time of last change, which no program can set back
 
+    @classmethod
+    def of(cls, status: os.stat_result) -> "Stamp":
+        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
 
 @dataclass
 class Listing:
@@ -99,7 +103,7 @@ def list_folder(root: Path) -> Listing:
                 elif entry.is_dir():
                     (linked if entry.is_symlink() else pending).append(f"{path}/")
                 elif is_picture(entry.name) and (status := entry.stat()) and entry.is_file():
-                    listing.pictures[path] = Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+                    listing.pictures[path] = Stamp.of(status)
                 elif entry.is_file():
                     listing.others.append(path)
             except OSError as error:

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from apps.library import tables
 from apps.library.batches import batches, by_pages
+from apps.library.decoding import read_sheet_safely
 from apps.library.descriptions import Layer, overlaid, set_layers
 from apps.library.fitting import Files, Fit, NamesNoFileError, fit, fit_after
 from apps.library.listing import NOT_A_PICTURE, Listing
@@ -16,7 +17,6 @@ from apps.library.sidecars import SidecarReading, read_sidecars, said_by
 from apps.library.tables import State
 from apps.library.writing import write_whole
 from lookalike.errors import UserError
-from lookalike.metadata import read_sheet
 
 FOUND_TABLE = "It may be a table of metadata. An admin can put it to use on the collection's Metadata page."
 
@@ -26,9 +26,7 @@ def apply_metadata(collection: Collection, listing: Listing) -> None:
     present = collection.images.present()
     ids = {path: pk for pk, path in by_pages(present, "path")}
     sidecars = _sidecars(collection, ids, listing)
-    if not collection.folder:
-        _offer_bundled_tables(collection, listing.others)
-    remarks: list[Remark] = []
+    remarks = [] if collection.folder else _offer_bundled_tables(collection, listing.others)
     fits, is_whole = _fits(collection, remarks)
 
     layers = {pk: said_by(each) for pk, each in sidecars.by_image.items()}
@@ -105,14 +103,18 @@ def _is_bundled(path: str) -> bool:
     )
 
 
-def _offer_bundled_tables(collection: Collection, others: list[str]) -> None:
-    known = {table.name: table for table in collection.tables.all()}
+def _offer_bundled_tables(collection: Collection, others: list[str]) -> list[Remark]:
+    known, remarks = {table.name: table for table in collection.tables.all()}, []
     for path in filter(_is_bundled, others):
-        if (table := known.get(path)) is None:
-            offer_found_table(collection, path, State.OFFERED)
-        elif table.problem and table.source == path and not _is_as_stored(table):  # refused, and since mended
-            write_whole(table.file, tables.read_again(collection, path))
-            collection.tables.filter(pk=table.pk).update(state=State.OFFERED)
+        try:
+            if (table := known.get(path)) is None:
+                offer_found_table(collection, path, State.OFFERED)
+            elif table.problem and table.source == path and not _is_as_stored(table):  # since mended
+                write_whole(table.file, tables.read_again(collection, path))
+                collection.tables.filter(pk=table.pk).update(state=State.OFFERED)
+        except UserError as error:
+            remarks.append(Remark(Outcome.NOTE, path, f"It is not in use. {error}"))
+    return remarks
 
 
 def _is_as_stored(table: MetadataTable) -> bool:
@@ -149,7 +151,7 @@ def _fits(collection: Collection, remarks: list[Remark]) -> tuple[list[Fit], boo
 
 def _adopted(table: MetadataTable, files: Files, others: list[Fit]) -> list[Fit]:
     """The tables in use once an offered one has joined them, and taken the place of its earlier versions."""
-    new = fit_after(table, read_sheet(tables.read_copy(table), table.name), files, others)
+    new = fit_after(table, read_sheet_safely(tables.read_copy(table), table.name), files, others)
     kept = []
     for older in others:
         if table.replaces_others and older.table.replaces_others:
@@ -170,13 +172,13 @@ def _renewed(table: MetadataTable, files: Files, remarks: list[Remark]) -> Fit:
             if table.source and not _is_as_stored(table):
                 latest = tables.read_again(table.collection, table.source)
                 renewed = _saved(
-                    fit(table, read_sheet(latest, table.name), files, table.matches, revised=True)
+                    fit(table, read_sheet_safely(latest, table.name), files, table.matches, revised=True)
                 )
                 write_whole(table.file, latest)
                 return renewed
     except UserError as error:
         remarks.append(Remark(Outcome.NOTE, table.name, f"Its earlier version stays in use. {error}"))
-    return _saved(fit(table, read_sheet(tables.read_copy(table), table.name), files, table.matches))
+    return _saved(fit(table, read_sheet_safely(tables.read_copy(table), table.name), files, table.matches))
 
 
 def _saved(found: Fit) -> Fit:

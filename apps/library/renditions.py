@@ -28,13 +28,13 @@ def save_renditions(digest: str, picture: imaging.Picture) -> None:
         write_whole(rendition_path(kind, digest), make(picture))
 
 
-def rendition(kind: str, image: Image, decode: Callable[[Path], imaging.Picture] = decode_safely) -> Path:
+def rendition(kind: str, image: Image) -> Path:
     """The file to serve, made again from the original if it has been deleted."""
     path = rendition_path(kind, image.digest)
     if not path.exists():
         try:
             with copy_of_original(image) as copy:
-                picture = decode(copy)
+                picture = decode_safely(copy)
         except OSError as error:
             raise imaging.UnreadableImageError(f"{error.strerror}.") from error
         save_renditions(image.digest, picture)
@@ -42,9 +42,8 @@ def rendition(kind: str, image: Image, decode: Callable[[Path], imaging.Picture]
 
 
 def pixels_of(image: Image, kind: str = "preview") -> Pixels:
-    """For jobs, which decode in their own process."""
     try:
-        return imaging.decode(rendition(kind, image, imaging.decode)).pixels
+        return imaging.decode(rendition(kind, image)).pixels
     except imaging.UnreadableImageError as error:
         raise UserError(f"{image.path} has lost its {kind} and cannot be read. {error}") from error
 

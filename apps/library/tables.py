@@ -1,5 +1,6 @@
 """Keeping Lookalike's own copies of a collection's metadata tables."""
 
+import os
 from pathlib import Path
 from typing import IO
 
@@ -12,6 +13,7 @@ from apps.library.notices import printable
 from apps.library.writing import drafted
 from lookalike.errors import UserError
 from lookalike.metadata import MAX_BYTES, TABLE_SUFFIXES, voc_folder_as_json_lines
+from lookalike.metadata.sheet import check_bytes
 
 State = MetadataTable.State
 
@@ -39,6 +41,9 @@ def read_again(collection: Collection, source: str) -> bytes:
 
 
 def read_stream(stream: IO[bytes]) -> bytes:
+    if stream.seekable():
+        check_bytes(stream.seek(0, os.SEEK_END))
+        stream.seek(0)
     return stream.read(MAX_BYTES + 1)  # enough for the reader to refuse it
 
 

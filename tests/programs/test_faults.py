@@ -317,9 +317,10 @@ def test_search_goes_on_during_a_rebuild_and_a_delete(filled, undisturbed):
         assert all(answer == expected for answer in answers)
 
         with searching(site) as answers:
-            call(site, token, "DELETE", "scenes")
+            call(site, token, "DELETE", "scenes?for_good=true")
         assert (answers[0], answers[-1]) == (expected, 404)
         assert {answer for answer in answers if isinstance(answer, int)} <= {404, 409}
+        wait_until(lambda: not (filled.data / "derived" / "indexes" / "1").exists())
     assert not [file for file in filled.data.glob("*/**/*") if file.suffix in (".jpg", ".npy", ".npz")]
 
 
@@ -329,6 +330,7 @@ def test_a_collection_is_deleted_while_another_takes_over_its_descriptors(filled
     traps = Traps(filled, {"recognised": (f"open {undisturbed.folder}/scene-001.jpg", 2)})
     with started(traps.lookalike, *add(undisturbed.folder, "other")) as adding:
         with traps.sprung(adding), filled.serve() as site:
-            call(site, token, "DELETE", "scenes")
+            call(site, token, "DELETE", "scenes?for_good=true")
+            wait_until(lambda: not (filled.data / "derived" / "indexes" / "1").exists())
         assert "32 added" in adding.communicate()[0]
     undisturbed.check(filled, "other")

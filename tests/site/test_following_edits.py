@@ -1,5 +1,6 @@
 """Files that other programs rewrite, and forms that other tabs have overtaken."""
 
+import hashlib
 import io
 import os
 import re
@@ -8,7 +9,10 @@ import pytest
 from django.contrib.auth.models import User
 from PIL import ExifTags, Image
 
+from apps.indexing import describing
 from apps.library.models import Collection
+from apps.library.renditions import rendition_path
+from lookalike import imaging
 
 
 def resaved(data, **tags):
@@ -52,6 +56,22 @@ def test_an_edit_without_a_trace_is_found_by_reading_again(add, sync, folder, ph
     admin.post("/c/scenes/rescan", {"reread": ""})
     settle()
     assert collection.images.get().caption == "new"
+
+
+def test_a_file_that_is_swapped_while_it_is_read_lends_nobody_its_pixels(
+    add, sync, folder, photos, monkeypatch
+):
+    def swapping(read, file, reading=describing.read_for_index):
+        if read is imaging.decode and file.name == "a.jpg":
+            folder({"a.jpg": photos[1]})
+        return reading(read, file)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(describing, "read_for_index", swapping)
+        collection = add(folder({"a.jpg": photos[0], "b.jpg": photos[2]}))
+    assert not rendition_path("thumbnail", hashlib.sha256(photos[0]).hexdigest()).exists()
+    sync(collection)
+    assert collection.images.readable().count() == 2
 
 
 def test_a_removed_picture_stays_out_through_edits_but_another_under_its_name_is_new(

@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 from apps.indexing import pipeline
 from apps.indexing.generations import live_generation
 from apps.library.access import requested_ids, visible_collection
+from apps.library.models import Presence
 from apps.library.trash import KEPT_FOR, Trashable
 from apps.search import downloads
 from apps.search.browsing import readable_ids
@@ -23,10 +24,11 @@ def saved(request: HttpRequest, name: str) -> HttpResponse:
     collection = visible_collection(request, name)
     searches = collection.saved_searches.filter(Q(shared=True) | Q(owner=request.user.pk or 0))
     shared = collection.shortlists.exclude(link="").select_related("owner")
+    shown = Q(entries__image__presence=Presence.PRESENT)
     context = {
         "collection": collection,
         "searches": searches.order_by("-saved"),
-        "shortlists": own_shortlists(collection, request.user).annotate(size=Count("entries")),
+        "shortlists": own_shortlists(collection, request.user).annotate(size=Count("entries", filter=shown)),
         "taught": collection.taught.order_by("name"),
         "links": [each for each in shared if each.is_shared] if request.user.is_staff else [],
     }
