@@ -2,7 +2,7 @@
 
     python -m benchmarks.duplicates [--seed N] [--crop SHARE] [--train] [--cache FOLDER]
 
-Thresholds come from `--seed 0 --train`, with crops of 0.1 and 0.2.
+Tune with `--seed 0 --train`, and report another seed.
 """
 
 import argparse

@@ -6,10 +6,11 @@ So this asks which was made from the other, by repeating the step and seeing how
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 from scipy.fft import dctn
 
-from lookalike.arrays import Floats, Pixels
+from lookalike.arrays import Floats, Integers, Pixels
 from lookalike.duplicates.alignment import View, blurred
 
 _NO_CHANGE = 0.006  # of a side, for a crop or a scale
@@ -19,11 +20,11 @@ _FILTERS = (Image.Resampling.BILINEAR, Image.Resampling.BICUBIC, Image.Resamplin
 _BLOCKY = 0.8  # of the error of smooth enlarging, which suits any real picture better than repeating pixels
 _ROUNDING = 0.01  # in squared grey levels
 # Low, since giving up an original for a small copy is the worse mistake.
-_LEAST_ADDED = 0.45
+_LEAST_ADDED = 0.36
 _BLOCK, _MOST_BLOCKS = 8, 20_000
 _IS_FINE = np.indices((_BLOCK, _BLOCK)).sum(axis=0).ravel() >= 6
 _EDGE, _FLAT_BY_CHANCE = 48, 0.25
-_LEAST_MOVE = 0.2  # of a step
+_INHERITED_MOVE, _LEAST_MOVE = 0.17, 0.2  # of a step
 _STRAYS = 0.05  # of the coefficients, which clipping at black and white moves further
 _LEAST_FIT, _FEW_COEFFICIENTS = 0.45, 30
 _STEPS = np.arange(3, 128)
@@ -60,9 +61,19 @@ def _is_enlarged(fine: View, coarse: View) -> bool:
     """
     large, blocky, *enlarged = _imitations(fine, coarse, (Image.Resampling.NEAREST, *_FILTERS))
     small, *reduced = _imitations(coarse, fine, _FILTERS)
+    if min(small.shape[1:]) >= _BLOCK and _has_inherited_steps(small, reduced[-1]):
+        return True
     smooth = np.array([blurred(tile, 1) for tile in small])
     up, down, finest = _error(large, *enlarged), _error(small, *reduced), _error(small, smooth)
     return bool(_error(large, blocky) < _BLOCKY * up or up / down * (up / finest) ** 0.5 < _LEAST_ADDED)
+
+
+def _has_inherited_steps(jpeg: Floats, reduced: Floats) -> bool:
+    """Whether the `reduced` tiles (t, h, w) already lie on the steps that those of `jpeg` show."""
+    blocks = np.array([_blocks(np.vstack(list(tiles))) for tiles in (jpeg, reduced)])
+    moves = _moves(*_coefficients(blocks))
+    is_drawing = _cleanness(blocks.round()).max() > _FLAT_BY_CHANCE  # its repeated shapes pass for steps
+    return bool(len(moves) and moves.mean() < _INHERITED_MOVE and not is_drawing)
 
 
 def _error(real: Floats, *imitations: Floats) -> float:
@@ -71,12 +82,11 @@ def _error(real: Floats, *imitations: Floats) -> float:
 
 def _imitations(view: View, source: View, filters: tuple[Image.Resampling, ...]) -> list[Floats]:
     """Tiles (t, h, w) from all over `view`, and then the same tiles as each filter makes them of `source`."""
-    size = np.clip(view.size // _TILES - 2, 1, _TILE_SIDE * max(1, (view.size / source.size).min())).astype(
-        int
-    )
+    most = _TILE_SIDE * max(1, (view.size / source.size).min())
+    size = np.maximum(_on_grid(np.minimum(view.size / _TILES, most)), 1)
     image, tiles = Image.fromarray(source.pixels), []
     for place in product((np.arange(_TILES) + 0.5) / _TILES, repeat=2):
-        left, top = start = (view.origin + place * view.size - size / 2).round().astype(int)
+        left, top = start = _on_grid(view.origin + place * view.size - size / 2)
         corners = source.origin + ([start, start + size] - view.origin) * source.size / view.size
         box = tuple(corners.clip(0, image.size).ravel())
         made = [np.asarray(image.resize(size.tolist(), each, box)) for each in filters]
@@ -84,12 +94,16 @@ def _imitations(view: View, source: View, filters: tuple[Image.Resampling, ...])
     return list(np.array(tiles, np.float32).swapaxes(0, 1))
 
 
+def _on_grid(lengths: Floats) -> Integers:
+    return lengths.astype(int) // _BLOCK * _BLOCK
+
+
 def _lead_in_compression(first: Pixels, second: Pixels) -> int:
     """The first of three signs that is clear decides: clean edges, JPEG's rounding, and fine detail."""
     if first.shape != second.shape:  # trimmed by a pixel or two
         return int(np.sign(first.size - second.size))
     blocks = np.array([_blocks(first), _blocks(second)], np.float32)
-    ours, theirs = dctn(blocks, axes=(2, 3), norm="ortho").reshape(2, -1, _BLOCK**2)
+    ours, theirs = _coefficients(blocks)
     seniorities = _seniority(ours, theirs), _seniority(theirs, ours)
     signs = [(_cleanness(blocks), 1.02), (np.array(seniorities), 1.5)]
     if seniorities == (1, 1):  # rounding a JPEG again can pass for fine detail
@@ -100,12 +114,17 @@ def _lead_in_compression(first: Pixels, second: Pixels) -> int:
     return 0
 
 
-def _blocks(grey: Pixels) -> Pixels:
+def _blocks(grey: NDArray) -> NDArray:
     """(b, 8, 8), from all over the picture and on JPEG's grid."""
     rows, columns = (side // _BLOCK for side in grey.shape)
     stride = 1 + int((rows * columns / _MOST_BLOCKS) ** 0.5)
     blocks = grey[: rows * _BLOCK, : columns * _BLOCK].reshape(rows, _BLOCK, columns, _BLOCK).swapaxes(1, 2)
     return blocks[::stride, ::stride].reshape(-1, _BLOCK, _BLOCK)
+
+
+def _coefficients(blocks: Floats) -> Floats:
+    """(2, b, 64), of two pictures' blocks (2, b, 8, 8)."""
+    return dctn(blocks, axes=(2, 3), norm="ortho").reshape(2, -1, _BLOCK**2)
 
 
 def _cleanness(blocks: Floats) -> Floats:
@@ -128,13 +147,17 @@ def _steps(coefficients: Floats) -> Floats:
     return steps * (np.count_nonzero(steps) >= 3)
 
 
-def _seniority(ours: Floats, theirs: Floats) -> int:
-    """0 if `ours` are `theirs` rounded. Otherwise 1, and 1 more for each frequency whose step shows.
+def _moves(ours: Floats, theirs: Floats) -> Floats:
+    """How far `theirs` lie from those of `ours` that were rounded to a step, in steps.
 
     Rounding moves coefficients evenly, by up to half a step, so by a quarter on average.
     """
     steps = _steps(ours)
-    known = steps > 0
-    moves = (np.abs(ours - theirs)[:, known] / steps[known])[2 * np.abs(ours[:, known]) > steps[known]]
+    return (np.abs(ours - theirs) / np.maximum(steps, 1))[(steps > 0) & (2 * np.abs(ours) > steps)]
+
+
+def _seniority(ours: Floats, theirs: Floats) -> int:
+    """0 if `ours` are `theirs` rounded. Otherwise 1, and 1 more for each frequency whose step shows."""
+    moves = _moves(ours, theirs)
     is_rounded = len(moves) and moves.mean() > _LEAST_MOVE and np.mean(moves > 0.6) < _STRAYS
-    return 0 if is_rounded else 1 + int(known.sum())
+    return 0 if is_rounded else 1 + int(np.count_nonzero(_steps(ours)))

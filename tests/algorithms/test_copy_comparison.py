@@ -112,6 +112,13 @@ def test_saving_a_jpeg_again_in_more_bytes_gains_nothing(quality):
     assert compared(original, jpeg(opened(original), quality)).lead >= 0
 
 
+@pytest.mark.parametrize("side", [16, 17, 31, 40])
+def test_an_icon_is_compared_with_its_large_version(side):
+    large = logo(5, "navy")
+    match = compared(png(large), png(large.resize((side, side))))
+    assert match is None or match.lead == 1
+
+
 def test_a_full_size_crop_leads_an_uncropped_thumbnail():
     assert compared(jpeg(photo().crop((10, 10, 470, 350))), jpeg(resized(photo(), 0.4))).lead == 1
 

@@ -1,3 +1,7 @@
+import shutil
+
+from PIL import Image
+
 from benchmarks.datasets import metadata_rows
 from benchmarks.installation import Installation
 from benchmarks.retrieval import measure
@@ -18,7 +22,10 @@ def test_every_format_is_added(datasets, lookalike):
     )
 
 
-def test_no_two_scans_or_street_photos_are_copies(datasets, tmp_path):
-    lookalike = Installation(tmp_path)
-    assert "170 added" in lookalike.run("add", datasets / "written_words", "--name", "words")
-    assert lookalike.run("duplicates", "words").strip() == "No duplicates."
+def test_no_two_scans_or_street_photos_are_copies_but_a_reduced_scan_is(datasets, tmp_path):
+    lookalike, words = Installation(tmp_path / "data"), tmp_path / "words"
+    shutil.copytree(datasets / "written_words", words, copy_function=shutil.copyfile)
+    words.chmod(0o755)
+    Image.open(words / "receipts" / "041.jpg").reduce(2).save(words / "reduced.jpg", quality=70)
+    assert "171 added" in lookalike.run("add", words, "--name", "words")
+    assert lookalike.run("duplicates", "words").split() == ["receipts/041.jpg", "reduced.jpg"]
