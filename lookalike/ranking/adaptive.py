@@ -11,12 +11,13 @@ from lookalike.arrays import Floats, Integers
 from lookalike.ranking.choices import Choice, choices_by_page
 from lookalike.ranking.evidence import Side, Term, choices_term, kinship_term, resemblance_term
 from lookalike.ranking.index import Index
+from lookalike.ranking.likeness import colour_likenesses, content_likeness
 from lookalike.ranking.order import leading, nearest
 from lookalike.ranking.query import FOR_COLOUR, FOR_CONTENT, Goal, Mark, Query
 from lookalike.ranking.screen import Screen
 from lookalike.ranking.sketch import has_sketch, rough_sketch_match, sketch_match
 from lookalike.ranking.slopes import Slope, add_rough_scores
-from lookalike.ranking.spaces import colour_space, content_space
+from lookalike.ranking.spaces import Space, colour_space, content_space
 from lookalike.ranking.text import not_excluded, rough_not_excluded, rough_text_match, text_match
 from lookalike.ranking.variety import varied
 from lookalike.rows import EVERY, Rows, blocks, numbered
@@ -25,6 +26,11 @@ from lookalike.rows import EVERY, Rows, blocks, numbered
 # pictures above others is mostly about what they show.
 COLOUR_IN_CONTRASTS = 0.05
 COLOUR_IN_RESEMBLANCE = 0.3
+
+# Towards each end of the slider, plain likeness to the picks takes over: nats for each unit of it at the end.
+COLOUR_AT_END, CONTENT_AT_END = 120.0, 50.0
+# Where words have settled the content, or a pick is for its colours, they count in the middle too.
+COLOUR_IN_MIDDLE, COLOUR_WHILE_COLLECTING = 10.0, 2.0
 
 SKETCH = 2.0  # the power of a palette's or canvas's match, against the text's probability
 EXCLUSION = 3.0  # the same for the absence of excluded words
@@ -57,6 +63,8 @@ def rough_adaptive_scores(index: Index, screen: Screen, query: Query) -> Floats:
     model = _Model(index, query)
     text, sketch = rough_text_match(index, query), rough_sketch_match(screen.name_levels, query)
     scores = model.prior(np.zeros(len(index.ids), np.float32), text, sketch, rough_not_excluded(query))
+    for likeness in model.colours if model.scans_bands else ():
+        scores += likeness.scan_bands(screen.band_levels)
     anchors: Integers = np.empty(0, np.intp)
     if model.pages:
         add_rough_scores(model.slopes(anchors), anchors, brief := scores.copy(), BRIEF_SHARE)
@@ -81,16 +89,36 @@ class _Model:
         self.content_weight, self.colour_weight = min(1.0, 2 * balance), min(1.0, 2 - 2 * balance)
         self.many = collecting(query) if marks else 0.0
         self.content = content_space(index) if marks and self.content_weight else None
-        self.sides = [Side(self.content, self.content_weight, 1, 1)] if self.content else []
-        if marks and self.colour_weight:
-            # Colour regains its full say as content fades, which spreads the change over the slider's length.
-            says = (say**self.content_weight for say in (COLOUR_IN_CONTRASTS, COLOUR_IN_RESEMBLANCE))
-            self.sides.append(Side(colour_space(index), self.colour_weight, *says))
-        self.pages = choices_by_page(index, query) if self.many < 1 else []
-        self.terms = self._terms()
+        self.colour = colour_space(index) if marks and self.colour_weight else None
+        self.pages = choices_by_page(index, query) if self.content and self.many < 1 else []
+        self.terms = self._inferred(self.content) if self.content else []
+        if self.content and (pull := CONTENT_AT_END * (1 - self.colour_weight) ** 2):
+            self.terms += [(1, term) for term in content_likeness(self.content, index, query, pull)]
 
-    def _terms(self) -> list[tuple[float, Term]]:
-        index, query, sides, many = self.index, self.query, self.sides, self.many
+        pull = (
+            self.colour_weight * self._colour_in_middle(marks)
+            + COLOUR_AT_END * (1 - self.content_weight) ** 2
+        )
+        self.colours = colour_likenesses(self.colour, index, query, pull) if self.colour and pull else []
+        self.scans_bands = self.content_weight < 1 or Mark.COLOUR in marks
+        self.terms += [(1, each.term(bands_scanned=self.scans_bands)) for each in self.colours]
+        # A palette and excluded words keep their say beside that pull.
+        self.emphasis = max(1.0, pull / COLOUR_IN_MIDDLE) if self.colours else 1.0
+
+    def _colour_in_middle(self, marks: set[Mark]) -> float:
+        if Mark.COLOUR in marks:
+            return COLOUR_IN_MIDDLE
+        if self.has_text and (self.pages or self.many):
+            return float(np.interp(self.many, (0, 1), (COLOUR_IN_MIDDLE, COLOUR_WHILE_COLLECTING)))
+        return 0
+
+    def _inferred(self, content: Space) -> list[tuple[float, Term]]:
+        """What the marks imply of the content. Colour is only a further clue to that, and fades with it."""
+        index, query, many = self.index, self.query, self.many
+        sides = [Side(content, self.content_weight, 1, 1)]
+        if self.colour:
+            weight = self.content_weight * self.colour_weight
+            sides.append(Side(self.colour, weight, COLOUR_IN_CONTRASTS, COLOUR_IN_RESEMBLANCE))
         choices = [choice for page in self.pages for choice in page]
         terms = [(1 - many, term) for term in choices_term(sides, choices)]
         if many < 1:
@@ -106,7 +134,7 @@ class _Model:
     ) -> Floats:
         """`scores`, to which this adds what the words and colours say."""
         if self.query.excluded:
-            scores += EXCLUSION * _log(not_excluded)
+            scores += self.emphasis * EXCLUSION * _log(not_excluded)
         if text is not None:
             # One picture only has to fit the words. For a collector, the surer the better.
             fit, power = _log(text), TEXT_AGAINST_CHOICES if self.pages else 1
@@ -114,7 +142,7 @@ class _Model:
                 scores += self.content_weight * self.many * TEXT_ODDS * (fit - _log(1 - text))
             scores += np.multiply(fit, self.content_weight * (1 - self.many) * power, out=fit)
         if sketch is not None:
-            scores += self.colour_weight * SKETCH * np.log(sketch)
+            scores += self.emphasis * self.colour_weight * SKETCH * np.log(sketch)
         return scores
 
     def scores(self, rows: Rows) -> Floats:
@@ -133,7 +161,7 @@ class _Model:
         penalty *= VARIETY_WITH_TEXT if self.has_text else 1
         if not (penalty and self.content):
             return scores
-        share = self.content_weight / sum(side.weight * side.in_contrasts for side in self.sides)
+        share = self.content_weight / (1 + COLOUR_IN_CONTRASTS * self.colour_weight)
         return varied(scores, self.content, self.index.remaining(self.query), share * penalty, rows)
 
     def slopes(self, anchors: Integers) -> list[Slope]:

@@ -65,7 +65,7 @@ def choices_by_page(index: Index, query: Query) -> list[list[Choice]]:
     """The choices of each page that has any, latest page first.
 
     A pick's rivals were shown and not picked. A rejection's were shown and not marked. A mark counts on the
-    page where it was last given.
+    page where it was last given. A pick for colours alone is no choice: it asks for those very colours.
     """
     latest = query.latest_marks()
     pages: list[list[Choice]] = []
@@ -76,7 +76,7 @@ def choices_by_page(index: Index, query: Query) -> list[list[Choice]]:
             continue
         rows = index.rows(dict.fromkeys([*turn.shown, *marks]))
         shown, page = index.ids[rows].tolist(), []
-        for mark in sorted(set(marks.values())):
+        for mark in sorted(set(marks.values()) - {Mark.COLOUR}):
             beaten = (None,) if mark == Mark.UNLIKE else (None, Mark.UNLIKE)
             chosen = [place for place, image in enumerate(shown) if marks.get(image) == mark][:MOST_CHOSEN]
             rivals = [place for place, image in enumerate(shown) if latest.get(image) in beaten]

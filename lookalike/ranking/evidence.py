@@ -48,23 +48,22 @@ class Term:
 
 def choices_term(sides: Sequence[Side], choices: Sequence[Choice]) -> list[Term]:
     """The likelihood of all `choices`, each under the blend of the cosines that its mark speaks of."""
-    heeded = [choice for choice in choices if any(side.heeds(choice.mark) for side in sides)]
-    if not heeded:
+    if not choices:
         return []
     # Both are (choices, sides).
-    side_weights = np.array([[side.weight * side.heeds(choice.mark) for side in sides] for choice in heeded])
+    side_weights = np.array([[side.weight * side.heeds(choice.mark) for side in sides] for choice in choices])
     says = side_weights * [side.in_contrasts for side in sides]
-    weights, sizes = side_weights.max(axis=1).tolist(), [len(choice.rows) for choice in heeded]
+    weights, sizes = side_weights.max(axis=1).tolist(), [len(choice.rows) for choice in choices]
     # The pictures of all choices are stacked, so that one product serves them all.
     shares = np.repeat(says / says.sum(axis=1, keepdims=True), sizes, axis=0).astype(np.float32)
-    shown = np.concatenate([choice.rows for choice in heeded])
+    shown = np.concatenate([choice.rows for choice in choices])
     parts = [(side.space, shares[:, [at]] * side.space.directions(shown)) for at, side in enumerate(sides)]
 
     def similarities(rows: Rows) -> Floats:
         return np.sum([space.cosines(directions, rows) for space, directions in parts], axis=0)
 
     def by_choice(stacked: Floats) -> Iterator[tuple[float, Choice, Floats]]:
-        return zip(weights, heeded, np.split(stacked, np.cumsum(sizes)[:-1]), strict=True)
+        return zip(weights, choices, np.split(stacked, np.cumsum(sizes)[:-1]), strict=True)
 
     def scores(rows: Rows) -> Floats:
         each = [weight * choice.log_likelihood(own) for weight, choice, own in by_choice(similarities(rows))]
@@ -91,11 +90,12 @@ def resemblance_term(side: Side, index: Index, query: Query, choices: Sequence[C
         return directions.sum(axis=0) / max(len(directions), 1)
 
     direction = mean_direction(*side.space.likes) - AVERSION * mean_direction(Mark.UNLIKE)
-    if not direction.any():
-        return []
     weight = RESEMBLANCE * side.weight * side.in_resemblance
-    slope = Slope(side.space, weight * direction)
-    return [Term(lambda rows: weight * side.space.cosines(direction[None], rows)[0], lambda rows: [slope])]
+    return [cosine_term(side.space, weight * direction)] if direction.any() else []
+
+
+def cosine_term(space: Space, direction: Floats) -> Term:
+    return Term(lambda rows: space.cosines(direction[None], rows)[0], lambda rows: [Slope(space, direction)])
 
 
 def kinship_term(side: Side, index: Index, query: Query) -> Term:

@@ -10,11 +10,13 @@ from hypothesis import strategies as st
 
 from lookalike import rows
 from lookalike.ranking import choices
-from lookalike.ranking.adaptive import adaptive_scores, collecting
+from lookalike.ranking.adaptive import COLOUR_AT_END, adaptive_scores, collecting
 from lookalike.ranking.calibration import RIDGE, measure
 from lookalike.ranking.choices import Choice, choices_by_page
+from lookalike.ranking.classic import colour_distance
 from lookalike.ranking.explanation import Reason, explain
 from lookalike.ranking.index import Cue, Index
+from lookalike.ranking.likeness import LAYOUT, REJECTION
 from lookalike.ranking.narrowing import narrowing_concepts
 from lookalike.ranking.query import Example, Goal, Mark, Method, Query, Round
 from lookalike.ranking.rank import rank
@@ -179,6 +181,45 @@ def test_a_role_uses_its_side_alone(method, mark, alone, weight):
         return best_rows(Query(method=method, weight=weight, **asked)).tolist()
 
     assert ranked(mark, weight) == ranked(Mark.LIKE, alone)
+
+
+@pytest.mark.parametrize("mark", [Mark.LIKE, Mark.COLOUR])
+@pytest.mark.parametrize("goal", [Goal.ONE, Goal.MANY])
+def test_the_colour_end_gives_the_picks_colours_though_what_was_passed_over_has_them_too(mark, goal):
+    for row in range(10):
+        page = rank(INDEX, Query(examples=[example_of(row)], weight=0), limit=30).ids.tolist()
+        query = adaptive(
+            concepts=[row % KINDS], rounds=[Round(page, dict.fromkeys(page[:2], mark))], weight=0
+        )
+        distances = colour_distance(INDEX, query)
+        best = distances[best_rows(replace(query, method=Method.CLASSIC), 15)].mean()
+        assert distances[best_rows(replace(query, goal=goal), 15)].mean() < 1.1 * best
+
+
+def test_the_colour_end_by_hand():
+    query = adaptive(rounds=[Round(PAGE, {IDS[0]: Mark.LIKE, IDS[1]: Mark.UNLIKE})], weight=0)
+    bands = INDEX.colour.descriptors
+    likeness = [
+        LAYOUT * cosines_to(colour_space(INDEX), row)
+        - (bands[:, [row]] - bands).clip(0).sum(axis=0) / bands[:, row].sum()
+        for row in (0, 1)
+    ]
+    expected = COLOUR_AT_END * (likeness[0] - REJECTION * likeness[1])
+    assert adaptive_scores(INDEX, query) == pytest.approx(expected, abs=0.01)
+
+
+def test_after_words_and_picks_every_step_of_the_slider_trades_colour_for_content():
+    def matches(weight):
+        for kind in range(KINDS):
+            page = rank(INDEX, adaptive(concepts=[kind]), limit=8).ids.tolist()
+            for pick in page[:5]:
+                query = adaptive(concepts=[kind], rounds=[Round(page, {pick: Mark.LIKE})], weight=weight)
+                best = best_rows(query)
+                content = cosines_to(content_space(INDEX), IDS.index(pick))
+                yield content[best].mean(), colour_distance(INDEX, query)[best].mean()
+
+    steps = np.diff([np.mean(list(matches(weight)), axis=0) for weight in (0, 0.25, 0.5, 0.75, 1)], axis=0)
+    assert (steps > 0).all()
 
 
 def test_the_text_outweighs_a_stray_pick():

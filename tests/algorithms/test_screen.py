@@ -73,6 +73,7 @@ def queries():
         "example": Query(examples=[Example(*parts, index.vectors[7], index.layouts[:, 7])]),
         "rounds": Query(rounds=rounds),
         "colours alone": Query(rounds=rounds, weight=0),
+        "mostly colours": Query(rounds=rounds, concepts=[1], weight=0.25),
         "collecting": Query(rounds=rounds, concepts=[1], goal=Goal.MANY),
         "sketch": Query(palette=[(RED, 2), (BLUE, 1)], canvas=[BLUE, *[None] * 8]),
         "filtered": Query(rounds=rounds, allowed=np.arange(IMAGES) % 3 == 0),
