@@ -6,11 +6,9 @@ from pathlib import Path
 from PIL import UnidentifiedImageError
 
 from apps.indexing import publishing
-from apps.indexing.copies import is_examined
 from apps.indexing.descriptors import Kind
 from apps.indexing.models import Descriptor
 from apps.indexing.shelf import shelf_folder
-from apps.jobs.models import Run, State
 from apps.library.batches import batches
 from apps.library.models import Collection, Image
 from apps.library.originals import open_original, open_regular
@@ -22,13 +20,6 @@ from lookalike.progress import OnProgress
 
 # A migration marks with this all content that was drawn on white and might be transparent.
 ON_WHITE = Kind("on-white", bool)
-
-
-def outdated() -> list[Collection]:
-    """Idle collections whose duplicates an earlier release found. A reindex brings each up to date."""
-    busy = set(Run.objects.filter(state=State.RUNNING).values_list("subject", flat=True))
-    compared = (each for each in Collection.objects.all() if _neighbours_file(each).exists())
-    return [each for each in compared if each.subject not in busy and not is_examined(each)]
 
 
 def forget_invisible(collection: Collection, progress: OnProgress) -> None:

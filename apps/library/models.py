@@ -206,7 +206,7 @@ class Image(models.Model):
 
     def _rendition_url(self, kind: str) -> str:
         # The digest makes an edited file a new address, so browsers may cache each for good.
-        return f"{reverse(kind, args=[self.collection.name, self.pk])}?v={self.digest[:8]}"
+        return f"{reverse(kind, args=[self.collection.name, self.pk])}?v={self.digest[:10]}"
 
 
 class Removal(Trashable):

@@ -201,7 +201,7 @@ def test_copies_collapse_to_one_result_unless_an_admin_disagrees(add, scenes, as
     assert "×2" in admin.get("/c/scenes/").text
 
     pair = collection.images.filter(path__in=groups[0]).values_list("pk", flat=True)
-    admin.post("/c/scenes/duplicates/different", {"image": list(pair)})
+    admin.post("/c/scenes/duplicates/decide", {"image": list(pair), "digest": ["", ""], "part": pair[0]})
     work(until_idle=True)
     assert "1 group of duplicates" in admin.get("/c/scenes/duplicates/").text
 

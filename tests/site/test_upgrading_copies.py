@@ -50,7 +50,6 @@ def test_the_machine_thinks_again_once_it_has_the_originals_and_people_need_not(
     files |= {"small.jpg": jpeg(resized(photo(), 0.5)), "x.jpg": jpeg(photo(1)), "y.jpg": jpeg(photo(1), 50)}
     collection = add_as_before(files, apart=["x.jpg", "y.jpg"])
     assert {"colour.jpg", "grey.jpg"} <= set(groups(admin)[0])
-    assert upgrading.outdated() == [collection]
 
     def reindexed():
         start_reindex(collection)
@@ -58,7 +57,7 @@ def test_the_machine_thinks_again_once_it_has_the_originals_and_people_need_not(
         return groups(admin)
 
     unplugged = collection.root.rename(collection.root.with_name("unplugged"))
-    assert (reindexed(), upgrading.outdated()) == ([], [])
+    assert reindexed() == []
     unplugged.rename(collection.root)
     assert reindexed() == [["colour.jpg", "small.jpg"]]
     [parted] = copies.parted(collection)

@@ -9,7 +9,7 @@ from apps.search.schema import searchable
 
 
 class Command(LookalikeCommand):
-    help = "List the groups of files that are copies of one picture, the largest of each first."
+    help = "List the groups of files that are copies of one picture, the best of each first."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME")
