@@ -1,8 +1,9 @@
 """Colour names, and the descriptor of where in a picture each one occurs."""
 
 from lookalike.colour.descriptor import bands, layout
+from lookalike.colour.monochrome import is_monochrome
 from lookalike.colour.names import NAMES, SWATCHES, name_map, name_probabilities
-from lookalike.colour.paints import PAINTS, is_monochrome, paint_named
+from lookalike.colour.paints import PAINTS, paint_named
 
 __all__ = [
     "NAMES",
