@@ -4,10 +4,13 @@ Each job does only what is still missing, so starting again is how a failed or s
 """
 
 from django.conf import settings
+from django.db import transaction
 
-from apps.indexing import describing, publishing
+from apps.indexing import describing, publishing, tones, upgrading
 from apps.indexing.descriptors import forget_unused
 from apps.indexing.encoders import encoder_for, vectors_of
+from apps.indexing.folder_list import list_folders
+from apps.indexing.models import Descriptor
 from apps.indexing.stages import BATCH, FEWEST_JOBS, LARGEST_BATCH, Stage
 from apps.indexing.training_jobs import review
 from apps.indexing.visual_words import extract_words, shelved_lexicon, wordless
@@ -17,6 +20,7 @@ from apps.jobs.queue import Step
 from apps.library import scanning
 from apps.library.batches import batches
 from apps.library.exact_words import index_words
+from apps.library.id_arrays import ids_of
 from apps.library.models import Collection
 from apps.library.receiving import receive
 from lookalike import encoder
@@ -26,6 +30,7 @@ from lookalike.sample import write_sample
 from lookalike.semantics.vocabulary import everyday_concepts
 
 TRIES_BEFORE_BLAME = 2
+TONES_AT_ONCE = 500
 
 
 def start_import(collection: Collection) -> Run:
@@ -85,6 +90,7 @@ def plan(job: Job, pk: int) -> list[Step]:
     collection = Collection.objects.get(pk=pk)
     if model := encoder_for(collection):
         vectors_of([*everyday_concepts(), *collection.vocabulary], model, job.report)
+    repairs = _repairs(job, collection)
     images = describing.undescribed(collection, model)
     if (first := list(images.readable()[:BATCH])) and not any(image.file.exists() for image in first):
         raise UserError(f"The pictures in {collection.root} cannot be reached, so nothing was changed.")
@@ -96,7 +102,28 @@ def plan(job: Job, pk: int) -> list[Step]:
     size = max(BATCH, min(len(ids) // FEWEST_JOBS + 1, LARGEST_BATCH))
     # The first is small, so that there is soon something to search. Suspects hold up no others.
     groups = (ids[:BATCH], *batches(ids[BATCH:], size), *batches(suspects, BATCH))
-    return [_describe_step(pk, list(group)) for group in groups if group]
+    return [_describe_step(pk, list(group)) for group in groups if group] + repairs
+
+
+def _repairs(job: Job, collection: Collection) -> list[Step]:
+    """Begin to put right what an earlier release derived, if a migration has marked any."""
+    if not Descriptor.objects.filter(kind__in=[upgrading.ON_WHITE.name, tones.IN_DOUBT.name]).exists():
+        return []
+    upgrading.forget_invisible(collection, job.report)
+    activity, at = "Telling colour from monochrome", {"pk": collection.pk}
+    return [
+        Step(judge_tones, Stage.DESCRIBE, activity, at | {"ids": list(ids)}, "pictures", len(ids))
+        for ids in batches(ids_of(tones.in_doubt(collection)).tolist(), TONES_AT_ONCE)
+    ]
+
+
+def judge_tones(job: Job, pk: int, ids: list[int]) -> None:
+    images = tones.in_doubt(Collection.objects.get(pk=pk)).filter(pk__in=ids)
+    verdicts = tones.judge(list(images), job.report)
+    with transaction.atomic():
+        # Only a run of its own ends what a collection's filters remember.
+        for other in Collection.objects.filter(pk__in=tones.save(verdicts) - {pk}).order_by("pk"):
+            start_reindex(other)
 
 
 def _describe_step(pk: int, ids: list[int]) -> Step:
@@ -128,5 +155,6 @@ def describe(job: Job, pk: int, ids: list[int]) -> list[Step]:
 def publish(job: Job, pk: int) -> None:
     collection = Collection.objects.get(pk=pk)
     index_words(collection)
+    list_folders(collection)
     publishing.publish(collection, job.report)
     forget_unused()

@@ -1,10 +1,16 @@
 """Asking the database about a collection's folders."""
 
+import unicodedata
+from collections import Counter, defaultdict
+from difflib import get_close_matches
+
 from django.db import connection
-from django.db.models import Count, Min, Q, TextField, Value
-from django.db.models.functions import StrIndex, Substr
+from django.db.models import Count, Func, Min, Q, TextField, Value
+from django.db.models.functions import Replace, StrIndex, Substr
 
 from apps.library.models import Collection
+
+NEAREST = 5
 
 
 def below(folder: str) -> Q:
@@ -24,3 +30,48 @@ def subfolders(collection: Collection, parent: str, most: int) -> list[tuple[str
     groups = named.values("name").annotate(count=Count("*"), first=Min("pk")).order_by("-count", "first")
     found = [group for group in groups.values_list("name", "count", "first")[: most + 1] if group[0]]
     return sorted((prefix + name[:-1], count, first) for name, count, first in found[:most])
+
+
+def folder_sizes(collection: Collection) -> Counter[str]:
+    """How many pictures each folder holds, with its subfolders."""
+    # Trimming a path of all its characters but the slash leaves its folder.
+    folder = Func("path", Replace("path", Value("/"), output_field=TextField()), function="RTRIM")
+    groups = collection.images.readable().values_list(folder).annotate(count=Count("*"))
+    sizes = Counter[str]()
+    for path, count in sorted(groups):
+        while path := path.rpartition("/")[0]:
+            sizes[path] += count
+    return sizes
+
+
+class FolderNames:
+    """Finds folders by what a person types: in any letter case or Unicode form, and with either slash."""
+
+    def __init__(self, collection: Collection) -> None:
+        self.by_name: dict[str, list[str]] = defaultdict(list)  # largest first
+        for path, _ in folder_sizes(collection).most_common():
+            self.by_name[_name_of(path)].append(path)
+
+    def ending_in(self, typed: str) -> list[str]:
+        """The folders whose path is `typed`, or ends in its whole steps."""
+        tail = _folded(typed)
+        return [path for path in self.by_name.get(_name_of(typed), []) if _folded(path).endswith(tail)]
+
+    def nearest(self, typed: str) -> list[str]:
+        """Folders with a name like that, or failing those the largest."""
+        name = _name_of(typed)
+        alike = get_close_matches(name, self.by_name, NEAREST) + [
+            each for each in self.by_name if name in each
+        ]
+        names = dict.fromkeys(sorted(alike, key=lambda each: each != name)) or self.by_name
+        return [path for each in names for path in self.by_name[each]][:NEAREST]
+
+
+def _folded(path: str) -> str:
+    caseless = unicodedata.normalize("NFC", unicodedata.normalize("NFD", path).casefold())
+    steps = (step.strip() for step in caseless.replace("\\", "/").split("/"))
+    return "".join(f"/{step}" for step in steps if step)
+
+
+def _name_of(path: str) -> str:
+    return _folded(path).rpartition("/")[2]

@@ -12,7 +12,8 @@ from pydantic import Field
 
 from apps.indexing.generations import Generation
 from apps.indexing.remembering import remembered, until_changed
-from apps.library.folders import below
+from apps.library.batches import batches
+from apps.library.folders import FolderNames, below
 from apps.library.id_arrays import ids_of
 from apps.library.models import Collection
 from apps.search.models import Entry
@@ -24,8 +25,10 @@ from lookalike.errors import UserError
 
 SQUARE = 1.05  # sides within this ratio
 LIKELY = 0.5
+MOST_PIXELS = 10**7
+FOLDERS_AT_ONCE = 200  # SQLite limits how deep a condition may be
 
-Pixels = Annotated[int, Field(ge=0, le=10**7)]
+Pixels = Annotated[int, Field(ge=0, le=MOST_PIXELS)]
 
 
 class FieldValue(Func):
@@ -46,7 +49,10 @@ class Filters(Strict):
     min_height: Pixels | None = None
     date_from: datetime.date | None = None
     date_to: datetime.date | None = None
-    folder: Text | None = Field(default=None, description="With its subfolders")
+    folder: Text | None = Field(
+        default=None,
+        description="A path, or else all folders whose path ends so, in any case. With subfolders",
+    )
     label: Text | None = Field(default=None, description="A concept, from people or likely by the machine")
     tone: Literal["colour", "monochrome"] | None = None
     main_colour: Text | None = Field(default=None, description=f"One of {', '.join(colour.NAMES)}")
@@ -56,12 +62,14 @@ class Filters(Strict):
 
     def allowed(self, collection: Collection, generation: Generation, *, with_location: bool) -> Flags | None:
         """Which rows pass, or None when nothing is filtered."""
+        if self.date_from and self.date_to and self.date_from > self.date_to:
+            raise UserError(f"Swap the dates: “from” ({self.date_from}) is after “until” ({self.date_to}).")
         tests = []
-        if pixels := self._of_pixels():  # which cannot change without a new generation
-            tests.append(
-                remembered((generation.name, pixels), partial(_passing, collection, generation, pixels))
-            )
-        for condition in self._of_metadata(with_location):
+        if size := self._of_size():  # which cannot change without a new generation
+            tests.append(remembered((generation.name, size), partial(_passing, collection, generation, size)))
+        if self.folder and self.folder.strip("/\\"):
+            tests.append(_in_folder(collection, generation, self.folder))
+        for condition in self._of_rows(with_location):
             work = partial(_passing, collection, generation, condition)
             tests.append(until_changed(collection, (generation.name, condition), work))
         if self.not_in_shortlist:
@@ -77,7 +85,7 @@ class Filters(Strict):
             tests.append(generation.main_colours[colour.NAMES.index(self.main_colour)])
         return np.logical_and.reduce(tests) if tests else None
 
-    def _of_pixels(self) -> Q:
+    def _of_size(self) -> Q:
         wide, tall = Q(width__gt=F("height") * SQUARE), Q(height__gt=F("width") * SQUARE)
         wishes = [
             (self.orientation == "landscape", wide),
@@ -85,16 +93,34 @@ class Filters(Strict):
             (self.orientation == "square", ~wide & ~tall),
             (self.min_width, Q(width__gte=self.min_width)),
             (self.min_height, Q(height__gte=self.min_height)),
-            (self.tone, Q(monochrome=self.tone == "monochrome")),
         ]
         return Q(*(condition for wish, condition in wishes if wish))
 
-    def _of_metadata(self, with_location: bool) -> list[Q]:
-        folder = (self.folder or "").replace("\\", "/").strip("/")
+    def _of_rows(self, with_location: bool) -> list[Q]:
+        """Conditions on what a run may change while the generation stays the same."""
+        tone = Q(monochrome=self.tone == "monochrome") if self.tone else Q()
         dates = [(self.date_from, Q(date__gte=self.date_from)), (self.date_to, Q(date__lte=self.date_to))]
-        conditions = [Q(*(condition for wish, condition in dates if wish)), below(folder) if folder else Q()]
+        conditions = [Q(*(condition for wish, condition in dates if wish)), tone]
         conditions += [_of_field(name, text, with_location) for name, text in self.fields.items()]
         return [condition for condition in conditions if condition]
+
+
+def _in_folder(collection: Collection, generation: Generation, typed: str) -> Flags:
+    def folder_names() -> FolderNames:
+        return until_changed(collection, "folder names", partial(FolderNames, collection))
+
+    def passing() -> Flags:
+        for exact in (typed.strip("/"), typed.replace("\\", "/").strip("/")):
+            if len(ids := ids_of(collection.images.readable().filter(below(exact)))):
+                return generation.flagged(ids)
+        if paths := folder_names().ending_in(typed):
+            groups = (Q(*map(below, some), _connector=Q.OR) for some in batches(paths, FOLDERS_AT_ONCE))
+            return np.logical_or.reduce([_passing(collection, generation, group) for group in groups])
+        if nearest := ", ".join(f"“{path}”" for path in folder_names().nearest(typed)):
+            raise UserError(f"No folder is called “{typed}”. The nearest: {nearest}.")
+        raise UserError(f"No folder is called “{typed}”: this collection has no folders.")
+
+    return until_changed(collection, (generation.name, "folder", typed), passing)
 
 
 def _of_field(name: str, text: str, with_location: bool) -> Q:

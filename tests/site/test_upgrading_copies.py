@@ -10,7 +10,6 @@ from apps.indexing.generations import live_generation
 from apps.indexing.models import Descriptor
 from apps.indexing.pipeline import start_reindex
 from lookalike.duplicates import Match
-from lookalike.progress import no_progress
 from tests.drawings import jpeg, logo, opened, photo, png, resized
 
 
@@ -70,9 +69,10 @@ def test_blank_logos_are_described_again_and_nothing_else_is(add_as_before, sync
         {"3.png": png(logo(3)), "4.png": png(logo(4)), "dark.png": png(logo(5, "navy"))}
     )
     first, _, dark = collection.images.order_by("path")
-    kept = set(Descriptor.objects.filter(digest=dark.digest).exclude(kind="on-white").values_list("pk"))
+    kept = set(
+        Descriptor.objects.filter(digest=dark.digest).exclude(values=b"").values_list("pk")
+    )  # no marks
     assert np.array_equal(*live_generation(collection).read("embeddings", [0, 1]))
-    upgrading.forget_invisible(collection, no_progress)
     assert sync(collection).error == ""
     assert not np.array_equal(*live_generation(collection).read("embeddings", [0, 1]))
     assert opened(admin.get(first.thumbnail_url).getvalue()).getpixel((0, 0)) == (48, 48, 48)
