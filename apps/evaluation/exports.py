@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from apps.evaluation.glossary import MEANINGS
 from apps.evaluation.models import Report
 
-OPTIMISTIC = "These figures are optimistic: the searcher sees with the very vectors that ranking uses."
+OPTIMISTIC = "These figures are optimistic: the searcher judges likeness just as ranking does."
 
 
 def as_json(report: Report) -> dict[str, Any]:
@@ -49,6 +50,20 @@ def as_text(report: Report) -> Iterator[str]:
         yield from _fusions_text(report.fusions)
     if report.feedback:
         yield from _feedback_text(report.feedback)
+    yield "\nTerms"
+    yield from (f"  {term}: {MEANINGS[term]}" for term in dict.fromkeys(_terms(report)) if term in MEANINGS)
+
+
+def _terms(report: Report) -> Iterator[str]:
+    for database in report.retrieval.get("databases", []):
+        yield from (each["method"] for each in database["methods"])
+        yield from report.retrieval["skipped"]
+        yield from ("Query", "Database", "Accuracy", "mAP", "Per query, per class", "Range")
+    if report.fusions:
+        yield from (*(each["method"] for each in report.fusions), "Accuracy", "mAP", "Settings")
+    if report.feedback:
+        yield from (each["system"] for each in report.feedback["curves"])
+        yield from ("Target", "Round", "Median rounds", "Noise")
 
 
 def _retrieval_text(retrieval: dict[str, Any]) -> Iterator[str]:
@@ -66,7 +81,7 @@ def _retrieval_text(retrieval: dict[str, Any]) -> Iterator[str]:
 
 
 def _fusions_text(fusions: list[dict[str, Any]]) -> Iterator[str]:
-    yield f"\n{'Fusion':24}{'Accuracy':10}{'mAP':8}Chosen on the training rows"
+    yield f"\n{'Fusion':24}{'Accuracy':10}{'mAP':8}Settings"
     for result in fusions:
         yield "{method:24}{accuracy:<10.3f}{mean_precision:<8.3f}{parameters}".format_map(result)
 

@@ -15,7 +15,8 @@ class EvaluationForm(forms.Form):
     searcher = forms.FileField(
         required=False,
         label="The simulated searcher's eyes",
-        help_text="A .npz of “paths” and “vectors” from another model. Without it, figures are optimistic.",
+        help_text="A .npz of “paths” and “vectors” from another model, by which it judges likeness. "
+        "Without it the searcher sees as ranking does, and figures are optimistic.",
         widget=forms.FileInput({"accept": ".npz"}),
     )
 
@@ -32,6 +33,5 @@ class StudyForm(forms.Form):
 
 
 class RoundForm(forms.Form):
-    turn = forms.CharField()
-    text = forms.CharField(required=False, max_length=200)
-    weight = forms.FloatField(required=False, min_value=0, max_value=1)
+    text = forms.CharField(label="Words", required=False, max_length=200)
+    weight = forms.FloatField(label="The slider", required=False, min_value=0, max_value=1)

@@ -36,7 +36,11 @@ class Material:
 
     @property
     def protocol(self) -> str:
-        split = "The collection's own split" if self.has_own_split else "A seeded 70 / 30 split"
+        split = (
+            "The collection's own split"
+            if self.has_own_split
+            else "A random 70 / 30 split, the same each time"
+        )
         return f"{split}: {self.train.sum():,} training and {(~self.train).sum():,} test pictures."
 
     def features(self, representation: str, progress: OnProgress) -> tuple[Floats, Floats | None]:

@@ -5,15 +5,15 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from apps.jobs.models import Run
+from apps.jobs.models import Run, State
 from apps.library.models import Collection
 from apps.library.trash import Trashable
 
 
 class Representation(models.TextChoices):
-    EMBEDDINGS = "embeddings", "The image-text model's embeddings"
-    PORTMANTEAU = "portmanteau", "Portmanteau histograms"
-    PAPER = "paper", "The paper's: 1,024 SIFT words and 100 LDA topics"
+    EMBEDDINGS = "embeddings", "The image-text model's embeddings (its summary of each picture)"
+    PORTMANTEAU = "portmanteau", "Portmanteau histograms (counts of shapes and colours)"
+    PAPER = "paper", "The paper's: 1,024 SIFT words (small shapes) and 100 LDA topics (caption themes)"
 
 
 class Report(Trashable):
@@ -23,6 +23,8 @@ class Report(Trashable):
     title = models.TextField()
     protocol = models.TextField(blank=True)
     created = models.DateTimeField(auto_now_add=True)
+    state = models.CharField(max_length=10, choices=State, default=State.RUNNING)  # see `outcomes`
+    error = models.TextField(blank=True)
 
     images = models.JSONField(default=list)  # the id of each evaluated row
     retrieval = models.JSONField(default=dict)  # a RetrievalReport
@@ -76,7 +78,9 @@ class Trial(models.Model):
     target = models.BigIntegerField()
     page = models.JSONField(default=list)  # what is on show
     sources = models.JSONField(default=list)  # in a preference study, what retrieved each of those
-    rounds = models.JSONField(default=list)  # in a finding study, the ids shown and liked
+    rounds = models.JSONField(default=list)  # in a finding study, the ids shown and picked
+    picks = models.JSONField(default=list)  # on the page that is on show
+    wrong_guesses = models.JSONField(default=list)  # the ids that were taken for the target
     text = models.TextField(blank=True)
     weight = models.FloatField(default=0.5)
     system = models.CharField(max_length=40, blank=True)  # in use, or preferred

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from apps.evaluation.models import Study, Trial
 from apps.indexing.generations import Generation
 from apps.library.models import Image
+from apps.search.browsing import duplicate_groups
 from apps.search.finding import Search, find, images_in_order
 from lookalike.errors import UserError
 from lookalike.ranking.query import Mark, Method, Round
@@ -14,6 +15,7 @@ from lookalike.ranking.query import Mark, Method, Round
 PAGE = 15
 EACH = 2  # results from each description, in the preference study
 FEWEST_IMAGES = 10
+MOST_WRONG_GUESSES = 2  # or pointing at every picture would be a way to win
 DESCRIPTIONS = {"Visual": 0.0, "Semantic": 1.0, "Visual + semantic": 0.5}  # and the λ of each
 VISUAL = "Visual"
 SYSTEMS = {VISUAL: Method.CLASSIC, "Visual + semantic": Method.CLASSIC, "Adaptive": Method.ADAPTIVE}
@@ -24,12 +26,14 @@ class Tally:
     system: str
     wins: int
     trials: int
+    wrong_guesses: int = 0
 
 
 def current_trial(study: Study, generation: Generation, participant: str) -> Trial:
     """The participant's unfinished trial, or a new one. Reloading never deals another."""
     own = study.trials.filter(participant=participant)
-    if (trial := own.filter(finished=False).first()) and trial.target in generation.index:
+    trial = own.filter(finished=False).first()
+    if trial and trial.target in generation.index and images_in_order(study.collection, [trial.target]):
         return trial
     if len(generation) < FEWEST_IMAGES:
         raise UserError(f"A study needs a collection of at least {FEWEST_IMAGES} pictures.")
@@ -52,55 +56,76 @@ def allowed_rounds(trial: Trial) -> int:
     return trial.study.rounds * (2 if trial.system == VISUAL else 1)
 
 
-def choose(trial: Trial, pk: int) -> None:
-    """Pick the most similar of the six, or point at the target."""
+def keep_entries(trial: Trial, picks: list[int], text: str, weight: float | None) -> None:
+    """Note what the participant has put into this round, so that no mistake costs it."""
+    trial.picks = [pk for pk in trial.page if pk in picks]
+    trial.text = text
+    trial.weight = trial.weight if weight is None else weight
+    if trial.system == VISUAL:
+        trial.text, trial.weight = "", 0
+    trial.save(update_fields=["picks", "text", "weight"])
+
+
+def choose(trial: Trial, generation: Generation, pk: int) -> None:
+    """Pick the most similar of the six, or point at the target or a copy of it."""
     if pk not in trial.page:
         return
     if trial.study.kind == Study.Kind.PREFERENCE:
         trial.system = trial.sources[trial.page.index(pk)]
-    elif pk != trial.target:
-        raise UserError("That is not the picture. Keep looking.")
-    trial.won = trial.finished = True
+    elif pk not in _copies(trial.study, generation, trial.target):
+        trial.wrong_guesses = sorted({*trial.wrong_guesses, pk})
+        trial.save(update_fields=["wrong_guesses"])
+        return
+    trial.won, trial.finished = not has_guessed_too_often(trial), True
     trial.save()
 
 
-def next_round(trial: Trial, generation: Generation, liked: list[int], text: str, weight: float) -> None:
+def has_guessed_too_often(trial: Trial) -> bool:
+    return len(trial.wrong_guesses) > MOST_WRONG_GUESSES
+
+
+def next_round(trial: Trial, generation: Generation) -> None:
     if len(trial.rounds) + 1 >= allowed_rounds(trial):
         trial.finished = True
     else:
-        trial.text, trial.weight = ("", 0) if trial.system == VISUAL else (text, weight)
         # A target that was shown and overlooked may come again, or the trial could not be won.
-        shown, liked = (
-            [pk for pk in ids if pk != trial.target and pk in trial.page] for ids in (trial.page, liked)
-        )
-        trial.rounds = [*trial.rounds, [shown, liked]]
-        rounds = [Round(seen, dict.fromkeys(picks, Mark.LIKE)) for seen, picks in trial.rounds]
+        targets = _copies(trial.study, generation, trial.target)
+        played = [
+            *trial.rounds,
+            [[pk for pk in ids if pk not in targets] for ids in (trial.page, trial.picks)],
+        ]
+        rounds = [Round(seen, dict.fromkeys(picks, Mark.LIKE)) for seen, picks in played]
         search = Search(
             trial.text, rounds=rounds, weight=trial.weight, method=SYSTEMS[trial.system], limit=PAGE
         )
         trial.page = find(trial.study.collection, generation, search).ranking.ids.tolist()
+        trial.rounds, trial.picks = played, []
     trial.save()
 
 
 def tallies(study: Study) -> list[Tally]:
     """Table 2 or Table 3."""
-    finished = list(study.trials.filter(finished=True).values_list("system", "won"))
+    finished = list(study.trials.filter(finished=True).only("study", "system", "won", "wrong_guesses"))
     if study.kind == Study.Kind.PREFERENCE:
-        return [Tally(name, finished.count((name, True)), len(finished)) for name in DESCRIPTIONS]
+        return [
+            Tally(name, sum(trial.system == name for trial in finished), len(finished))
+            for name in DESCRIPTIONS
+        ]
+    by_system = {name: [trial for trial in finished if trial.system == name] for name in SYSTEMS}
     return [
-        Tally(name, finished.count((name, True)), sum(system == name for system, _ in finished))
-        for name in SYSTEMS
+        Tally(name, sum(each.won for each in own), len(own), sum(len(each.wrong_guesses) for each in own))
+        for name, own in by_system.items()
     ]
 
 
 def as_rows(study: Study) -> Iterator[list[object]]:
     finding = study.kind == Study.Kind.FINDING
-    columns = ["system", "found", "rounds", "words"] if finding else ["preferred"]
+    columns = ["system", "found", "rounds", "words", "wrong_guesses"] if finding else ["preferred"]
     yield ["participant", "began", "target", *columns]
     targets = study.collection.images.filter(pk__in=study.trials.values("target"))
     paths = dict(targets.values_list("pk", "path"))
     for trial in study.trials.filter(finished=True).order_by("pk"):
-        outcome = [trial.won, len(trial.rounds) + 1, trial.text] if finding else []
+        outcome = [trial.won, len(trial.rounds) + 1, trial.text, len(trial.wrong_guesses)] if finding else []
         yield [trial.participant, trial.began.isoformat(), paths.get(trial.target), trial.system, *outcome]
 
 
@@ -110,14 +135,26 @@ def pictures(trial: Trial) -> tuple[list[Image], list[Image]]:
     return images_in_order(collection, [trial.target]), images_in_order(collection, trial.page)
 
 
+def _copies(study: Study, generation: Generation, pk: int) -> set[int]:
+    """Image `pk`, its group of duplicates, and files with its bytes that have not been grouped yet."""
+    group = next((group for group in duplicate_groups(generation) if pk in group), [pk])
+    digests = study.collection.images.filter(pk=pk).exclude(digest="").values("digest")
+    return {*group, *study.collection.images.filter(digest__in=digests).values_list("pk", flat=True)}
+
+
 def _offer(study: Study, generation: Generation, target: int) -> dict[int, str]:
-    """Six different pictures, shuffled, each with the description that retrieved it.
+    """Six pictures, shuffled, each with the description that retrieved it.
 
     The descriptions take turns in a random order, so none always gets a picture that several would choose.
+    None is a copy of another, nor of the target, which would win for whichever description came first.
     """
     offered: dict[int, str] = {}
+    taken = _copies(study, generation, target)
     for name in random.sample(list(DESCRIPTIONS), len(DESCRIPTIONS)) * EACH:
-        rounds = [Round(list(offered), {target: Mark.LIKE})]
+        rounds = [Round(list(taken), {target: Mark.LIKE})]
         search = Search(rounds=rounds, weight=DESCRIPTIONS[name], method=Method.CLASSIC, limit=1)
-        offered[int(find(study.collection, generation, search).ranking.ids[0])] = name
+        if not (best := find(study.collection, generation, search).ranking.ids.tolist()):
+            raise UserError("This collection has too few different pictures for a study.")
+        offered[best[0]] = name
+        taken |= _copies(study, generation, best[0])
     return dict(random.sample(list(offered.items()), len(offered)))

@@ -12,7 +12,8 @@ from apps.evaluation import experiments, exports
 from apps.evaluation.figures import RetrievalFigures, found_rates
 from apps.evaluation.forms import EvaluationForm, StudyForm
 from apps.evaluation.models import Report
-from apps.evaluation.studies import tallies
+from apps.evaluation.outcomes import outcome_of, with_outcomes
+from apps.evaluation.studies import MOST_WRONG_GUESSES, tallies
 from apps.indexing.deleting import cancel_runs
 from apps.jobs.models import State
 from apps.jobs.progress import present_run, progress_of
@@ -37,6 +38,7 @@ def evaluate(request: HttpRequest, name: str) -> HttpResponse:
         "collection": collection,
         "form": form,
         "reports": _listed(collection=collection),
+        "most_wrong": MOST_WRONG_GUESSES,
         "study_form": StudyForm(),
         "studies": [(study, tallies(study)) for study in collection.studies.order_by("-pk")],
     }
@@ -63,7 +65,7 @@ def report(request: HttpRequest, pk: int) -> HttpResponse:
         "report": shown,
         "collection": shown.collection,
         "progress": progress_of(run) if run and run.state == State.RUNNING else None,
-        "error": run and run.error,
+        "error": outcome_of(shown)[1],
         "found_rates": found_rates(shown),
         "optimistic": exports.OPTIMISTIC,
         "figures": shown.retrieval
@@ -92,8 +94,11 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _report(pk: int) -> Report:
-    return get_object_or_404(Report, pk=pk, collection__trashed=None)
+    return get_object_or_404(with_outcomes(Report.objects.all()), pk=pk, collection__trashed=None)
 
 
-def _listed(**where: object) -> list[Report]:
-    return list(Report.objects.filter(**where).only("title", "protocol", "created").order_by("-pk"))
+def _listed(**where: object) -> list[tuple[Report, State, str]]:
+    reports = with_outcomes(Report.objects.filter(**where)).defer(
+        "images", "retrieval", "fusions", "feedback"
+    )
+    return [(each, *outcome_of(each)) for each in reports.order_by("-pk")]

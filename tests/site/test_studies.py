@@ -45,7 +45,9 @@ def test_the_finding_study_counts_rounds_and_finds(labelled, admin, client):
 
     trial, form, _ = turn(client, study)
     wrong = next(pk for pk in trial.page if pk != trial.target)
-    assert "not the picture" in client.post(study.get_absolute_url(), form | {"choice": wrong}).text
+    assert (
+        "not the picture" in client.post(study.get_absolute_url(), form | {"choice": wrong}, follow=True).text
+    )
     Trial.objects.filter(pk=trial.pk).update(page=[trial.target])
     client.post(study.get_absolute_url(), form | {"choice": trial.target})
     assert sum(each.wins for each in tallies(study)) == 1
