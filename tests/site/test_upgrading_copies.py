@@ -5,7 +5,7 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from apps.indexing import copies, upgrading
+from apps.indexing import copies
 from apps.indexing.generations import live_generation
 from apps.indexing.models import Descriptor
 from apps.indexing.pipeline import start_reindex
@@ -69,9 +69,8 @@ def test_blank_logos_are_described_again_and_nothing_else_is(add_as_before, sync
         {"3.png": png(logo(3)), "4.png": png(logo(4)), "dark.png": png(logo(5, "navy"))}
     )
     first, _, dark = collection.images.order_by("path")
-    kept = set(
-        Descriptor.objects.filter(digest=dark.digest).exclude(values=b"").values_list("pk")
-    )  # no marks
+    marks = ["on-white", "tone-in-doubt"]
+    kept = set(Descriptor.objects.filter(digest=dark.digest).exclude(kind__in=marks).values_list("pk"))
     assert np.array_equal(*live_generation(collection).read("embeddings", [0, 1]))
     assert sync(collection).error == ""
     assert not np.array_equal(*live_generation(collection).read("embeddings", [0, 1]))
