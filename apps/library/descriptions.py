@@ -14,6 +14,7 @@ from lookalike.metadata import Embedded
 Layer = dict[str, Any]  # as stored: any of COMBINED, with dates as ISO text
 COMBINED = ["labels", "caption", "keywords", "date", "split", "fields"]
 DROPPED = "dropped"  # in `edits`: each case-folded label that is hidden, with its DroppedLabel's id
+RETYPED = "retyped"  # in an inherited layer: the keys for which an edit stands
 OTHER_DATE = "Date of a copy"
 
 
@@ -96,6 +97,7 @@ def edit(image: Image, labels: Iterable[str] | None = None, caption: str | None 
         for taken in (row.inherited or {}).values():  # what was typed stands for that too
             for key in changes:
                 taken.pop(key, None)
+            taken[RETYPED] = sorted({*taken.get(RETYPED, ()), *changes})
 
     revise(image.collection, [image.pk], ["edits", "inherited"], change)
 
@@ -106,13 +108,14 @@ def reveal(image: Image, labels: Iterable[str]) -> None:
         image.edits.get(DROPPED, {}).pop(label.casefold(), None)
 
 
-def inherit(keeper: Image, copy: Image) -> None:
-    """Let `keeper` take over all that is said of `copy`."""
+def inherit(keeper: Image, copy: Image, *, anew: bool = True) -> None:
+    """Let `keeper` take over all that is said of `copy`. If not `anew`, later edits of the keeper stand."""
 
     def change(row: Image) -> None:
-        said = layer(**{key: getattr(copy, key) for key in COMBINED})
+        retyped = [] if anew else (row.inherited or {}).get(str(copy.pk), {}).get(RETYPED, [])
+        said = layer(**{key: getattr(copy, key) for key in COMBINED if key not in retyped}, retyped=retyped)
         row.inherited = (row.inherited or {}) | {str(copy.pk): said}
-        reveal(row, copy.labels)
+        reveal(row, copy.labels if anew else ())
 
     revise(keeper.collection, [keeper.pk], ["edits", "inherited"], change)
     note_fields(keeper.collection, keeper.collection.images.get(pk=keeper.pk).fields)

@@ -4,6 +4,7 @@ import json
 import re
 import zlib
 from collections import defaultdict
+from collections.abc import Set
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -33,18 +34,26 @@ class Fit:
     layers: dict[int, Layer]  # by image
     unmatched: list[tuple[str, str]]  # a path as written, and what is wrong
 
-    def is_namesake_of(self, other: "Fit") -> bool:
-        """A browser numbers a file that it saves again, and so does an upload."""
-        first, second = (PurePosixPath(each.table.name).stem.casefold() for each in (self, other))
-        return re.sub(r" ?\(\d+\)$", "", first) == re.sub(r" ?\(\d+\)$", "", second)
+    @cached_property
+    def name(self) -> str:
+        """Without the number that a browser or an upload gives a file that comes again."""
+        return re.sub(r" ?\(\d+\)$", "", PurePosixPath(self.table.name).stem.casefold())
 
-    def has_columns_of(self, other: "Fit") -> bool:
-        return set(map(str.casefold, self.sheet.columns)) == set(map(str.casefold, other.sheet.columns))
+    @cached_property
+    def columns(self) -> frozenset[str]:
+        return frozenset(map(str.casefold, self.sheet.columns))
+
+    def resembles(self, other: "Fit") -> bool:
+        return self.name == other.name or self.columns == other.columns
 
     def covers(self, older: "Fit") -> bool:
-        """Whether the two are about much the same pictures, as a corrected sheet and its original are."""
-        shared = len(self.layers.keys() & older.layers.keys())
-        return 2 * shared >= len(older.layers) and 2 * shared > len(self.layers)
+        return covers(self.layers.keys(), older.layers.keys())
+
+
+def covers(new: Set, old: Set) -> bool:
+    """Whether two tables are about much the same pictures, as a corrected sheet and its original are."""
+    shared = len(new & old)
+    return 2 * shared >= len(old) and 2 * shared > len(new)
 
 
 class Files:
@@ -82,20 +91,40 @@ def mapping_of(table: MetadataTable, sheet: Sheet) -> dict[str, Role]:
     return {column: Role(table.mapping.get(column, role)) for column, role in guess_mapping(sheet).items()}
 
 
-def fit(table: MetadataTable, sheet: Sheet, files: Files, earlier: Matches, *, revised: bool = False) -> Fit:
-    """`earlier` are the table's matches so far, or if it is `revised`, those of its last version."""
+def fit(
+    table: MetadataTable,
+    sheet: Sheet,
+    files: Files,
+    earlier: Matches,
+    *,
+    revised: bool = False,
+    borrowed: bool = False,
+) -> Fit:
+    """`earlier` are the table's matches so far, or if it is `revised`, those of its last version.
+
+    If they are `borrowed` from another file, that may as well be about other pictures of the same names.
+    """
     rows, by_path = rows_of(sheet, mapping_of(table, sheet)), defaultdict(list)
     for row in rows:
         by_path[row.path].append(row)
     said = {path: _joined(rows) for path, rows in by_path.items()}
     sums = {path: zlib.crc32(json.dumps(each, sort_keys=True).encode()) for path, each in said.items()}
     candidates = _candidates(table, files, said, is_known=not earlier.keys().isdisjoint(said))
+    shared = said.keys() & earlier.keys()
+    if borrowed and 2 * sum(sums[path] == earlier[path][1] for path in shared) < len(shared):
+        earlier = {path: match for path, match in earlier.items() if len(candidates.get(path, ())) <= 1}
     named = {path: min(found) for path, found in candidates.items() if len(found) == 1}
     ids = named | {path: earlier[path][0] for path in said.keys() & earlier.keys()}
     if disputed := {path: pk for path, pk in named.items() if ids[path] != pk}:
         if revised and _follows_new_names(disputed, named, sums, earlier):
             claimed = set(disputed.values())
             ids = {path: pk for path, pk in ids.items() if pk not in claimed} | disputed
+        if revised:  # a row that is written anew is not about a picture that is no longer there
+            ids |= {
+                path: pk
+                for path, pk in disputed.items()
+                if files.presence.get(earlier[path][0]) != Presence.PRESENT and sums[path] != earlier[path][1]
+            }
         # A picture that has been forgotten leaves its row only to one that has the very same path.
         ids |= {
             path: pk
@@ -113,6 +142,8 @@ def fit(table: MetadataTable, sheet: Sheet, files: Files, earlier: Matches, *, r
             unmatched.append((row.path or "(no path)", f"Line {row.line} of {table} {fault}."))
     if not by_image:
         first = f" Its first path is “{rows[0].path}”." if rows else ""
+        if rows and len(candidates[rows[0].path]) > 1:
+            first += f" {unmatched[0][1]}"
         raise NamesNoFileError(f"No row of {table} names a file of the collection.{first}")
     layers = {pk: said[rows[0].path] if len(rows) == 1 else _joined(rows) for pk, rows in by_image.items()}
     return Fit(table, sheet, {path: [pk, sums[path]] for path, pk in ids.items()}, layers, unmatched)
@@ -122,9 +153,12 @@ def fit_after(table: MetadataTable, sheet: Sheet, files: Files, others: list[Fit
     """A new table. If it is a version of one of the `others`, its rows stay where that one's are."""
     blank = Fit(table, sheet, {}, {}, [])
     for older in reversed(others):
-        is_alike = blank.is_namesake_of(older) or blank.has_columns_of(older)
-        if is_alike and older.table.base == table.base:
-            candidate = fit(table, sheet, files, older.matches, revised=sheet.records != older.sheet.records)
+        if older.table.base == table.base and blank.resembles(older):
+            revised, is_same_file = (
+                sheet.records != older.sheet.records,
+                table.source == older.table.source != "",
+            )
+            candidate = fit(table, sheet, files, older.matches, revised=revised, borrowed=not is_same_file)
             if candidate.covers(older):
                 return candidate
     return fit(table, sheet, files, {})

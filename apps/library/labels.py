@@ -21,6 +21,8 @@ def labels_of(collection: Collection) -> list[str]:
 def rename_label(collection: Collection, old: str, new: str) -> None:
     """Rename a label wherever it is given, now or later. A taken name merges the two."""
     key, labelled = old.casefold(), _labelled(collection, old)
+    if (meaning := collection.renames.get(new.casefold(), new)).casefold() not in (key, new.casefold()):
+        raise UserError(f"“{new}” is read as “{meaning}”. Undo that first, or choose another name.")
     renames = {
         name: new if target.casefold() == key else target for name, target in collection.renames.items()
     }
@@ -35,7 +37,7 @@ def undo_rename(collection: Collection, old: str) -> None:
 
 
 def drop_label(collection: Collection, name: str) -> None:
-    """Take a label off the pictures that have it now. Given to one again, it counts again."""
+    """Take a label off the pictures that have it now. Typed again, it counts again."""
     ids = _labelled(collection, name)
     dropped = DroppedLabel.objects.create(
         collection=collection, name=name, pictures=len(ids), trashed=timezone.now()

@@ -4,6 +4,7 @@ import errno
 import hashlib
 import os
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -37,10 +38,13 @@ class Listing:
     others: list[str] = field(default_factory=list)
     failures: list[Remark] = field(default_factory=list)
 
-    @property
-    def out_of_reach(self) -> tuple[str, ...]:
-        """How the paths begin of which nothing is known."""
-        return tuple(failure.path for failure in self.failures)
+    def is_out_of_reach(self, path: str) -> bool:
+        return bool(self.failures) and f"{path}/".startswith(self._failed_folders)
+
+    @cached_property
+    def _failed_folders(self) -> tuple[str, ...]:
+        """A link that cannot be followed may lead to a folder too."""
+        return tuple(failure.path.rstrip("/") + "/" for failure in self.failures)
 
     def fail(self, path: str, reason: str) -> None:
         self.failures.append(Remark(Outcome.FAILED, path, reason))

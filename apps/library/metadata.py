@@ -1,14 +1,14 @@
 """Giving a collection's images what its sidecars, tables and folder names say."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import PurePosixPath
 
 from apps.library import tables
 from apps.library.batches import batches, by_pages
 from apps.library.decoding import read_sheet_safely
-from apps.library.descriptions import Layer, overlaid, set_layers
+from apps.library.descriptions import Layer, inherit, overlaid, set_layers
 from apps.library.fitting import Files, Fit, NamesNoFileError, fit, fit_after
 from apps.library.listing import NOT_A_PICTURE, Listing
 from apps.library.models import Collection, Image, MetadataTable
@@ -29,13 +29,10 @@ def apply_metadata(collection: Collection, listing: Listing) -> None:
     remarks = [] if collection.folder else _offer_bundled_tables(collection, listing.others)
     fits, is_whole = _fits(collection, remarks)
 
-    layers = {pk: said_by(each) for pk, each in sidecars.by_image.items()}
-    for at, each in enumerate(fits):
-        # A blank cell of a later version erases the earlier one's.
-        versions = [
-            later for later in fits[at + 1 :] if later.is_namesake_of(each) and later.has_columns_of(each)
-        ]
-        for pk in set(each.layers).difference(*(later.layers for later in versions)):
+    layers, described = {pk: said_by(each) for pk, each in sidecars.by_image.items()}, set[int]()
+    for each, pks in _in_force(fits):
+        described.update(pks)
+        for pk in pks:
             layers[pk] = overlaid(layers.get(pk, {}), each.layers[pk])
     if collection.labels_from_folders:
         for path, pk in ids.items():
@@ -50,7 +47,8 @@ def apply_metadata(collection: Collection, listing: Listing) -> None:
         if changes.setdefault(pk, {}) == given:
             del changes[pk]
     set_layers(collection, "given", changes)
-    _name_fields(collection, layers)
+    _follow_merged_copies(collection, {pk: layers[pk] for pk in described.difference(ids.values())})
+    _name_fields(collection, {pk: layers[pk] for pk in ids.values() if pk in layers})
     replace_notices(collection, "metadata", remarks + _on_others(collection, listing.others, sidecars))
 
 
@@ -63,15 +61,39 @@ def offer_found_table(collection: Collection, path: str, state: State) -> Metada
 
 
 def _sidecars(collection: Collection, ids: dict[str, int], listing: Listing) -> SidecarReading:
-    earlier = dict(by_pages(collection.images.present().filter(sidecars__isnull=False), "sidecars"))
+    earlier = dict(by_pages(collection.images.filter(sidecars__isnull=False), "sidecars"))
     reading = read_sidecars(collection.root, ids, listing, earlier)
-    now = reading.by_image
+    now, present = reading.by_image, set(ids.values()) if earlier or reading.by_image else set()
     changed = [
-        Image(pk=pk, sidecars=now.get(pk)) for pk in {*now, *earlier} if now.get(pk) != earlier.get(pk)
+        Image(pk=pk, sidecars=now.get(pk))
+        for pk in {*now, *earlier} & present
+        if now.get(pk) != earlier.get(pk)
     ]
     for images in batches(changed):
         Image.objects.bulk_update(images, ["sidecars"])
     return reading
+
+
+def _in_force(fits: list[Fit]) -> list[tuple[Fit, list[int]]]:
+    """Each table with its pictures, less those of its later versions, so that a blank cell erases."""
+    later: dict[object, set[int]] = defaultdict(set)
+    in_force = []
+    for each in reversed(fits):
+        taken = later[each.name, each.columns]
+        in_force.append((each, [pk for pk in each.layers if pk not in taken]))
+        taken.update(each.layers)
+    return in_force[::-1]
+
+
+def _follow_merged_copies(collection: Collection, layers: dict[int, Layer]) -> None:
+    """A copy's corrected row corrects its keeper. A row that is deleted, as the copy was, does not."""
+    keepers = collection.images.filter(inherited__isnull=False)
+    for keeper, inherited in by_pages(keepers, "inherited") if layers else ():
+        for copy in collection.images.filter(pk__in=layers.keys() & map(int, inherited)):
+            said = overlaid(said_by(copy.sidecars or {}), layers[copy.pk])
+            if said != copy.given:
+                set_layers(collection, "given", {copy.pk: said})
+                inherit(collection.images.get(pk=keeper), collection.images.get(pk=copy.pk), anew=False)
 
 
 def _name_fields(collection: Collection, layers: dict[int, Layer]) -> None:
@@ -156,7 +178,7 @@ def _adopted(table: MetadataTable, files: Files, others: list[Fit]) -> list[Fit]
     for older in others:
         if table.replaces_others and older.table.replaces_others:
             tables.delete_table(older.table)
-        elif new.is_namesake_of(older) and new.covers(older) and table.source != table.name:
+        elif new.name == older.name and new.covers(older) and table.source != table.name:
             tables.set_aside(older.table)
         else:
             kept.append(older)

@@ -8,9 +8,13 @@ from itertools import chain, count, takewhile
 from pathlib import Path, PurePosixPath
 
 from apps.library.batches import by_pages
+from apps.library.decoding import read_sheet_safely
+from apps.library.fitting import covers, mapping_of
 from apps.library.listing import is_picture
-from apps.library.models import Collection
-from apps.library.tables import is_table
+from apps.library.models import Collection, MetadataTable
+from apps.library.tables import is_table, read_stream
+from lookalike.errors import UserError
+from lookalike.metadata import rows_of
 
 Arrivals = dict[str, Path]  # the file that has come for each path
 
@@ -91,13 +95,29 @@ class Placer:
 
     def _corrects(self, folder: str, path: str) -> bool:
         """Whether a table is a new version of the one at its path, which may describe other pictures."""
-        table = self.collection.tables.filter(source=folder + path).last()
-        if not self._pictures or (table and table.problem):
-            return True
-        described = {pk for pk, _ in table.matches.values()} if table else set()
-        sent = {folder + picture for picture in self._pictures}
-        paths = (path for pk, path in by_pages(self.collection.images.present(), "path") if pk in described)
-        return bool(described) and all(path in sent for path in paths)
+        if (table := self._tables.get(folder + path)) is None:
+            return False
+        if table.problem or not table.matches:
+            return bool(table.problem)
+        if self._pictures:  # then it does if all that the old one describes is here again
+            paths = (self._paths.get(pk) for pk, _ in table.matches.values())
+            return all(each.removeprefix(folder) in self.arrivals for each in paths if each)
+        try:
+            with self.arrivals[path].open("rb") as stream:
+                sheet = read_sheet_safely(read_stream(stream), path)
+            return covers(
+                {row.path for row in rows_of(sheet, mapping_of(table, sheet))}, table.matches.keys()
+            )
+        except UserError:
+            return False
+
+    @cached_property
+    def _tables(self) -> dict[str, MetadataTable]:
+        return {table.source: table for table in self.collection.tables.order_by("pk")}
+
+    @cached_property
+    def _paths(self) -> dict[int, str]:
+        return dict(by_pages(self.collection.images.present(), "path"))
 
 
 def _stem(path: str) -> str:

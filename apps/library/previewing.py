@@ -42,8 +42,7 @@ def preview_table(table: MetadataTable, roles: list[Role]) -> Preview:
         )
     except UserError as error:
         return Preview(columns, None, [], str(error))
-    alike = [older for older in others if new.is_namesake_of(older) or new.has_columns_of(older)]
-    return Preview(columns, new, [older.table for older in alike if new.covers(older)])
+    return Preview(columns, new, [older.table for older in others if _seems_to_correct(new, older)])
 
 
 @transaction.atomic
@@ -56,6 +55,13 @@ def use_table(preview: Preview, keeping: Collection[int]) -> None:
         for older in preview.earlier_versions:
             if older.pk not in keeping:
                 tables.set_aside(older)
+
+
+def _seems_to_correct(new: Fit, older: Fit) -> bool:
+    """Bolder than an import's guess, since the admin sees it and can say no."""
+    if new.name == older.name:
+        return not new.layers.keys().isdisjoint(older.layers)
+    return new.resembles(older) and new.covers(older)
 
 
 def _sheet(table: MetadataTable) -> Sheet:

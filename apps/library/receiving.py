@@ -1,6 +1,7 @@
 """Moving uploads and archives in among a collection's originals, without ever losing one."""
 
 import errno
+import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
@@ -20,7 +21,7 @@ from lookalike.progress import OnProgress
 
 
 def receive(collection: Collection, progress: OnProgress) -> None:
-    whole = [upload for upload in collection.uploads.filter(waiting=True).order_by("pk") if upload.is_whole]
+    whole = _ready(collection)
     loose = [upload for upload in whole if not (upload.source or uploads.is_archive(upload.path))]
     for files in _apart(loose):
         with originals_lock():
@@ -39,6 +40,23 @@ def receive(collection: Collection, progress: OnProgress) -> None:
                 uploads.mark_delivered([upload])
     if refusals and len(refusals) == len(whole):
         raise UserError(refusals[0])
+
+
+def _ready(collection: Collection) -> list[Upload]:
+    """Whole uploads. A folder with names that are in use waits for all its files, to stay together."""
+    waiting = list(collection.uploads.filter(waiting=True).order_by("pk"))
+    whole = [upload for upload in waiting if upload.is_whole]
+
+    def top(upload: Upload) -> str:
+        return upload.path.partition("/")[0] if "/" in upload.path else ""
+
+    unfinished = set(map(top, set(waiting) - set(whole)))
+    held = {
+        top(each)
+        for each in waiting
+        if top(each) in unfinished and os.access(collection.root / each.path, os.F_OK)
+    }
+    return [each for each in whole if top(each) not in held or each.source or each.destination is not None]
 
 
 def _apart(files: list[Upload]) -> Iterator[list[Upload]]:

@@ -64,6 +64,7 @@ def erase_image(removal: Removal) -> None:
     if image.presence == Presence.REMOVED and not image.collection.folder:
         with suppress(FileNotFoundError):
             if file_digest(image.file) == image.digest:  # and not one that has just arrived in its place
+                _erase_sidecars(image)
                 image.file.unlink()
     removal.delete()
 
@@ -76,6 +77,16 @@ def delete_rows(images: ImageQuerySet) -> Iterator[list[str]]:
         digests = list(batch.values_list("digest", flat=True))
         batch.only("collection").delete()
         yield digests
+
+
+def _erase_sidecars(image: Image) -> None:
+    """Or they would describe the next picture of that name."""
+    namesakes = image.collection.images.filter(path__istartswith=image.path.rpartition(".")[0] + ".")
+    others = namesakes.exclude(pk=image.pk).exclude(presence=Presence.REMOVED, removal=None)
+    for path in set(image.sidecars or ()).difference(
+        *filter(None, others.values_list("sidecars", flat=True))
+    ):
+        (image.collection.root / path).unlink(missing_ok=True)
 
 
 def _put_in_trash(ids: Sequence[int], keeper: Image | None) -> None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from contextlib import suppress
+from itertools import takewhile
 from typing import NamedTuple
 
 from django.db import transaction
@@ -12,7 +13,7 @@ from apps.library.listing import READABLE, Listing, Stamp, file_digest, list_fol
 from apps.library.metadata import apply_metadata
 from apps.library.models import Collection, Image, Presence, Removal, Words
 from apps.library.notices import replace_notices
-from apps.library.outlines import still_shows
+from apps.library.outlines import outline_removed, still_shows
 from lookalike.errors import UserError
 from lookalike.imaging import UnreadableImageError
 
@@ -37,6 +38,7 @@ def scan(collection: Collection) -> None:
         )
         raise UserError(f"No pictures were found in {where}, so nothing was changed. {cause}")
     _match_rows(collection, listing)
+    outline_removed(collection)
     uploads.forget_delivered(collection)
     replace_notices(collection, "folder", listing.failures)
     listing.pictures.clear()  # or a million of them would lie beside the metadata
@@ -52,8 +54,11 @@ def distrust_stamps(collection: Collection) -> None:
 def _match_rows(collection: Collection, listing: Listing) -> None:
     """Add rows, flag changed ones and mark missing ones. A row follows its content, wherever that moves."""
     differing, known = _compare_stamps(collection, listing)
-    out_of_reach = listing.out_of_reach
-    loose = {row.pk: row for path, row in known.items() if not path.startswith(out_of_reach)}
+    loose = {
+        row.pk: row
+        for path, row in known.items()
+        if path in listing.pictures or not listing.is_out_of_reach(path)
+    }
     by_content: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for row in loose.values():
         by_content[row.size][row.digest].append(row.pk)
@@ -68,13 +73,20 @@ def _match_rows(collection: Collection, listing: Listing) -> None:
                 if path in known and known[path].digest == digests[path]:  # before a copy can claim its row
                     by_content[size][digests[path]].remove(loose.pop(known[path].pk).pk)
                     homes[path] = known[path].pk
-    for path, digest in digests.items():
-        if path not in homes and (twins := by_content[listing.pictures[path].size].get(digest)):
-            homes[path] = loose.pop(twins.pop()).pk
+    for by_name in (True, False):  # of files with the same bytes, each first looks for a row of its own name
+        for path in [path for path in digests if path not in homes]:
+            twins = by_content[listing.pictures[path].size].get(digests[path], [])
+            rows = [loose[pk] for pk in twins if not by_name or _name(loose[pk].path) == _name(path)]
+            if rows:
+                homes[path] = loose.pop(_likeliest(rows, path).pk).pk
+                twins.remove(homes[path])
     edited = {
         path: loose.pop(known[path].pk).pk
         for path in unsettled
-        if path not in homes and path in known and known[path].pk in loose and _is_still_it(known[path])
+        if path not in homes
+        and path in known
+        and known[path].pk in loose
+        and _is_still_it(collection, known[path])
     }
 
     unmoved = {path for path, pk in homes.items() if path in known and known[path].pk == pk}
@@ -121,11 +133,27 @@ def _compare_stamps(collection: Collection, listing: Listing) -> tuple[set[str],
     return differing, known
 
 
-def _is_still_it(row: _Row) -> bool:
-    """What an admin removed was a picture, not a name: another picture under that name is a new image."""
+def _name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _likeliest(twins: list[_Row], path: str) -> _Row:
+    def shared_steps(row: _Row) -> int:
+        pairs = zip(reversed(row.path.split("/")), reversed(path.split("/")), strict=False)
+        return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+    return max(twins, key=lambda row: (shared_steps(row), row.presence != Presence.REMOVED, -row.pk))
+
+
+def _is_still_it(collection: Collection, row: _Row) -> bool:
+    """What an admin removed or forgot was a picture, not a name: another under that name is a new image."""
+    if row.presence == Presence.MISSING:
+        return not Removal.with_trashed.filter(image=row.pk).exists()
     if row.presence == Presence.REMOVED:
+        if not (collection.folder or collection.uploads.exclude(source="").exists()):
+            return False  # somebody has uploaded it, and wants to see it
         with suppress(UnreadableImageError, OSError):
-            return still_shows(Image.objects.get(pk=row.pk))
+            return still_shows(collection.images.get(pk=row.pk))
     return True
 
 

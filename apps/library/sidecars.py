@@ -29,15 +29,15 @@ def read_sidecars(
 ) -> SidecarReading:
     """A sidecar that no single picture's name claims stays with the picture that it described `earlier`,
     and one that is out of reach goes on saying what it said."""
-    reading, out_of_reach = SidecarReading(), listing.out_of_reach
+    reading = SidecarReading()
     former_owners = defaultdict(list)
     for pk, sidecars in earlier.items():
         for path, said in sidecars.items():
             former_owners[path].append(pk)
-            if path.startswith(out_of_reach):
+            if listing.is_out_of_reach(path):
                 reading.by_image[pk][path] = said
-    if out_of_reach:
-        reading.unknown |= {pk for path, pk in pictures.items() if path.startswith(out_of_reach)}
+    if listing.failures:
+        reading.unknown |= {pk for path, pk in pictures.items() if listing.is_out_of_reach(path)}
 
     candidates = [path for path in listing.others if suffix_of(path) in SUFFIXES]
     beside, anywhere = defaultdict(list), defaultdict(list)

@@ -22,21 +22,21 @@ function say(text, failed = false) {
 
 const isSame = (one, other) => one.size === other.size && one.lastModified === other.lastModified;
 
-/** Adds one folder or loose file. Chosen again, it replaces itself; a namesake, as of another card, is numbered. */
+/** Adds one folder, or some loose files. If any has the name of another file, they get a numbered folder. */
 function add(pairs) {
-  const top = pairs[0][0].split("/")[0];
-  const at = pairs[0][0] === top && top.includes(".") ? top.lastIndexOf(".") : top.length;
+  const top = pairs[0][0].includes("/") ? pairs[0][0].split("/")[0] : "";
+  const isChosen = ([path, file]) => chosen.has(path) && isSame(file, chosen.get(path));
+  const fresh = pairs.filter((pair) => !isChosen(pair));
   for (let number = 1; ; number++) {
-    const name = number === 1 ? top : `${top.slice(0, at)} (${number})${top.slice(at)}`;
-    const named = pairs.map(([path, file]) => [name + path.slice(top.length), file]);
-    const taken = named.filter(([path]) => chosen.has(path));
-    const repeats = taken.filter(([path, file]) => isSame(file, chosen.get(path)));
-    if (2 * repeats.length < taken.length) continue;
-    return named.forEach(([path, file]) => chosen.set(path, file));
+    const renamed = (path) => (top ? `${top} (${number})${path.slice(top.length)}` : `Files (${number})/${path}`);
+    const named = fresh.map(([path, file]) => [number === 1 ? path : renamed(path), file]);
+    if (named.every((pair) => !chosen.has(pair[0]) || isChosen(pair))) {
+      return named.forEach(([path, file]) => chosen.set(path, file));
+    }
   }
 }
 
-/** `groups` has the paths and files of each folder or loose file. */
+/** `groups` has the paths and files of each folder, and of the loose files. */
 function choose(groups) {
   if (sending) return;
   uploader().querySelector(":scope > .error")?.remove();
@@ -135,7 +135,7 @@ document.addEventListener("submit", async (event) => {
 document.addEventListener("change", ({ target }) => {
   if (!target.matches(".choosers input")) return;
   const pairs = [...target.files].map((file) => [file.webkitRelativePath || file.name, file]);
-  choose(target.webkitdirectory ? [pairs] : pairs.map((pair) => [pair]));
+  choose([pairs]);
 });
 
 document.addEventListener("drop", async (event) => {
@@ -146,7 +146,9 @@ document.addEventListener("drop", async (event) => {
     entry ? await filesIn(entry, found) : found.push([item.getAsFile().name, item.getAsFile()]);
     return found;
   };
-  choose(await Promise.all(items.map((item) => take(item))));
+  const groups = await Promise.all(items.map((item) => take(item)));
+  const isFolder = (pairs) => pairs[0]?.[0].includes("/");
+  choose([...groups.filter(isFolder), groups.filter((pairs) => !isFolder(pairs)).flat()]);
 });
 
 addEventListener("beforeunload", (event) => sending && event.preventDefault());

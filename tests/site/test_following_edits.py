@@ -7,7 +7,7 @@ import re
 
 import pytest
 from django.contrib.auth.models import User
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageDraw
 
 from apps.indexing import describing
 from apps.library.models import Collection
@@ -115,3 +115,32 @@ def test_an_older_edit_tab_erases_no_caption(add, folder, photos, admin):
     image.refresh_from_db()
     assert (image.caption, image.labels) == ("A long story", [])
     assert all(words in refusal.text for words in ("A long story", "dog</textarea>"))
+
+
+def test_another_invoice_under_a_removed_ones_name_is_new(add, sync, folder, photos, admin):
+    def invoice(total):
+        ImageDraw.Draw(page := Image.new("RGB", (1240, 1754), "white")).text(
+            (900, 900), total, "black", font_size=26
+        )
+        page.save(stream := io.BytesIO(), "PNG")
+        return {"scan.png": stream.getvalue()}
+
+    collection = add(folder(invoice("118.70") | {"b.jpg": photos[1]}))
+    admin.post(f"/c/scenes/remove?image={collection.images.get(path='scan.png').pk}")
+    folder(invoice("964.25"))
+    sync(collection)
+    assert collection.images.readable().count() == 2
+
+
+def test_files_of_the_same_bytes_keep_their_own_rows_when_their_folder_moves(add, sync, folder, photos):
+    (root := folder({f"June 2/{name}.jpg": photos[0] for name in "abc"})).joinpath("June").symlink_to("June")
+    collection = add(root)
+    before = {image.file_name: image.pk for image in collection.images.all()}
+    (root / "June 2/c.jpg").unlink()
+    os.utime(root / "June 2/a.jpg", (1, 1))
+    assert sync(collection).error == ""
+    (root / "June 2").rename(root / "July")
+    sync(collection)
+    assert {image.file_name: image.pk for image in collection.images.present()} == {
+        name: before[name] for name in ("a.jpg", "b.jpg")
+    }

@@ -133,3 +133,12 @@ def test_one_picture_is_parted_from_its_group_and_can_rejoin(group, admin, api, 
     assert f'name="rejoin" value="{medium.pk}"' in admin.get("/c/scenes/duplicates/").text
     admin.post(DECIDE, {"rejoin": medium.pk})
     assert groups() == [["large.jpg", "medium.jpg", "small.jpg"]]
+
+
+def test_a_copys_corrected_row_corrects_the_keeper_and_its_deleted_row_does_not(group, admin, upload):
+    _, large, *_ = group
+    admin.post(DECIDE, form_of(admin) | {"keeper": large.pk})
+    for table in (TABLE.replace("Archive,7", ",8"), TABLE.partition("small.jpg")[0]):
+        upload({"metadata.csv": table})
+        large.refresh_from_db()
+        assert (large.fields["Owner"], large.fields["Shelf"]) == ("Museum", "8")

@@ -177,3 +177,42 @@ def test_a_table_whose_copy_is_lost_blocks_nothing_and_erases_nothing(
     assert sync(collection).error == ""
     assert captions(collection) == {"1.jpg": caption, "2.jpg": ""}
     assert "Give it again" in admin.get(f"/c/scenes/metadata/{table.pk}/").text
+
+
+@pytest.mark.parametrize("way", ["page", "api"])
+def test_a_sheet_for_namesakes_does_not_land_on_the_first_ones(add, sync, folder, photos, give, way):
+    collection = add(folder({"June/1.jpg": photos[0], "June/2.jpg": photos[1]}))
+    give("path,caption\n1.jpg,Rex\n2.jpg,Tom", way=way)
+    folder({"July/1.jpg": photos[2], "July/2.jpg": photos[3]})
+    sync(collection)
+    give("path,caption\n1.jpg,Beach\n2.jpg,Boat", way=way)
+    assert captions(collection) == {
+        "June/1.jpg": "Rex",
+        "June/2.jpg": "Tom",
+        "July/1.jpg": "",
+        "July/2.jpg": "",
+    }
+    give("path,caption\n1.jpg,Rex\n2.jpg,Tomcat", way=way)
+    assert (captions(collection)["June/2.jpg"], captions(collection)["July/2.jpg"]) == ("Tomcat", "")
+
+
+def test_a_sheet_of_the_same_name_replaces_the_old_one_however_much_it_has_grown(add, folder, photos, give):
+    collection = add(folder({f"{at}.jpg": photos[at] for at in range(4)}))
+    give("path,caption\n0.jpg,zero\n1.jpg,private")
+    give("path,caption\n0.jpg,zero\n2.jpg,two\n3.jpg,three")
+    assert captions(collection)["1.jpg"] == ""
+
+
+def test_a_removed_pictures_annotation_and_row_go_to_no_namesake_until_rewritten(
+    add, sync, folder, photos, admin, give
+):
+    collection = add(
+        folder({"June/IMG_0001.jpg": photos[0], "Annotations/IMG_0001.xml": VOC, "b.jpg": photos[1]})
+    )
+    give("path,caption\nJune/IMG_0001.jpg,Rex")
+    admin.post(f"/c/scenes/remove?image={collection.images.get(caption='Rex').pk}")
+    folder({"June/IMG_0001.jpg": photos[2]})
+    sync(collection)
+    assert list(collection.images.present().values_list("labels", "caption")) == [([], "")] * 2
+    give("path,caption\nJune/IMG_0001.jpg,Tom")
+    assert captions(collection)["June/IMG_0001.jpg"] == "Tom"

@@ -193,7 +193,7 @@ class History:
         assert (generation.index.ids.tolist() if generation else []) == sorted(image.pk for image in present)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("LOOKALIKE_TEST_HISTORIES", 2))))
+@pytest.mark.parametrize("seed", range(2, 2 + int(os.environ.get("LOOKALIKE_TEST_HISTORIES", 2))))
 def test_nothing_that_a_person_gave_is_lost(seed, photos, tmp_path, admin, upload, settle):
     history = History(seed, photos, tmp_path / "folder", admin, upload, settle)
     actions = ["bring", "bring_again", "rescan", "move", "table", "edit", "star", "remove", "merge"]

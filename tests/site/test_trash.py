@@ -210,3 +210,20 @@ def test_people_see_and_restore_only_their_own(uploaded, admin):
     assert ticks(admin) == admins
     Collection.objects.update(public=False)
     assert ticks(member) == {}
+
+
+def test_a_new_upload_under_an_erased_name_is_shown_and_inherits_nothing(upload, photos, admin, wait):
+    collection = upload({"a.jpg": photos[0], "a.txt": "Private", "b.jpg": photos[1]})
+    admin.post(f"/c/scenes/remove?image={collection.images.get(path='a.jpg').pk}")
+    wait(30)
+    upload({"a.jpg": photos[0] + b"\0"})
+    assert dict(collection.images.readable().values_list("path", "caption")) == {"a.jpg": "", "b.jpg": ""}
+
+
+def test_a_name_that_is_read_as_another_cannot_be_a_new_name(uploaded, admin):
+    for old, new, status in (("dog", "hound", 302), ("car", "dog", 400), ("hound", "dog", 302)):
+        assert (
+            admin.post("/c/scenes/concepts/", {"form": "rename", "old": old, "new": new}).status_code
+            == status
+        )
+    assert labels(uploaded) == [["Car", "dog"], ["Car"]]

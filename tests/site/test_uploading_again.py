@@ -110,3 +110,24 @@ def test_an_upload_needs_no_hard_links_and_survives_a_stop_halfway(upload, photo
         collection = upload(second)
     assert sync(collection).error == ""
     assert contents(collection) == first | {f"Upload/{path}": data for path, data in second.items()}
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"), [("c.jpg,C\nd.jpg,D", ["A", "B", "C", "D"]), ("a.jpg,AA", ["AA", "", "", ""])]
+)
+def test_a_table_sent_alone_replaces_only_one_about_the_same_pictures(upload, photos, rows, expected):
+    upload({"a.jpg": photos[0], "b.jpg": photos[1], "metadata.csv": "path,caption\na.jpg,A\nb.jpg,B"})
+    upload({"c.jpg": photos[2], "d.jpg": photos[3]})
+    collection = upload({"metadata.csv": f"path,caption\n{rows}"})
+    assert list(collection.images.order_by("path").values_list("caption", flat=True)) == expected
+
+
+def test_a_rescan_during_its_upload_does_not_split_a_second_card(upload, photos, admin, sync):
+    first, second = ({f"DCIM/{at}.jpg": photos[start + at] for at in range(2)} for start in (0, 2))
+    upload(first)
+    collection = upload(second, finish=False)
+    (late := collection.uploads.get(path="DCIM/1.jpg")).file.unlink()
+    sync(collection)
+    admin.put(f"/c/scenes/uploads/{late.pk}/0", second["DCIM/1.jpg"])
+    sync(collection)
+    assert contents(collection) == first | {f"Upload/{path}": data for path, data in second.items()}

@@ -42,6 +42,8 @@ def add_pictures(request: HttpRequest, name: str) -> HttpResponse:
     collection, error = visible_collection(request, name), ""
     if "discard" in request.POST:
         uploads.discard(uploads.unfinished(collection))
+        if uploads.unindexed(collection).exists():
+            pipeline.start_import(collection)
     elif request.method == "POST":
         try:
             return _import(request, collection)
