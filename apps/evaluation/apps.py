@@ -6,6 +6,6 @@ class EvaluationConfig(AppConfig):
 
     def ready(self) -> None:
         from apps.evaluation.outcomes import keep_outcomes
-        from apps.jobs.queue import moved
+        from apps.jobs.queue import closed
 
-        moved.connect(keep_outcomes)
+        closed.connect(keep_outcomes)

@@ -1,10 +1,8 @@
 """How each report's run ended. The report keeps a copy, because backups hold no runs."""
 
-from contextlib import suppress
 from typing import Any
 
-from django.db import OperationalError
-from django.db.models import CharField, F, OuterRef, QuerySet, Subquery, Value
+from django.db.models import CharField, OuterRef, QuerySet, Subquery, Value
 from django.db.models.functions import Cast, Concat
 
 from apps.evaluation.models import Report
@@ -22,11 +20,13 @@ def with_outcomes(reports: QuerySet[Report]) -> QuerySet[Any]:
     )
 
 
-def keep_outcomes(**_: object) -> None:
-    unfinished = with_outcomes(Report.with_trashed.exclude(state=State.DONE)).filter(run_state__isnull=False)
-    with suppress(OperationalError):  # a busy database must fail no job, and the queue's next move comes here
-        for report in unfinished.exclude(state=F("run_state")).only("pk"):
-            Report.with_trashed.filter(pk=report.pk).update(state=report.run_state, error=report.run_error)
+def keep_outcomes(subject: str, **_: object) -> None:
+    if subject.startswith("report-"):
+        reports = Report.with_trashed.filter(pk=int(subject.removeprefix("report-")))
+        for state, error in (
+            with_outcomes(reports).exclude(run_state=None).values_list("run_state", "run_error")
+        ):
+            reports.update(state=state, error=error)
 
 
 def outcome_of(report: Any) -> tuple[State, str]:

@@ -139,6 +139,12 @@ def _agree_with_other_workers(collection: Collection, identity: str) -> None:
             )
 
 
+@lru_cache(2)
+def _prompts_in_memory(folder: Path) -> dict[str, Floats]:
+    """Every run asks for the same few hundred, several times."""
+    return {}
+
+
 def vectors_of(concepts: Sequence[str], encoder: Encoder, progress: OnProgress = no_progress) -> Floats:
     """`concept_vectors` (c, d), cached on disk, since every collection uses much the same words."""
 
@@ -154,11 +160,12 @@ def vectors_of(concepts: Sequence[str], encoder: Encoder, progress: OnProgress =
         return vector
 
     def embed_all(prompts: Sequence[str]) -> Floats:
-        vectors = []
+        known = _prompts_in_memory(prompts_folder(settings.MODEL_CACHE, encoder.identity))
+        fresh = [prompt for prompt in prompts if prompt not in known]
         with ThreadPoolExecutor(settings.THREADS) as pool:
-            for vector in pool.map(embed, prompts):
-                vectors.append(vector)
-                progress(len(vectors), len(prompts))
-        return np.array(vectors)
+            for done, (prompt, vector) in enumerate(zip(fresh, pool.map(embed, fresh), strict=True), 1):
+                known[prompt] = vector
+                progress(done, len(fresh))
+        return np.array([known[prompt] for prompt in prompts])
 
     return concept_vectors(concepts, embed_all)

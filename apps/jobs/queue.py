@@ -26,6 +26,7 @@ UNFINISHED = (State.WAITING, State.RUNNING)
 GONE = "What it was working on has been deleted."
 
 moved = Signal()  # another job may be next; sent once the change is committed
+closed = Signal()  # a run has ended; sent likewise, with its `subject`
 
 
 @dataclass(frozen=True)
@@ -184,6 +185,7 @@ def _close(run: Run, state: State, error: str = "") -> None:
     Run.objects.filter(pk=run.pk, state=State.RUNNING).update(state=state, error=error, ended=now)
     # Jobs under way keep their rows, which hold back the subject's next run until they have stopped.
     run.jobs.exclude(state=State.RUNNING).delete()
+    transaction.on_commit(lambda: closed.send(None, subject=run.subject), robust=True)
     transaction.on_commit(_prune, robust=True)
 
 

@@ -25,7 +25,8 @@ collection.taught.create(name="pair", positives=[first.pk, second.pk], negatives
 PRINT_THINGS = """
 from django.core import serializers
 for model in (User, ApiToken, Collection, Image, MetadataTable, Shortlist, Entry, SavedSearch, TaughtConcept):
-    print(serializers.serialize("json", model.objects.order_by("pk")))
+    fields = [field.name for field in model._meta.get_fields() if field.name != "touched"]  # by the restore
+    print(serializers.serialize("json", model.objects.order_by("pk"), fields=fields))
 """
 
 

@@ -17,7 +17,7 @@ from apps.library.scanning import scan
 from apps.library.sources import named_collection, point_at
 from apps.library.writing import write_whole
 from apps.search.models import Entry
-from apps.search.shortlists import add_images, set_shared
+from apps.search.shortlists import add_images, share
 from apps.upkeep.checks import deletion_faults
 
 
@@ -32,7 +32,7 @@ def test_a_large_collection_goes_at_once_and_is_cleared_away_later(
         monkeypatch.setattr(module, "DELETED_AT_ONCE", 15)
     shortlist = unlabelled.shortlists.create(owner=django_user_model.objects.get(), name="Best")
     add_images(shortlist, [unlabelled.images.first().pk])
-    set_shared(shortlist, shared=True)
+    share(shortlist)
 
     api.delete("/api/v1/collections/scenes?for_good=true")
     work_once()
