@@ -6,10 +6,11 @@ The collections are indexed without labels or captions, except that Portmanteau 
 """
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -25,6 +26,7 @@ from lookalike.imaging.decoding import decode
 from lookalike.ranking.calibration import measure
 from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.query import Goal, Query
+from lookalike.semantics.lexicon import build_lexicon, known_words
 from lookalike.semantics.vocabulary import everyday_concepts
 from lookalike.semantics.zero_shot import ZeroShot, concept_vectors
 from lookalike.words.portmanteau import train_portmanteau
@@ -64,8 +66,16 @@ class Photos:
     @cached_property
     def zero_shot(self) -> ZeroShot:
         model = encoder()
-        background = self.kept("everyday", lambda: concept_vectors(everyday_concepts(), model.embed_texts))
-        return ZeroShot(model.embed_texts, background, model.logit_scale, model.logit_bias)
+
+        def vectors_of(texts: Sequence[str]) -> Floats:
+            return self.kept(
+                f"texts-{crc32(repr(texts).encode())}", lambda: concept_vectors(texts, model.embed_texts)
+            )
+
+        background = vectors_of(known_words())[: len(everyday_concepts())]
+        return ZeroShot(
+            model.embed_texts, background, model.logit_scale, model.logit_bias, build_lexicon(vectors_of)
+        )
 
     @cached_property
     def baselines(self) -> Floats:
@@ -87,7 +97,8 @@ class Photos:
 
     def asking(self, text: str) -> Query:
         """As the site reads words: a concept if they name one, and otherwise free text."""
-        match, concepts = self.zero_shot.match(text, self.embeddings, self.baselines), everyday_concepts()
+        subjects, concepts = self.zero_shot.subjects(self.embeddings), everyday_concepts()
+        match = self.zero_shot.match(text, self.embeddings, self.baselines, subjects)
         if text.lower() in concepts:
             return EmbeddedQuery(concepts=[concepts.index(text.lower())], text_vector=match.vector)
         return EmbeddedQuery(phrase=match.relative, text_vector=match.vector)

@@ -1,65 +1,32 @@
 """Fit SLOPE and THRESHOLD of lookalike/semantics/zero_shot.py, and measure the constants that it has now.
 
-    python scripts/fit_zero_shot.py PASCAL_SENTENCES_FOLDER [--embeddings FILE.npy]
+    python -m scripts.fit_zero_shot COCO_FOLDER [--embeddings FILE.npy]
 
-The folder holds the photos of Rashtchian, Young, Hodosh and Hockenmaier (2010) and a metadata.csv with path,
-label, split and caption. Only `train` rows are fitted.
+The folder holds photos of COCO (Lin et al. 2014), boxes.csv and captions.csv. Only the `train` half is read.
 
-The data offer two kinds of truth, and each is biased. The classes are well recorded but unusually common, so
-a fit to them finds too much. Captions cover the whole vocabulary but leave out most of what is in view, so a
-fit to them finds too little. The constants are the mean of the two logistic fits.
+SLOPE is that of a logistic fit. THRESHOLD is the lowest at which the matches still reach PRECISION. It lies
+above the fit's own midpoint, since a match that is right as often as not is no evidence. The class `person`
+is left out: every photo has one, so none could be a wrong match.
 """
 
 import argparse
-import csv
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from platformdirs import user_cache_path
 
-from lookalike.arrays import Flags, Floats
+from benchmarks.coco import read_coco
+from lookalike.arrays import Floats
 from lookalike.encoder import DEFAULT_MODEL, Encoder, prepare
-from lookalike.evaluation.metrics import calibration_error, mean_average_precision
 from lookalike.imaging.decoding import decode
 from lookalike.semantics.calibration import fit_logistic
+from lookalike.semantics.lexicon import build_lexicon
 from lookalike.semantics.vocabulary import everyday_concepts
-from lookalike.semantics.zero_shot import ZeroShot, concept_vectors
+from lookalike.semantics.zero_shot import THRESHOLD, ZeroShot, concept_vectors
 
-# Other words that the captions use for a class. They complete the truth; the model never sees them.
-SYNONYMS = {
-    "aeroplane": "airplane plane jet aircraft",
-    "bicycle": "cyclist bicyclist",
-    "bird": "duck swan owl parrot",
-    "boat": "ship sailboat canoe",
-    "cat": "kitten",
-    "cow": "cattle bull calf",
-    "dining table": "table",
-    "dog": "puppy",
-    "horse": "pony",
-    "motorbike": "motorcycle scooter",
-    "person": "people man men woman women girl boy child children baby lady guy couple family rider kid",
-    "potted plant": "plant houseplant",
-    "sheep": "lamb",
-    "sofa": "couch",
-    "tv monitor": "tv television monitor screen computer",
-}
-
-
-def mentions(concepts: Sequence[str], descriptions: Sequence[str]) -> Flags:
-    """Whether each description names each concept: (concepts, descriptions)."""
-    patterns = [
-        re.compile(rf"\b({'|'.join([re.escape(concept), *SYNONYMS.get(concept, '').split()])})(e?s)?\b", re.I)
-        for concept in concepts
-    ]
-    return np.array([[bool(pattern.search(text)) for text in descriptions] for pattern in patterns])
-
-
-def fit(lifts: Floats, truth: Flags) -> Floats:
-    """Slope and intercept of one logistic curve through every pair of concept and image."""
-    features = np.column_stack([lifts.ravel(), np.ones(lifts.size)])
-    return fit_logistic(features, truth.ravel().astype(np.float64))
+PRECISION = 0.88
+SPECK = 0.02  # of the frame. The model hardly sees anything smaller, which would flatten the slope
 
 
 def embed_images(encoder: Encoder, paths: Sequence[Path], kept: Path | None) -> Floats:
@@ -80,35 +47,25 @@ def main() -> None:
     )
     options = parser.parse_args()
 
-    with (options.folder / "metadata.csv").open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file))
+    def vectors_of(texts: Sequence[str]) -> Floats:
+        return concept_vectors(texts, encoder.embed_texts)
+
+    coco = read_coco(options.folder, "train")
     encoder = Encoder(prepare(options.model, user_cache_path("lookalike")), threads=2)
-    embeddings = embed_images(encoder, [options.folder / row["path"] for row in rows], options.embeddings)
-    background = concept_vectors(everyday_concepts(), encoder.embed_texts)
-    model = ZeroShot(encoder.embed_texts, background, encoder.logit_scale, encoder.logit_bias)
-    baselines = model.baselines(embeddings)
+    embeddings = embed_images(encoder, coco.files, options.embeddings)
+    background, lexicon = vectors_of(everyday_concepts()), build_lexicon(vectors_of)
+    model = ZeroShot(encoder.embed_texts, background, encoder.logit_scale, encoder.logit_bias, lexicon)
+    evidence = model.evidence(vectors_of(coco.classes), embeddings, model.baselines(embeddings))
 
-    classes = sorted({row["label"] for row in rows})
-    vectors = concept_vectors(classes, encoder.embed_texts)
-    descriptions = [f"{row['label']}. {row['caption']}" for row in rows]
-    shown, mentioned = mentions(classes, descriptions), mentions(everyday_concepts(), descriptions)
-    train = np.array([row["split"] == "train" for row in rows])
-    fits = [
-        fit(model.lifts(texts, embeddings[train], baselines[train]), truth[:, train])
-        for texts, truth in ((vectors, shown), (background, mentioned))
-    ]
-    slope, intercept = np.mean(fits, axis=0)
-    print(f"SLOPE = {slope:.2f}\nTHRESHOLD = {-intercept / slope:.1f}")
-
-    labelled = np.array([[row["label"] == name for row in rows] for name in classes])
-    of_classes = model.probabilities(vectors, embeddings, baselines)
-    of_vocabulary = model.probabilities(background, embeddings, baselines)
-    for split, part in (("train", train), ("test", ~train)):
-        print(
-            f"{split}: class mAP {mean_average_precision(of_classes[:, part], labelled[:, part]):.3f},",
-            f"calibration error {calibration_error(of_classes[:, part], shown[:, part]):.3f} on the classes",
-            f"and {calibration_error(of_vocabulary[:, part], mentioned[:, part]):.3f} on the vocabulary",
-        )
+    things = [name != "person" for name in coco.classes]
+    pairs, sizes = evidence[things].ravel().astype(np.float64), coco.sizes[things].ravel()
+    truth, is_clear = sizes > 0, (sizes == 0) | (sizes > SPECK)
+    slope, _ = fit_logistic(np.column_stack([pairs, np.ones(len(pairs))])[is_clear], truth[is_clear] * 1.0)
+    order = np.argsort(-pairs)
+    precisions = np.cumsum(truth[order]) / np.arange(1, len(order) + 1)
+    print(f"SLOPE = {slope:.2f}\nTHRESHOLD = {pairs[order][precisions >= PRECISION].min():.1f}")
+    precision, recall = coco.precision_and_recall(evidence > THRESHOLD)
+    print(f"At {THRESHOLD}: precision {precision:.3f}, large things found {recall:.3f}")
 
 
 if __name__ == "__main__":

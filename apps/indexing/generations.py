@@ -16,9 +16,10 @@ from apps.indexing.labellers import (
     Features,
     Labeller,
     guess,
+    guess_taught,
     histogram_vectors,
     portmanteau_in,
-    zero_shot_for,
+    zero_shot_in,
 )
 from apps.indexing.models import LiveIndex
 from apps.indexing.screens import open_records, open_screen
@@ -36,10 +37,11 @@ from lookalike.imaging.cropping import cropped
 from lookalike.ranking.calibration import Calibration
 from lookalike.ranking.distances import shortfall
 from lookalike.ranking.index import Cue, Index
+from lookalike.ranking.presence import LIKELY
 from lookalike.ranking.query import Example
 from lookalike.ranking.tables import neighbours_of
+from lookalike.rows import blocks
 from lookalike.semantics.learning import Validation
-from lookalike.semantics.linear import LinearLabeller
 from lookalike.semantics.posteriors import Classifier
 from lookalike.semantics.qbse import directions
 from lookalike.semantics.zero_shot import TextMatch
@@ -129,10 +131,10 @@ class Generation:
         """How likely each image (n,) is to show what free `text` says. None without an image-text model."""
         if (encoder := self.encoder) is None:
             return None
-        zero_shot = zero_shot_for(encoder, self.arrays["background"])
+        zero_shot, subjects = zero_shot_in(self.arrays, encoder), self.arrays.get("subjects")
         if self.index.screen:
-            return zero_shot.estimated_match(text, self.index.estimated_products)
-        return zero_shot.match(text, self.arrays["embeddings"], self.arrays["baselines"])
+            return zero_shot.estimated_match(text, self.index.estimated_products, subjects)
+        return zero_shot.match(text, self.arrays["embeddings"], self.arrays["baselines"], subjects)
 
     def read(self, name: str, rows: Sequence[int]) -> NDArray:
         """Some rows of the array `name`."""
@@ -146,14 +148,14 @@ class Generation:
         words = []
         if labeller == Labeller.PORTMANTEAU:
             words.append(example_words(picture, restored(Vocabularies, "vocabularies", self.arrays)))
-        content = guess(labeller, self.arrays, encoder, Features(1, embeddings, words))
         vectors = histogram_vectors(portmanteau_in(self.arrays), words) if words else embeddings
+        features = Features(1, embeddings, words, vectors if words else None)
+        content, own = guess(labeller, self.arrays, encoder, features), features.vectors
         posterior = None
         if vectors is not None and self.manifest.validation:
             posterior = directions(restored(Classifier, "classifier", self.arrays).posteriors(vectors))[0]
-        own = vectors if embeddings is None else embeddings
         if "taught.weights" in self.arrays and own is not None:
-            content = np.vstack([content, restored(LinearLabeller, "taught", self.arrays).probabilities(own)])
+            content = np.vstack([content, guess_taught(self.arrays, own)])
         layout = colour.layout(picture.pixels, picture.opacity)
         return Example(
             content[:, 0], colour.bands(layout), posterior, None if own is None else own[0], layout.ravel()
@@ -193,7 +195,7 @@ class Generation:
         sample = np.arange(0, len(self), 1 + len(self) // COVER_SAMPLE)
         chances = self.index.content.at(sample)
         rows = sample[chances.argmax(axis=1)]
-        for rare in np.flatnonzero((chances.max(axis=1) <= 0.5) & (np.array(self.manifest.counts) > 0)):
+        for rare in np.flatnonzero((chances.max(axis=1) <= LIKELY) & (np.array(self.manifest.counts) > 0)):
             rows[rare] = self.read("content", [int(rare)]).argmax()
         return self.index.ids[rows]
 
@@ -210,6 +212,28 @@ class Generation:
         if (table := self.arrays.get("copies")) is not None:
             counts[table[:, 1]] = np.bincount(table[:, 0])[table[:, 0]] - 1
         return counts
+
+    def surplus(self, flags: Flags) -> Integers:
+        """How many (k,) of the copies that each row of `flags` (k, m) picks out repeat another that it does.
+
+        Its columns stand for `copy_rows`.
+        """
+        if not self.copies:
+            return np.zeros(len(flags), int)
+        starts = np.flatnonzero(np.diff(self.arrays["copies"][:, 0], prepend=-1))
+        return np.count_nonzero(flags, axis=1) - np.logical_or.reduceat(flags, starts, axis=1).sum(axis=1)
+
+    @cached_property
+    def copy_rows(self) -> Integers:
+        """The rows (m,) of all pictures that have copies, group by group."""
+        return self.arrays["copies"][:, 1] if self.copies else np.empty(0, np.intp)
+
+    @cached_property
+    def concept_counts(self) -> list[int]:
+        """How many pictures probably show each concept, when copies count once."""
+        counts, content = np.array(self.manifest.counts, int), self.index.content
+        parts = [content.at(self.copy_rows[block]) > LIKELY for block in blocks(len(self.copy_rows))]
+        return (counts - (counts > 0) * self.surplus(np.hstack(parts)) if parts else counts).tolist()
 
     @cached_property
     def copies(self) -> list[Integers]:

@@ -18,6 +18,7 @@ from lookalike.encoder import Encoder
 from lookalike.semantics.vocabulary import everyday_concepts
 
 SPARSE = 0.05  # of the images
+RECIPE = 2  # raised when the same ingredients would give other probabilities, so that none are kept
 
 
 @dataclass(frozen=True)
@@ -64,15 +65,15 @@ class Ingredients:
     def features(self, draft: Draft, block: slice) -> Features:
         digests = self.members.digests[block]
         embeddings = draft.records["embeddings"][block] if self.encoder else None
-        return Features(
-            len(digests), embeddings, StoredWords(self.trained.lexicon.kind, digests) if self.trained else ()
-        )
+        words = StoredWords(self.trained.lexicon.kind, digests) if self.trained else ()
+        histograms = draft.records["histograms"][block] if "histograms" in draft.records else None
+        return Features(len(digests), embeddings, words, histograms)
 
     def fingerprint(self, *more: object) -> str:
         model = self.encoder and (self.collection.model_name, self.encoder.identity)
         trained = self.trained and (self.trained.lexicon.name, self.trained.lesson)
         taught = [(each.name, each.positives, each.negatives) for each in self.taught]
-        more = (*more, taught, self.extras, grounds(self.collection))
+        more = (*more, RECIPE, taught, self.extras, grounds(self.collection))
         return self.members.fingerprint(FORMAT, model, trained, self.concepts, self.collection.labeller, more)
 
 

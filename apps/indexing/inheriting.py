@@ -5,11 +5,13 @@ import numpy as np
 from apps.indexing.drafts import Heritage, damaged_files
 from apps.indexing.encoders import vectors_of
 from apps.indexing.generations import Generation
-from apps.indexing.ingredients import Ingredients
+from apps.indexing.ingredients import RECIPE, Ingredients
 from apps.indexing.labellers import Labeller
+from apps.indexing.shelf import flattened
+from lookalike.encoder import Encoder
 from lookalike.ranking.calibration import settled
 from lookalike.rows import BLOCK
-from lookalike.semantics.vocabulary import everyday_concepts
+from lookalike.semantics.lexicon import build_lexicon
 
 CODE_PARTS = ("axes", "centre", "nibbles")
 
@@ -28,9 +30,8 @@ def heritage_of(live: Generation | None, ingredients: Ingredients) -> Heritage:
     if ingredients.encoder and ingredients.encoder.identity == live.manifest.encoder:
         names.append("embeddings")
         spaces.append("content")
-        background = vectors_of(everyday_concepts(), ingredients.encoder)
-        if _has_the_same_guesses(live, ingredients) and np.array_equal(live.arrays["background"], background):
-            names += _forms("content")
+        if _reads_words_alike(live, ingredients.encoder):
+            names += ["subjects", *(_forms("content") if _has_the_same_guesses(live, ingredients) else ())]
     if settled(len(before)) == settled(len(now)) <= kept:
         names += [f"{space}-codes.{part}" for space in spaces for part in CODE_PARTS]
     return Heritage(kept, {name: live.folder / f"{name}.npy" for name in names if name in live.arrays})
@@ -38,6 +39,12 @@ def heritage_of(live: Generation | None, ingredients: Ingredients) -> Heritage:
 
 def _forms(name: str) -> list[str]:
     return [name, f"{name}-by-image", f"{name}-levels"]
+
+
+def _reads_words_alike(live: Generation, encoder: Encoder) -> bool:
+    lexicon = flattened("lexicon", build_lexicon(lambda texts: vectors_of(texts, encoder)))
+    now = lexicon | {"recipe": np.array([RECIPE])}
+    return all(name in live.arrays and np.array_equal(live.arrays[name], now[name]) for name in now)
 
 
 def _has_the_same_guesses(live: Generation, ingredients: Ingredients) -> bool:

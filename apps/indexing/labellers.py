@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from apps.indexing.shelf import restored
 from lookalike.arrays import Floats
 from lookalike.encoder import Encoder
+from lookalike.semantics.familiarity import Familiarity
+from lookalike.semantics.lexicon import Lexicon
 from lookalike.semantics.linear import LinearLabeller
 from lookalike.semantics.zero_shot import ZeroShot
 from lookalike.words.portmanteau import PortmanteauLabeller
@@ -29,15 +31,35 @@ class Labeller(StrEnum):
 
 @dataclass(frozen=True)
 class Features:
-    """What is known of n images. Either part may be missing from a collection."""
+    """What is known of n images. Any part may be missing from a collection."""
 
     count: int
     embeddings: Floats | None
     words: Sequence[NDArray]
+    histograms: Floats | None = None
+
+    @property
+    def vectors(self) -> Floats | None:
+        return self.histograms if self.embeddings is None else self.embeddings
 
 
-def zero_shot_for(encoder: Encoder, background: Floats) -> ZeroShot:
-    return ZeroShot(encoder.embed_texts, background, encoder.logit_scale, encoder.logit_bias)
+def zero_shot_for(encoder: Encoder, background: Floats, lexicon: Lexicon | None = None) -> ZeroShot:
+    return ZeroShot(encoder.embed_texts, background, encoder.logit_scale, encoder.logit_bias, lexicon)
+
+
+def zero_shot_in(arrays: Mapping[str, NDArray], encoder: Encoder) -> ZeroShot:
+    """An index from an earlier release has no lexicon until it is built again."""
+    lexicon = restored(Lexicon, "lexicon", arrays) if "lexicon.words" in arrays else None
+    return zero_shot_for(encoder, arrays["background"], lexicon)
+
+
+def _within_familiarity(
+    probabilities: Floats, name: str, arrays: Mapping[str, NDArray], vectors: Floats
+) -> Floats:
+    """`probabilities` (c, n) of the classifier `name`, lowered where `vectors` (n, d) are strange to it."""
+    if f"{name}-familiarity.axes" not in arrays:
+        return probabilities
+    return probabilities * restored(Familiarity, f"{name}-familiarity", arrays).factors(vectors)
 
 
 def portmanteau_in(arrays: Mapping[str, NDArray]) -> PortmanteauLabeller:
@@ -49,9 +71,17 @@ def guess(
 ) -> Floats:
     """Probabilities (c, n) from the labeller that a generation's `arrays` hold, then of any extra names."""
     own = _by_labeller(labeller, arrays, encoder, features)
+    if features.vectors is not None:
+        own = _within_familiarity(own, "labels", arrays, features.vectors)
     if encoder is None or features.embeddings is None or "extra-names" not in arrays:
         return own
     return np.vstack([own, _by_name(arrays["extra-names"], arrays, encoder, features.embeddings)])
+
+
+def guess_taught(arrays: Mapping[str, NDArray], vectors: Floats) -> Floats:
+    """Probabilities (c, n) of the concepts that people taught."""
+    probabilities = restored(LinearLabeller, "taught", arrays).probabilities(vectors)
+    return _within_familiarity(probabilities, "taught", arrays, vectors)
 
 
 def _by_labeller(
@@ -69,7 +99,7 @@ def _by_labeller(
 
 
 def _by_name(names: Floats, arrays: Mapping[str, NDArray], encoder: Encoder, embeddings: Floats) -> Floats:
-    zero_shot = zero_shot_for(encoder, arrays["background"])
+    zero_shot = zero_shot_in(arrays, encoder)
     return zero_shot.probabilities(names, embeddings, zero_shot.baselines(embeddings))
 
 

@@ -6,18 +6,23 @@ import numpy as np
 
 from apps.indexing.drafts import Draft
 from apps.indexing.encoders import vectors_of
-from apps.indexing.generations import concept_key
-from apps.indexing.ingredients import Ingredients
-from apps.indexing.labellers import Labeller, guess
+from apps.indexing.generations import concept_key, vectors_in
+from apps.indexing.ingredients import RECIPE, Ingredients
+from apps.indexing.labellers import Labeller, guess, zero_shot_in
 from apps.indexing.regularising import blend_captions, write_histograms, write_semantics
 from apps.indexing.shelf import flattened
 from apps.indexing.teaching import write_taught
 from lookalike.arrays import Floats
+from lookalike.encoder import Encoder
 from lookalike.evaluation.labelling import Marksheet, mark_labeller
+from lookalike.ranking.presence import likely_count
 from lookalike.records import Records
+from lookalike.semantics.familiarity import learn_familiarity
 from lookalike.semantics.given import with_given_labels
 from lookalike.semantics.learning import Validation
+from lookalike.semantics.lexicon import build_lexicon
 from lookalike.semantics.linear import train_linear
+from lookalike.semantics.zero_shot import SUBJECTS
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ def write_content(
     members, encoder, trained = ingredients.members, ingredients.encoder, ingredients.trained
     held_out: dict[Labeller, Floats] = {}
     if encoder:
+        write_subjects(draft, encoder)
         draft.put({"names": vectors_of(ingredients.concepts, encoder)})
     if encoder and members.concepts:
         embeddings = draft.records["embeddings"][members.examples]
@@ -57,7 +63,12 @@ def write_content(
     count, extras = len(ingredients.concepts), ingredients.extras
     if encoder and extras:
         draft.put({"extra-names": vectors_of(extras, encoder)})
-    draft.put({"concept-count": np.array([count])})
+    draft.put({"concept-count": np.array([count]), "recipe": np.array([RECIPE])})
+    if labeller == Labeller.PORTMANTEAU:
+        write_histograms(draft, ingredients)
+    if members.concepts and (vectors := vectors_in(draft.records)) is not None:
+        known = learn_familiarity(vectors, members.examples, members.truth, draft.arrays.get("background"))
+        draft.put(flattened("labels-familiarity", known))
 
     def guesses(block: slice) -> Floats:
         known = guess(labeller, draft.arrays, encoder, ingredients.features(draft, block))
@@ -67,8 +78,6 @@ def write_content(
     content = everything.first(count)
     if labeller in held_out:  # a training image's own guess is flattered by having been trained on
         content[:, members.examples] = held_out[labeller]
-    if labeller == Labeller.PORTMANTEAU:
-        write_histograms(draft, ingredients)
     semantics = write_semantics(draft, ingredients, labeller) if by_example else None
     uses_captions = blend_captions(content, ingredients, semantics)
     for concept in range(len(members.concepts)):
@@ -77,9 +86,16 @@ def write_content(
     return Labelling(labeller, marksheets, semantics.validation if semantics else None, uses_captions)
 
 
+def write_subjects(draft: Draft, encoder: Encoder) -> None:
+    """The lexicon, and each image's best words in it, against which free text has to compete."""
+    draft.put(flattened("lexicon", build_lexicon(lambda texts: vectors_of(texts, encoder))))
+    zero_shot, embeddings = zero_shot_in(draft.arrays, encoder), draft.records["embeddings"]
+    draft.by_image("subjects", 2 * SUBJECTS, lambda block: zero_shot.subjects(embeddings[block]))
+
+
 def likely_counts(content: Records) -> list[int]:
     """How many images probably show each concept of d_s (c, n)."""
-    return [int(np.count_nonzero(content[concept] > 0.5)) for concept in range(len(content))]
+    return [likely_count(content[concept]) for concept in range(len(content))]
 
 
 def _choose(ingredients: Ingredients, marksheets: dict[str, Marksheet], in_use: Labeller | None) -> Labeller:

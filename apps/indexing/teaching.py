@@ -7,14 +7,17 @@ from django.contrib.auth.models import User
 
 from apps.indexing.drafts import Draft
 from apps.indexing.generations import Generation, concept_key, vectors_in
+from apps.indexing.labellers import guess_taught
 from apps.indexing.models import TaughtConcept
 from apps.indexing.shelf import flattened
 from apps.library.models import Collection
 from lookalike.errors import UserError
+from lookalike.ranking.calibration import sampled
 from lookalike.records import Records
 from lookalike.rows import blocks
+from lookalike.semantics.familiarity import learn_familiarity
 from lookalike.semantics.given import with_given_labels
-from lookalike.semantics.taught import learn_from_marks
+from lookalike.semantics.taught import BACKGROUND, learn_from_marks
 from lookalike.semantics.vocabulary import everyday_concepts
 
 FEWEST_EXAMPLES = 2
@@ -76,9 +79,12 @@ def write_taught(draft: Draft, taught: list[TaughtConcept], content: Records) ->
         return
     ids, first = draft.arrays["ids"], len(content) - len(taught)
     marks = [(np.isin(ids, each.positives), np.isin(ids, each.negatives)) for each in taught]
-    labeller = learn_from_marks(vectors, marks)
-    draft.put(flattened("taught", labeller))
+    draft.put(flattened("taught", learn_from_marks(vectors, marks)))
+    positives = np.column_stack([positive for positive, _ in marks])
+    rows = np.union1d(np.flatnonzero(positives.any(axis=1)), sampled(len(ids), BACKGROUND))
+    known = learn_familiarity(vectors, rows, positives[rows], draft.arrays.get("background"))
+    draft.put(flattened("taught-familiarity", known))
     for block in blocks(len(vectors)):
-        content[first:, block] = labeller.probabilities(vectors[block])
+        content[first:, block] = guess_taught(draft.arrays, vectors[block])
     for row, (positive, negative) in enumerate(marks, first):
         content[row] = with_given_labels(content[row], positive) * ~negative

@@ -13,15 +13,19 @@ from typing import Any
 
 import numpy as np
 from django.db import connection, transaction
+from django.db.models import Q
 
 from apps.library.batches import batches
 from apps.library.id_arrays import selected_ids
+from apps.library.identifiers import might_identify, numbers_in, pieces_of
 from apps.library.location import shown_fields, shown_keywords
-from apps.library.models import HELD_OUT, Collection, Words
+from apps.library.models import HELD_OUT, Collection, Image, Words
 from lookalike.arrays import Integers
 
 MOST_TOKENS = 5000  # of one image
 MOST_ASKED = 32
+MOST_READ = 2000  # rows, to check the order of a phrase's words
+EDITION = "x2x"  # every image's first token, which nobody can ask for. It changes when words are cut anew
 # Scripts that leave no space between words are indexed a character at a time.
 _TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
 
@@ -39,17 +43,56 @@ SOURCES = ("path", "caption", "keywords", "fields", "labels", "split")  # of an 
 
 
 def index_words(collection: Collection) -> None:
-    """Index the images that have no words: new ones, and those whose path or metadata has changed."""
-    for pks in batches(list(collection.images.filter(words=None).values_list("pk", flat=True))):
+    """Index the images that are new or edited, and those whose words an earlier release cut."""
+    lacking = collection.images.filter(Q(words=None) | ~Q(words__text__startswith=EDITION))
+    for pks in batches(list(lacking.values_list("pk", flat=True))):
         with transaction.atomic():  # so that an edit cannot come between reading and writing
             rows = collection.images.select_for_update().filter(pk__in=pks).values("pk", *SOURCES)
             words = [
                 Words(image_id=row["pk"], text=words_of(row, collection.labels_from_folders)) for row in rows
             ]
-            Words.objects.bulk_create(words, ignore_conflicts=True)
+            Words.objects.bulk_create(
+                words, update_conflicts=True, update_fields=["text"], unique_fields=["image"]
+            )
 
 
 def words_of(row: dict[str, Any], labels_from_folders: bool) -> str:
+    name, shown, places = _searchable(row, labels_from_folders)
+    return " ".join([EDITION, document(name, shown), *map(_private, document("", places).split())])
+
+
+def identified_by(text: str, *, with_location: bool = False) -> Integers:
+    """Ids, in any collection, of the images whose file name or identifier is exactly `text`."""
+    return _matching([_identifier(text)], with_location)
+
+
+def numbered(text: str) -> Integers:
+    """Ids, in any collection, of the images that have the number `text` in their file name."""
+    return _matching([_number(text)] if text.isdecimal() else [], with_location=False)
+
+
+def containing(text: str, *, with_location: bool = False) -> Integers:
+    """Ids, in any collection, of the images that have every word of `text`."""
+    return _matching(list(dict.fromkeys(_tokens(text)))[:MOST_ASKED], with_location)
+
+
+def saying(phrases: Sequence[str], ids: Integers, *, with_location: bool = False) -> Integers:
+    """Those of `ids` that have each phrase's words in order. Beyond MOST_READ, having the words must do."""
+    runs = [_run(phrase) for phrase in phrases if len(list(_tokens(phrase))) > 1]
+    if not runs:
+        return ids
+    found = ids[MOST_READ:].tolist()
+    for pks in batches(ids[:MOST_READ].tolist()):
+        for row in Image.objects.filter(pk__in=pks).values("pk", "collection__labels_from_folders", *SOURCES):
+            name, shown, places = _searchable(row, row["collection__labels_from_folders"])
+            texts = "|".join(map(_run, [name, *shown, *(places if with_location else ())]))
+            if all(run in texts for run in runs):
+                found.append(row["pk"])
+    return np.array(found, np.int64)
+
+
+def _searchable(row: dict[str, Any], labels_from_folders: bool) -> tuple[str, list[str], list[str]]:
+    """An image's path, what anyone may find it by, and what tells its location."""
     # A test row's label is hidden, and so is a folder that stands for it.
     is_hidden = row["split"] == HELD_OUT
     name = row["path"].rpartition("/")[2] if is_hidden and labels_from_folders else row["path"]
@@ -58,33 +101,28 @@ def words_of(row: dict[str, Any], labels_from_folders: bool) -> str:
         *shown_fields(row["fields"], with_location=False).values(),
     ]
     places = {*row["keywords"], *row["fields"].values()} - {*shown}
-    text = document(name, [row["caption"], *shown, *([] if is_hidden else row["labels"])])
-    return " ".join([text, *map(_private, document("", sorted(places)).split())]) if places else text
-
-
-def identified_by(text: str, *, with_location: bool = False) -> Integers:
-    """Ids, in any collection, of the images whose file name or identifier is exactly `text`."""
-    return _matching([_identifier(text)] if _is_identifier(text) else [], with_location)
-
-
-def containing(text: str, *, with_location: bool = False) -> Integers:
-    """Ids, in any collection, of the images that have every word of `text`."""
-    return _matching(list(dict.fromkeys(_tokens(text)))[:MOST_ASKED], with_location)
+    return name, [row["caption"], *shown, *([] if is_hidden else row["labels"])], sorted(places)
 
 
 def document(path: str, values: list[str]) -> str:
     stem, name = path.rpartition(".")[0], path.rpartition("/")[2]
-    whole = [path, name, name.rpartition(".")[0], *(value for value in values if len(value) < 60)]
     parts = [part.strip(".,;:()[]") for value in values for part in value.split()]
-    identifiers = [_identifier(text) for text in whole if _is_identifier(text)]
-    identifiers += [_identifier(part) for part in parts if re.search(r"\d[./:-]\w|\w[./:-]\d", part)]
+    bare = name.rpartition(".")[0]
+    whole = [path, stem, name, bare] if path else []
+    whole += [value for value in values if len(value) < 60 and might_identify(value)]
+    whole += [part for part in parts if re.search(r"\d[./:-]\w|\w[./:-]\d", part)]
     text = unicodedata.normalize("NFC", " ".join([stem, *values])).lower()
-    tokens = [*identifiers, *_tokens(text), *([] if text.isascii() else _tokens(text.translate(_UMLAUTS)))]
+    tokens = [*map(_identifier, whole), *map(_number, numbers_in(bare)), *_tokens(" ".join(pieces_of(stem)))]
+    tokens += [*_tokens(text), *([] if text.isascii() else _tokens(text.translate(_UMLAUTS)))]
     return " ".join(list(dict.fromkeys(tokens))[:MOST_TOKENS])
 
 
-def _is_identifier(text: str) -> bool:
-    return bool(re.search(r"\d|_|\w\.\w", text))
+def _run(text: str) -> str:
+    return f" {' '.join(_tokens(text))} "
+
+
+def _number(digits: str) -> str:
+    return _plain(f"#{digits}")
 
 
 def _folded(text: str) -> str:

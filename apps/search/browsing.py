@@ -1,10 +1,12 @@
-"""What a collection holds, by concept, colour and folder."""
+"""What a collection holds, by concept, colour and folder. Each count is that of the search that it opens."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from apps.indexing.generations import Generation
+from apps.indexing.generations import Generation, live_generation
 from apps.indexing.remembering import remembered, until_changed
 from apps.library.batches import batches
 from apps.library.folders import subfolders
@@ -25,7 +27,7 @@ class Shelf:
 
 
 def by_concept(collection: Collection, generation: Generation) -> list[Shelf]:
-    counts = np.array(generation.manifest.counts)
+    counts = np.array(generation.concept_counts)
     numbers = [number for number in np.argsort(-counts, kind="stable")[:MOST] if counts[number]]
     covers = generation.concept_covers[numbers]
     return _shelves(
@@ -34,16 +36,21 @@ def by_concept(collection: Collection, generation: Generation) -> list[Shelf]:
 
 
 def by_colour(collection: Collection, generation: Generation) -> list[Shelf]:
-    counts = zip(colour.NAMES, (int(np.count_nonzero(row)) for row in generation.main_colours), strict=True)
-    return _shelves(
-        collection, list(counts), generation.index.ids[generation.colour_shares.argmax(axis=1)].tolist()
-    )
+    main = generation.main_colours
+    counts = np.count_nonzero(main, axis=1) - generation.surplus(main[:, generation.copy_rows])
+    covers = generation.index.ids[generation.colour_shares.argmax(axis=1)].tolist()
+    return _shelves(collection, list(zip(colour.NAMES, counts.tolist(), strict=True)), covers)
 
 
 def by_folder(collection: Collection, parent: str) -> list[Shelf]:
     """The folders directly inside `parent`, each counting its subfolders' pictures too."""
     folders = until_changed(collection, ("folders", parent), lambda: subfolders(collection, parent, MOST))
-    return _shelves(collection, [folder[:2] for folder in folders], [cover for *_, cover in folders])
+    hidden = Counter[str]()
+    if generation := live_generation(collection):
+        question = ("hidden", generation.name, parent)
+        hidden = until_changed(collection, question, lambda: _not_listed(collection, generation, parent))
+    counts = [(name, count - hidden[name]) for name, count, _ in folders]
+    return _shelves(collection, counts, [cover for *_, cover in folders])
 
 
 def readable_ids(collection: Collection) -> Integers:
@@ -63,6 +70,22 @@ def duplicate_paths(collection: Collection, generation: Generation) -> list[list
     for pks in batches([pk for group in groups for pk in group]):
         paths.update(collection.images.readable().filter(pk__in=pks).values_list("pk", "path"))
     return [named for group in groups if len(named := [paths[pk] for pk in group if pk in paths]) > 1]
+
+
+def _not_listed(collection: Collection, generation: Generation, parent: str) -> Counter[str]:
+    """How many files of each folder in `parent` a search leaves out, as copies or as not yet indexed."""
+    prefix = f"{parent}/" if parent else ""
+
+    def folders_of(paths: Iterable[str]) -> Counter[str]:
+        steps = (path.removeprefix(prefix).partition("/") for path in paths if path.startswith(prefix))
+        return Counter(prefix + folder for folder, slash, _ in steps if slash)
+
+    hidden = Counter[str]()
+    for group in duplicate_paths(collection, generation):
+        hidden.update({folder: count - 1 for folder, count in folders_of(group).items()})
+    for pks in batches(np.setdiff1d(readable_ids(collection), generation.index.ids).tolist()):
+        hidden.update(folders_of(collection.images.filter(pk__in=pks).values_list("path", flat=True)))
+    return hidden
 
 
 def _shelves(collection: Collection, counts: list[tuple[str, int]], covers: list[int]) -> list[Shelf]:

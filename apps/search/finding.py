@@ -19,6 +19,7 @@ from lookalike.ranking.query import Example, Goal, Method, Query, Round
 from lookalike.ranking.rank import Ranking, rank
 
 DEFAULT_METHOD = Method.ADAPTIVE
+MOST_RECALLED = 20
 
 
 @dataclass(frozen=True)
@@ -101,25 +102,30 @@ def find(collection: Collection, generation: Generation, search: Search) -> Resu
         raise UserError(f"Method “{search.method}” needs {lack}, which this collection does not have yet.")
     wording = read_words(generation, search.text, search.concepts, with_location=search.with_location)
     painted = [paint_named(cell) if cell else None for cell in search.canvas]
-    wanted = wording.wanted
+    wanted, palette = wording.wanted, [(paint_named(name), weight) for name, weight in search.palette]
+    heaviest = max((weight for _, weight in palette), default=1.0)
+    allowed = search.filters.allowed(collection, generation, with_location=search.with_location)
+    if wording.banned is not None:
+        allowed = ~wording.banned if allowed is None else allowed & ~wording.banned
     query = Query(
         phrase=wanted.match if wanted else None,
         excluded=wording.excluded,
         examples=search.examples,
         rounds=search.rounds,
-        palette=[(paint_named(name), weight) for name, weight in search.palette],
+        palette=palette + [(paint_named(name), heaviest) for name in wording.colours],
         canvas=painted if any(painted) else wording.canvas,
         weight=search.weight,
         method=search.method,
         goal=search.goal,
-        allowed=search.filters.allowed(collection, generation, with_location=search.with_location),
+        allowed=allowed,
+        recalled=_recalled(generation, wanted),
     )
     if search.method in (Method.QBSE, Method.RIS) and (query.palette or query.canvas or query.excluded):
         raise UserError(f"Method “{search.method}” takes no colours or excluded words. Use “adaptive”.")
     if search.rejected:
         query = replace(query, allowed=_without(generation, query, search.rejected))
     if search.collapse and generation.copies:
-        query = replace(query, allowed=_one_of_each(generation, query, wanted.named if wanted else None))
+        query = replace(query, allowed=_one_of_each(generation, query, wanted))
     could_outweigh_words = query.rounds or query.examples or query.palette or query.canvas
     if wanted and could_outweigh_words:
         query = replace(query, pinned=wanted.identified)
@@ -142,6 +148,13 @@ def images_in_order(collection: Collection, ids: Sequence[int]) -> list[Image]:
     return [images[pk] for pk in ids if pk in images]
 
 
+def _recalled(generation: Generation, wanted: Meaning | None) -> list[int]:
+    """A name finds its picture even if it has been seen, unless so many bear it that rounds would stall."""
+    if wanted is None or wanted.identified is None or np.count_nonzero(wanted.identified) > MOST_RECALLED:
+        return []
+    return generation.index.ids[wanted.identified].tolist()
+
+
 def _without(generation: Generation, query: Query, ids: Sequence[int]) -> Flags:
     unwanted = generation.flagged(ids)
     if generation.copies:
@@ -150,13 +163,15 @@ def _without(generation: Generation, query: Query, ids: Sequence[int]) -> Flags:
     return ~unwanted if query.allowed is None else query.allowed & ~unwanted
 
 
-def _one_of_each(generation: Generation, query: Query, named: Flags | None) -> Flags:
-    """Of each group, allow only the largest copy that passes, or the one that the words name."""
+def _one_of_each(generation: Generation, query: Query, wanted: Meaning | None) -> Flags:
+    """Of each group, allow one copy that passes: the one that the words fit best, and else the largest."""
     allowed = np.ones(len(generation), bool) if query.allowed is None else query.allowed.copy()
     groups, rows = generation.arrays["copies"].T
-    open_ = allowed[rows] & ~np.isin(groups, groups[generation.flagged(query.seen())[rows]])
+    seen, recalled = (generation.flagged(ids)[rows] for ids in (query.seen(), query.recalled))
+    open_ = allowed[rows] & (recalled | ~np.isin(groups, groups[seen]))
     allowed[rows] = False
     groups, rows = groups[open_], rows[open_]
-    order = np.arange(len(rows)) if named is None else np.argsort(~named[rows], kind="stable")
+    merits = (wanted.named, wanted.strong, wanted.identified) if wanted else ()
+    order = np.lexsort([np.arange(len(rows)), *(~each[rows] for each in merits if each is not None)])
     allowed[rows[order[np.unique(groups[order], return_index=True)[1]]]] = True
     return allowed

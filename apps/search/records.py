@@ -11,7 +11,7 @@ from apps.indexing.labellers import Labeller
 from apps.library.batches import batches
 from apps.library.location import shown_fields, shown_keywords
 from apps.library.models import HELD_OUT, Collection
-from apps.search.filters import LIKELY
+from lookalike.ranking.presence import LIKELY
 
 STORED = ("id", "path", "width", "height", "caption", "keywords", "split", "fields", "date", "labels")
 

@@ -1,4 +1,4 @@
-"""Reading a searcher's words: concepts, free text, exact words, exclusions, or a description of colours."""
+"""Reading a searcher's words: concepts, free text, exact words, exclusions, and colours."""
 
 import difflib
 import re
@@ -11,16 +11,20 @@ import numpy as np
 from apps.indexing.generations import Generation, concept_key
 from apps.indexing.labellers import NEEDS_LABELS
 from apps.library import exact_words
+from apps.library.identifiers import is_identifier, might_identify
 from lookalike.arrays import Flags, Floats
 from lookalike.errors import UserError
-from lookalike.ranking.estimates import PerImage, derived
+from lookalike.ranking.estimates import PerImage, derived, roughly
 from lookalike.ranking.merging import with_exact_words
+from lookalike.ranking.presence import LIKELY
 from lookalike.ranking.query import Canvas
 from lookalike.ranking.sketch_words import sketch_from_words
 
 SUGGESTIONS = 5
-MOST_EXCLUDED = 10
-STRONG = 0.5
+MOST_TERMS = 10
+_MARKS = ' ,"“”„'
+_QUOTED = re.compile(r'["“„]([^"“”]+)["”“]')
+_HEX = re.compile(r"(?<![^\s,])#([0-9a-f]{6}|[0-9a-f]{3})(?![^\s,])", re.IGNORECASE)
 _EXCLUSION = re.compile(r'(?<!\S)-(?:["“„]([^"“”]+)["”“]|([^\W\d][^\s,]*))')
 
 
@@ -48,20 +52,34 @@ class Meaning:
 @dataclass(frozen=True)
 class Wording:
     wanted: Meaning | None
-    excluded: list[PerImage]
+    excluded: list[PerImage]  # the probabilities of each word that is not wanted
+    banned: Flags | None  # the images that show any of those words, or bear it
     canvas: Canvas | None
+    colours: list[str]  # as "#rrggbb"
 
 
 def read_words(generation: Generation, text: str, chosen: Sequence[str], *, with_location: bool) -> Wording:
-    unwanted = [quoted or word for quoted, word in _EXCLUSION.findall(text)]
-    if len(unwanted) > MOST_EXCLUDED:
-        raise UserError(f"A search may exclude at most {MOST_EXCLUDED} words.")
-    text = " ".join(_EXCLUSION.sub(" ", text).split())
+    def names_a_picture(words: str) -> bool:
+        return generation.flagged(exact_words.identified_by(words, with_location=with_location)).any()
+
+    unwanted: list[str] = []
+    colours: list[str] = []
+    # "Trip -final.jpg" and "#123" may be what a picture is called.
+    if (_EXCLUSION.search(text) or _HEX.search(text)) and not names_a_picture(_QUOTED.sub(r"\1", text)):
+        unwanted = [quoted or word for quoted, word in _EXCLUSION.findall(text)]
+        colours = ["#" + "".join(digit * (6 // len(each)) for digit in each) for each in _HEX.findall(text)]
+        text = _HEX.sub(" ", _EXCLUSION.sub(" ", text))
+    if max(len(unwanted), len(colours)) > MOST_TERMS:
+        raise UserError(f"A search may exclude at most {MOST_TERMS} words, and name as many colours.")
+    text = " ".join(re.sub(r"^\s*['‘](.+)['’]\s*$", r'"\1"', text).split())
     canvas = sketch_from_words(text)
-    parts = [_meaning(generation, text, with_location)] if text and not canvas else []
+    parts = [_meaning(generation, text, with_location)] if text.strip(_MARKS) and not canvas else []
     parts += [_of_concepts(generation, [concept_number(generation, name)]) for name in chosen]
-    excluded = [_meaning(generation, words, with_location, absolute=True).match for words in unwanted]
-    return Wording(_joined(parts) if parts else None, excluded, canvas)
+    exclusions = [_exclusion(generation, words, with_location) for words in unwanted]
+    banned = reduce(np.logical_or, (flags for _, flags in exclusions)) if exclusions else None
+    return Wording(
+        _joined(parts) if parts else None, [each for each, _ in exclusions], banned, canvas, colours
+    )
 
 
 def concept_number(generation: Generation, name: str) -> int:
@@ -70,41 +88,83 @@ def concept_number(generation: Generation, name: str) -> int:
     return number
 
 
-def _meaning(generation: Generation, text: str, with_location: bool, *, absolute: bool = False) -> Meaning:
-    numbers, whole = generation.concept_numbers, concept_key(text)
-    identified, named = (
-        generation.flagged(look(text, with_location=with_location))
-        for look in (exact_words.identified_by, exact_words.containing)
-    )
-    # "horse, grass" names two concepts. "a horse, running" is free text, commas and all.
-    keys = [whole] if whole in numbers else list(filter(None, map(concept_key, text.split(","))))
-    trust = 1.0
-    if keys and all(key in numbers for key in keys):
-        seen = _of_concepts(generation, [numbers[key] for key in keys])
+def _meaning(generation: Generation, typed: str, with_location: bool) -> Meaning:
+    text, phrases = " ".join(_QUOTED.sub(r" \1 ", typed).split()), _QUOTED.findall(typed)
+    identified, named = _bearing(generation, text, phrases, with_location)
+    bearers, trust = identified | named, 1.0
+    is_exact = bool(_QUOTED.fullmatch(typed) and bearers.any())
+    if numbers := _concepts_named(generation, text):
+        seen = _of_concepts(generation, numbers)
+    elif is_identifier(text):
+        seen, is_exact = Meaning([], np.zeros(len(generation)), bearers), True
     elif match := generation.match(text):
-        trust = 1.0 if absolute else match.best
-        seen = Meaning([], match.absolute if absolute else match.relative, match.likely)
-    elif mentioned := _mentioned(whole, list(numbers)):
-        seen = _of_concepts(generation, [numbers[key] for key in mentioned])
-    elif named.any() or identified.any():
-        seen = Meaning([], np.zeros(len(generation)), named)
+        seen, trust = Meaning([], match.relative, match.likely), match.best
     else:
+        seen = _without_model(generation, text, bearers)
+
+    is_code = not numbers and might_identify(text) and " " not in text
+    if is_exact and identified.any():
+        first, strong = identified, identified if is_code and not text.isdecimal() else bearers
+    elif is_exact:
+        first, strong = named, named
+    elif is_code or not (seen.strong & ~bearers).any():
+        first, strong = identified, seen.strong | bearers
+    else:  # the words describe pictures, which a file that happens to be called so does not outrank
+        first, strong = np.zeros_like(bearers), seen.strong | bearers
+    merged = with_exact_words(seen.match, trust, bearers, first)
+    return Meaning(seen.concepts, merged, strong, bearers, first if first.any() else None)
+
+
+def _exclusion(generation: Generation, text: str, with_location: bool) -> tuple[PerImage, Flags]:
+    """How likely each image is to show `text`, and which are left out for it."""
+    bearers = np.logical_or(*_bearing(generation, text, [text], with_location))
+    numbers = _concepts_named(generation, text)
+    if is_identifier(text) and not numbers:
+        return np.zeros(len(generation)), bearers
+    # Labels say what a picture is of, and a rider's is of a horse. So the model is asked as well.
+    is_label = bool(numbers) and max(numbers) < len(generation.manifest.examples)
+    match = generation.match(text) if is_label or not numbers else None
+    if match and not numbers:
+        return match.absolute, bearers | match.shown
+    seen = _of_concepts(generation, numbers) if numbers else _without_model(generation, text, bearers)
+    return seen.match, bearers | (roughly(seen.match) > LIKELY) | (match.shown if match else False)
+
+
+def _bearing(
+    generation: Generation, text: str, phrases: list[str], with_location: bool
+) -> tuple[Flags, Flags]:
+    """The images that `text` identifies, and those whose name or metadata has its words."""
+    identified = generation.flagged(exact_words.identified_by(text, with_location=with_location))
+    if not identified.any():
+        identified = generation.flagged(exact_words.numbered(text))
+    named = generation.flagged(exact_words.containing(text, with_location=with_location))
+    if in_order := [text] if is_identifier(text) else phrases:
+        ids = generation.index.ids[named]
+        named = generation.flagged(exact_words.saying(in_order, ids, with_location=with_location))
+    return identified, named
+
+
+def _concepts_named(generation: Generation, text: str) -> list[int]:
+    """Two, for "horse, grass". None for "a horse, running", which is free text, commas and all."""
+    numbers, whole = generation.concept_numbers, concept_key(text)
+    keys = [whole] if whole in numbers else list(filter(None, map(concept_key, text.split(","))))
+    return [numbers[key] for key in keys] if all(key in numbers for key in keys) else []
+
+
+def _without_model(generation: Generation, text: str, bearers: Flags) -> Meaning:
+    numbers = generation.concept_numbers
+    if mentioned := _mentioned(concept_key(text), list(numbers)):
+        return _of_concepts(generation, [numbers[key] for key in mentioned])
+    if not bearers.any():
         raise UnknownConceptError(text, generation)
-    merged = with_exact_words(seen.match, trust, named, identified)
-    strong = identified if identified.any() else seen.strong | named
-    return Meaning(
-        seen.concepts,
-        merged,
-        strong,
-        named | identified,
-        identified if identified.any() else None,
-    )
+    return Meaning([], np.zeros(len(generation)), bearers)
 
 
 def _of_concepts(generation: Generation, numbers: list[int]) -> Meaning:
     probabilities = generation.read("content", numbers)
     match = probabilities[0] if len(numbers) == 1 else probabilities.mean(axis=0, dtype=np.float64)
-    return Meaning(numbers, match, probabilities.min(axis=0) > STRONG)
+    are_present = all(generation.manifest.counts[number] for number in numbers)
+    return Meaning(numbers, match, (probabilities.min(axis=0) > LIKELY) & are_present)
 
 
 def _joined(parts: list[Meaning]) -> Meaning:

@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.arrays import Floats
 from lookalike.rows import Rows
+
+MOST_SETTLED = 16_384  # images whose exact values are read to decide on which side of a bar they lie
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,16 @@ PerImage = Floats | Estimate  # (n,)
 
 def roughly(values: NDArray | Estimate) -> NDArray:
     return values.rough if isinstance(values, Estimate) else values
+
+
+def settled_near(values: PerImage, bar: float) -> Floats:
+    """`roughly(values)`, but exact for the images whose estimates are nearest to `bar`."""
+    if not isinstance(values, Estimate):
+        return values
+    settled, count = values.rough.copy(), min(MOST_SETTLED, len(values.rough))
+    rows = np.sort(np.argpartition(np.abs(settled - bar), count - 1)[:count])
+    settled[rows] = values[rows]
+    return settled
 
 
 def derived(function: Callable[..., Floats], *arguments: NDArray | Estimate) -> PerImage:

@@ -75,8 +75,8 @@ class Index:
             return self.layouts[:, rows]
         return self.screen.layouts[rows].T
 
-    def estimated_products(self, direction: Floats) -> tuple[Estimate, Floats]:
-        """Each of `vectors` times `direction` (d,), from the screen, and the greatest of these."""
+    def estimated_products(self, direction: Floats) -> Estimate:
+        """Each of `vectors` times `direction` (d,), from the screen."""
         screen, known = self.screen, self.calibration
         if not (screen and known and screen.content_codes) or screen.vectors is None:
             raise ValueError("The index lacks the screen that an estimate needs.")

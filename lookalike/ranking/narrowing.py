@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from lookalike.ranking.index import Index
+from lookalike.ranking.presence import LIKELY
 
 SUGGESTIONS = 6
 RESULTS = 60  # how many of the best results count as current
@@ -18,7 +19,7 @@ def narrowing_concepts(index: Index, ranked_ids: Sequence[int], named: Collectio
     Those whose probabilities vary most come first: they split the results evenly and with confidence.
     """
     probabilities = index.content.at(index.rows(ranked_ids[:RESULTS]))
-    present = probabilities > 0.5
+    present = probabilities > LIKELY
     counts = present.sum(axis=1)
     splitting = np.flatnonzero(np.minimum(counts, present.shape[1] - counts) >= FEWEST)
     taken = list(named)

@@ -72,6 +72,7 @@ class Query:
     pinned: Flags | None = None  # (n,): images that come before all others, such as those an identifier names
     allowed: Flags | None = None  # (n,): the images that pass the filters
     goal: Goal = Goal.AUTO  # for method `adaptive`
+    recalled: Sequence[int] = ()  # ids of images to show even if they have been shown or marked
 
     def latest_marks(self) -> dict[int, Mark]:
         return {image: mark for turn in self.rounds for image, mark in turn.marks.items()}
@@ -84,7 +85,8 @@ class Query:
         return [example for example in self.examples if example.mark in marks]
 
     def seen(self) -> set[int]:
-        return {image for turn in self.rounds for image in (*turn.shown, *turn.marks)}
+        """Ids of the images that are not to be shown again."""
+        return {image for turn in self.rounds for image in (*turn.shown, *turn.marks)} - {*self.recalled}
 
     def balance(self, *, content: bool, colour: bool) -> float:
         """λ, given which sides of the slider have terms. A side that stands alone gets all the weight."""

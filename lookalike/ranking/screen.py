@@ -38,8 +38,8 @@ def candidates_among(images: int) -> int:
 
 def estimated_products(
     direction: Floats, codes: Codes, vectors: Matrix, mean: Floats, radii: Floats
-) -> tuple[Estimate, Floats]:
-    """Each of `vectors` (n, d) times `direction` (d,). Also the greatest, whose rough values are exact.
+) -> Estimate:
+    """Each of `vectors` (n, d) times `direction` (d,). The rough values of the greatest are exact.
 
     `codes` are those of the directions from `mean` (d,) to the vectors, which lie `radii` (n,) away.
     """
@@ -59,4 +59,4 @@ def estimated_products(
         products[unknown] = computed(numbers[unknown])
         return products.astype(np.float64)
 
-    return Estimate(rough, exact), rough[leaders]
+    return Estimate(rough, exact)

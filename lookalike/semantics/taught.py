@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lookalike.arrays import Flags
+from lookalike.arrays import Flags, Floats
 from lookalike.records import Matrix
 from lookalike.semantics.linear import LinearLabeller
 
@@ -19,6 +19,14 @@ REJECTIONS = 0.25  # their weight beside the positives
 TYPICAL_LOGIT = 3.0
 
 
+def spread_of(vectors: Matrix, *, seed: int = 0) -> tuple[Floats, Floats]:
+    """The mean (d,) of `vectors` (n, d), and their shrunken inverse covariance (d, d)."""
+    sample = vectors[np.sort(np.random.default_rng(seed).permutation(len(vectors))[:BACKGROUND])]
+    mean = sample.mean(axis=0, dtype=np.float64)
+    spread = (sample - mean).T @ (sample - mean) / len(sample)
+    return mean, np.linalg.inv(spread + (SHRINKAGE * spread.diagonal().mean() + 1e-9) * np.eye(len(mean)))
+
+
 def learn_from_marks(
     vectors: Matrix, marks: Sequence[tuple[Flags, Flags]], *, seed: int = 0
 ) -> LinearLabeller:
@@ -26,11 +34,7 @@ def learn_from_marks(
 
     A concept with fewer than two positives, or with ones that share nothing, finds nothing.
     """
-    sample = vectors[np.sort(np.random.default_rng(seed).permutation(len(vectors))[:BACKGROUND])]
-    mean = sample.mean(axis=0, dtype=np.float64)
-    spread = (sample - mean).T @ (sample - mean) / len(sample)
-    precision = np.linalg.inv(spread + (SHRINKAGE * spread.diagonal().mean() + 1e-9) * np.eye(len(mean)))
-
+    mean, precision = spread_of(vectors, seed=seed)
     weights = np.zeros((len(marks), len(mean)), np.float32)
     intercepts = np.full(len(marks), -2 * TYPICAL_LOGIT, np.float32)
     for concept, (positive, negative) in enumerate(marks):

@@ -1,11 +1,12 @@
 """Concept probabilities from an image-text model alone, with no labelled images.
 
 Some images score high against every text. So an image's *lift* for a text is the model's logit for the pair
-less the image's mean logit over a background vocabulary, and
+less the image's mean logit over a background vocabulary. Its *evidence* is the lift plus the text's prior,
+lowered if a rival fits the image better and raised if one of the text's kinds does (see `lexicon`), and
 
-    p = sigmoid(SLOPE * (lift - THRESHOLD)).
+    p = sigmoid(SLOPE * (evidence - THRESHOLD)).
 
-This is not a softmax: a mean over hundreds of concepts hardly moves when a picture gains an object.
+This is not a softmax: only rivals compete, so a picture loses nothing by gaining another object.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,22 +16,35 @@ from functools import cached_property, partial
 import numpy as np
 
 from lookalike.arrays import Flags, Floats
-from lookalike.ranking.estimates import Estimate, PerImage, derived, roughly
+from lookalike.ranking.estimates import Estimate, PerImage, derived, roughly, settled_near
+from lookalike.ranking.presence import LIKELY, WITNESSES, presence
 from lookalike.semantics.calibration import sigmoid
+from lookalike.semantics.lexicon import Lexicon, Sense
 
 EmbedTexts = Callable[[Sequence[str]], Floats]
 
-# Printed by scripts/fit_zero_shot.py. Lifts are in the model's own logits, whatever its scale and bias.
+# scripts/fit_zero_shot.py prints this threshold, and a slope of 0.85: too near to set the feedback loop's
+# weights anew. Lifts are in the model's own logits, whatever its scale and bias.
 SLOPE = 0.88
-THRESHOLD = 6.5
+THRESHOLD = 7.4
 
-# Free text moves the threshold to at least _BEST_MARGIN below its best lift, and to at most _LEADER_MARGIN
-# below the weakest of its _LEADERS best, so that one freak match cannot raise the bar for the others.
+SUBJECTS = 4  # how many of the lexicon's words each image remembers
+# A word far from the mean text has wide lifts, present or not, so they shrink by a power of its distance.
+# Beyond _FURTHEST times the usual distance lie sentences, whose lifts are wide because they say more.
+_EVENNESS, _FURTHEST = 0.7, 1.25
+# Evidence above _FLOOR shrinks by a factor of e for each _DEFEAT by which a rival leads. So the loser stops
+# being likely, and still ranks before the pictures that are nothing like it.
+_FLOOR, _DEFEAT = THRESHOLD - 1.6, 1.2
+_KIND_DOUBT = 0.7  # a general word has many kinds, and so as many chances to be wrong
+
+# Free text moves the threshold to at least _BEST_MARGIN below its best evidence, and to at most
+# _LEADER_MARGIN below the weakest of its WITNESSES best, so that one freak match cannot raise the bar.
 _BEST_MARGIN = 2.0
 _LEADER_MARGIN = 4.0
-_LEADERS = 3
-# Among hundreds of pictures, nonsense and surnames reach this far above the threshold by chance.
-_CHANCE_MARGIN = 3.5
+# Where all is of one kind, as in a collection of flowers, every picture is near the threshold for "daffodil".
+# A likely one is then this far above the median, or else within _LEADER_MARGIN of the leaders.
+_ABOVE_MEDIAN = 5.5
+_MEDIAN_SAMPLE = 4096
 # Free text's logits grow only logarithmically beyond this size, so that neither p nor 1 - p rounds to 1.
 _KNEE = 4.0
 
@@ -46,91 +60,162 @@ def concept_vectors(texts: Sequence[str], embed_texts: EmbedTexts) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class TextMatch:
-    """A text's `vector` (d,), and two probabilities (n,) that rise strictly with each image's lift.
+    """A text's `vector` (d,), and two probabilities (n,) that rise strictly with each image's `evidence`.
 
     `relative` is for ranking, and its threshold adapts to the collection. With a fixed one, every picture in
     a collection of flowers is near 1 for "daffodil", and the best match for something rare is near 0: either
-    way the text stops counting against colour. Only `absolute` is evidence that the thing is there.
+    way the text stops counting against colour. Only `absolute` says whether the thing is there.
     """
 
     vector: Floats
-    lifts: PerImage
-    leaders: Floats  # the few greatest lifts
+    evidence: PerImage
+    is_known: bool = False  # to the lexicon, which says what competes with it
 
     @cached_property
     def relative(self) -> PerImage:
-        threshold = _query_threshold(self.leaders) if len(self.leaders) else THRESHOLD
-        return derived(partial(_softened, threshold), self.lifts)
+        threshold = _query_threshold(self._leaders) if len(self._leaders) else THRESHOLD
+        return derived(partial(_softened, threshold), self.evidence)
 
     @cached_property
     def absolute(self) -> PerImage:
-        return derived(_probabilities, self.lifts)
+        return derived(partial(_probabilities, threshold=self._bar), self.evidence)
 
-    @property
+    @cached_property
     def best(self) -> float:
         """The chance that the collection holds such a thing at all."""
-        return float(_probabilities(self.leaders - _CHANCE_MARGIN).max(initial=0))
+        return presence(_probabilities(self._leaders), len(roughly(self.evidence)))
 
     @cached_property
     def likely(self) -> Flags:
-        """Where `absolute` is above one half, provided that `best` is."""
-        return roughly(self.lifts) > (THRESHOLD if self.best > 0.5 else np.inf)
+        """Where `absolute` is likely, provided that `best` is."""
+        return roughly(self.evidence) > (self._bar if self.best > LIKELY else np.inf)
+
+    @cached_property
+    def shown(self) -> Flags:
+        """Where `absolute` is likely, whatever `best` is. Doubtful estimates are made exact."""
+        return settled_near(self.evidence, self._bar) > self._bar
+
+    @cached_property
+    def _leaders(self) -> Floats:
+        values = roughly(self.evidence)
+        high = values[values > _FLOOR]  # which spares a partition of millions
+        among = high if len(high) >= WITNESSES else values
+        return np.partition(among, -WITNESSES)[-WITNESSES:] if len(among) > WITNESSES else among
+
+    @cached_property
+    def _bar(self) -> float:
+        if self.is_known or not len(values := roughly(self.evidence)):
+            return THRESHOLD
+        median = np.median(values[:: 1 + len(values) // _MEDIAN_SAMPLE])
+        return float(max(THRESHOLD, min(median + _ABOVE_MEDIAN, self._leaders.min() - _LEADER_MARGIN)))
 
 
 @dataclass(frozen=True, eq=False)
 class ZeroShot:
-    """Scores images against texts. `background` (b, d) is `concept_vectors` of the everyday concepts."""
+    """Scores images against texts. `background` (b, d) is `concept_vectors` of the everyday concepts.
+
+    Without a `lexicon`, evidence is the lift alone.
+    """
 
     embed_texts: EmbedTexts
     background: Floats
     logit_scale: float
     logit_bias: float
+    lexicon: Lexicon | None = None
 
     def baselines(self, embeddings: Floats) -> Floats:
         """Float32 (n,): the mean logit of each of `embeddings` (n, d) over the background."""
-        return self._logits(embeddings @ self.background.mean(axis=0)).astype(np.float32)
+        return self._logits(embeddings @ self._mean).astype(np.float32)
 
     def lifts(self, vectors: Floats, embeddings: Floats, baselines: Floats) -> Floats:
         """How far each image's logit for each of `vectors` (c, d) stands above its baseline: (c, n)."""
-        return self._logits(vectors @ embeddings.T) - baselines
+        return (self._logits(vectors @ embeddings.T) - baselines) / self._spreads(vectors - self._mean)
+
+    def subjects(self, embeddings: Floats) -> Floats:
+        """(n, 2 SUBJECTS): the numbers of the words that fit each of `embeddings` (n, d) best, then its lift
+        plus prior for each. Only words of the lexicon that are another's rival or kind take part."""
+        if (lexicon := self.lexicon) is None:
+            return np.zeros((len(embeddings), 0), np.float32)
+        words = np.flatnonzero((lexicon.rivals | lexicon.kinds).any(axis=0))
+        evidence = embeddings @ self._directions(lexicon.words[words]).T + lexicon.priors[words]
+        best = np.argsort(-evidence, axis=1, kind="stable")[:, :SUBJECTS]
+        return np.hstack([words[best], np.take_along_axis(evidence, best, axis=1)], dtype=np.float32)
+
+    def evidence(self, vectors: Floats, embeddings: Floats, baselines: Floats) -> Floats:
+        """(c, n). Each entry depends on its own concept and image alone."""
+        subjects, lifts = self.subjects(embeddings), self.lifts(vectors, embeddings, baselines)
+        for row, vector in enumerate(vectors):
+            lifts[row] = roughly(self._match(vector, lifts[row], subjects).evidence)
+        return lifts
 
     def probabilities(self, vectors: Floats, embeddings: Floats, baselines: Floats) -> Floats:
-        """Float32 (c, n): the probability that each of `embeddings` (n, d) shows each of `vectors` (c, d).
+        """Float32 (c, n): the probability that each of `embeddings` (n, d) shows each of `vectors` (c, d)."""
+        return _probabilities(self.evidence(vectors, embeddings, baselines))
 
-        Each entry depends on its own concept and image alone.
-        """
-        return _probabilities(self.lifts(vectors, embeddings, baselines))
-
-    def match(self, text: str, embeddings: Floats, baselines: Floats) -> TextMatch:
+    def match(
+        self, text: str, embeddings: Floats, baselines: Floats, subjects: Floats | None = None
+    ) -> TextMatch:
         """How well each of `embeddings` (n, d), which must be the whole collection, matches free text."""
-        vector = concept_vectors([text], self.embed_texts)[0]
-        lifts = self._logits((embeddings @ vector).astype(np.float64)) - baselines
-        return TextMatch(vector, lifts, _leaders(lifts))
+        vectors = concept_vectors([text], self.embed_texts)
+        return self._match(
+            vectors[0], self.lifts(vectors, embeddings, baselines)[0].astype(np.float64), subjects
+        )
 
-    def estimated_match(self, text: str, products: Callable[[Floats], tuple[Estimate, Floats]]) -> TextMatch:
-        """`match`, given a way to estimate every embedding's product with a vector, and find the greatest.
-
-        A lift is such a product.
-        """
+    def estimated_match(
+        self, text: str, products: Callable[[Floats], Estimate], subjects: Floats | None = None
+    ) -> TextMatch:
+        """`match`, given a way to estimate every embedding's product with a vector: a lift is one."""
         vector = concept_vectors([text], self.embed_texts)[0]
-        lifts, greatest = products(self.logit_scale * (vector - self.background.mean(axis=0)))
-        return TextMatch(vector, lifts, _leaders(greatest))
+        return self._match(vector, products(self._directions(vector - self._mean)), subjects)
+
+    def _match(self, vector: Floats, lifts: PerImage, subjects: Floats | None) -> TextMatch:
+        if self.lexicon is None or subjects is None:
+            return TextMatch(vector, lifts)
+        sense = self.lexicon.sense(vector - self._mean)
+        evidence = derived(partial(_evidence, sense), lifts, subjects)
+        return TextMatch(vector, evidence, sense.is_known)
 
     def _logits(self, cosines: Floats) -> Floats:
         return self.logit_scale * cosines + self.logit_bias
 
+    def _directions(self, centred: Floats) -> Floats:
+        return self.logit_scale * centred / self._spreads(centred)
 
-def _leaders(lifts: Floats) -> Floats:
-    return np.partition(lifts, -_LEADERS)[-_LEADERS:] if len(lifts) > _LEADERS else lifts
+    def _spreads(self, centred: Floats) -> Floats | float:
+        if self.lexicon is None:
+            return 1.0
+        distances = np.linalg.norm(centred, axis=-1, keepdims=True) / self._usual_distance
+        return distances.clip(1 / _FURTHEST, _FURTHEST) ** _EVENNESS
+
+    @cached_property
+    def _mean(self) -> Floats:
+        return self.background.mean(axis=0)
+
+    @cached_property
+    def _usual_distance(self) -> float:
+        return float(np.median(np.linalg.norm(self.background - self._mean, axis=1)))
 
 
-def _probabilities(lifts: Floats) -> Floats:
-    return sigmoid(SLOPE * (lifts - THRESHOLD)).astype(np.float32, copy=False)
+def _evidence(sense: Sense, lifts: Floats, subjects: Floats) -> Floats:
+    evidence, (words, theirs) = lifts + sense.prior, np.hsplit(subjects, 2)
+    if sense.rivals.any():
+        rows = np.flatnonzero(evidence > _FLOOR)
+        own = evidence[rows]
+        lead = ((theirs[rows] - own[:, None]) * sense.rivals[words[rows].astype(int)]).max(axis=1, initial=0)
+        evidence[rows] = _FLOOR + (own - _FLOOR) * np.exp(-lead / _DEFEAT)
+    if sense.kinds.any():
+        for word, of_word in zip(words.T, theirs.T, strict=True):
+            np.maximum(evidence, of_word - _KIND_DOUBT, out=evidence, where=sense.kinds[word.astype(int)])
+    return evidence
 
 
-def _softened(threshold: float, lifts: Floats) -> Floats:
+def _probabilities(evidence: Floats, threshold: float = THRESHOLD) -> Floats:
+    return sigmoid(SLOPE * (evidence - threshold)).astype(np.float32, copy=False)
+
+
+def _softened(threshold: float, evidence: Floats) -> Floats:
     """sigmoid(_KNEE asinh(logit / _KNEE)). In place, as there may be millions. The knee prevents overflow."""
-    values = lifts - threshold
+    values = evidence - threshold
     values *= SLOPE / _KNEE
     np.arcsinh(values, out=values)
     values *= -_KNEE

@@ -1,17 +1,36 @@
 import shutil
+from collections import Counter
 
 from PIL import Image
 
 from benchmarks.datasets import metadata_rows
 from benchmarks.installation import Installation
 from benchmarks.retrieval import measure
+from benchmarks.strong_matches import results
 
 
 def test_text_search_on_pascal_sentences_without_labels(datasets, tmp_path):
     lookalike = Installation(tmp_path)
     lookalike.run("add", datasets / "pascal_sentences", "--name", "pascal", "--public")
     with lookalike.serve() as site:
-        figures = measure(site, "pascal", metadata_rows(datasets / "pascal_sentences"))
+        figures = measure(site, "pascal", rows := metadata_rows(datasets / "pascal_sentences"))
+        texts = (
+            "animal -dog",
+            "horse",
+            "horse -person",
+            "teddy",
+            "tram",
+            "goat",
+            "Hoffmann",
+            "blurry photos",
+        )
+        found = {text: results(site, "pascal", text) for text in texts}
+    strong = {text: sum(each.values()) for text, each in found.items()}
+    kept = Counter(row["label"] for row in rows if row["path"] in found["animal -dog"])
+    assert kept["dog"] <= 4 < 42 <= min(kept["cat"], kept["sheep"])
+    assert 10 < strong["horse -person"] < 0.6 * strong["horse"]
+    assert max(strong["teddy"], strong["tram"], strong["goat"]) < 10 < strong["blurry photos"]
+    assert strong["Hoffmann"] == 0
     assert figures["class-name mAP"] >= 0.77
     assert figures["caption in the top 10"] >= 0.95
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from django.conf import settings
 
-from apps.indexing import members
+from apps.indexing import ingredients, labelling, members
 from apps.indexing.descriptors import COLOURS, Kind, embeddings_by
 from apps.indexing.encoders import encoder_for
 from apps.indexing.generations import live_generation
@@ -77,16 +77,20 @@ def damage(collection):
 @pytest.mark.parametrize(
     ("change", "arrays", "codes"),
     [
-        (lambda collection: grow(collection, 10), {*COLOUR, "embeddings", "content"}, True),
-        (lambda collection: grow(collection, 200), {*COLOUR, "embeddings", "content"}, False),
-        (lambda collection: drop(collection, 4240), {*COLOUR, "embeddings", "content"}, True),
-        (lambda collection: drop(collection, 3000), {*COLOUR, "embeddings", "content"}, False),
+        (lambda collection: grow(collection, 10), {*COLOUR, "embeddings", "subjects", "content"}, True),
+        (lambda collection: grow(collection, 200), {*COLOUR, "embeddings", "subjects", "content"}, False),
+        (lambda collection: drop(collection, 4240), {*COLOUR, "embeddings", "subjects", "content"}, True),
+        (lambda collection: drop(collection, 3000), {*COLOUR, "embeddings", "subjects", "content"}, False),
         (lambda collection: drop(collection, 5), set(), False),
-        (lambda collection: collection.images.update(caption="a dog"), {*COLOUR, "embeddings"}, True),
-        (reword, {*COLOUR, "embeddings"}, True),
-        (teach, {*COLOUR, "embeddings"}, True),
-        (label, {*COLOUR, "embeddings"}, True),
-        (unlabel, {*COLOUR, "embeddings"}, True),
+        (
+            lambda collection: collection.images.update(caption="a dog"),
+            {*COLOUR, "embeddings", "subjects"},
+            True,
+        ),
+        (reword, {*COLOUR, "embeddings", "subjects"}, True),
+        (teach, {*COLOUR, "embeddings", "subjects"}, True),
+        (label, {*COLOUR, "embeddings", "subjects"}, True),
+        (unlabel, {*COLOUR, "embeddings", "subjects"}, True),
         (damage, set(), False),
     ],
 )
@@ -132,3 +136,15 @@ def test_labellers_learn_from_a_sample_and_every_label_still_counts(collection, 
     assert (
         np.take(generation.manifest.concepts, generation.arrays["content"].argmax(axis=0)).tolist() == labels
     )
+
+
+def test_probabilities_of_an_earlier_recipe_serve_until_a_reindex_replaces_them(collection, monkeypatch):
+    grow(collection, 2100)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(ingredients, "RECIPE", 1)
+        earlier.setattr(labelling, "write_subjects", lambda draft, encoder: None)
+        publish(collection)
+    old = live_generation(collection)
+    assert len(old.match("a quiet evening").relative[np.arange(5)]) == 5
+    publish(collection)
+    assert (live_generation(collection).arrays["content"][0] > old.arrays["content"][0]).all()
