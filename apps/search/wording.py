@@ -60,7 +60,7 @@ class Wording:
 
 def read_words(generation: Generation, text: str, chosen: Sequence[str], *, with_location: bool) -> Wording:
     def names_a_picture(words: str) -> bool:
-        return generation.flagged(exact_words.identified_by(words, with_location=with_location)).any()
+        return len(generation.index.rows(exact_words.identified_by(words, with_location=with_location))) > 0
 
     unwanted: list[str] = []
     colours: list[str] = []

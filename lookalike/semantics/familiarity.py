@@ -31,6 +31,7 @@ class Familiarity:
 
     def factors(self, vectors: Floats) -> Floats:
         """Float32 (c, n) in [0, 1], for unit `vectors` (n, d): 1 where a picture passes."""
+        vectors = vectors.astype(np.float64)  # the steep fall would magnify rounding errors
         scores = np.array(
             [self.vector_weights @ vectors.T, self.profile_weights @ _profiles(self.axes, vectors).T]
         )

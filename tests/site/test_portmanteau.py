@@ -59,8 +59,8 @@ def test_new_images_are_labelled_by_the_current_model(modelless, sync, scenes):
     trained = (shelf_folder(modelless) / "portmanteau.npz").stat().st_mtime_ns
     original = modelless.images.filter(split="test").first()
     (scenes / "new.jpg").write_bytes(original.file.read_bytes() + b"\0")
-    expected = live_generation(modelless).example(decode(original.file)).content
     sync(modelless)
+    expected = live_generation(modelless).example(decode(original.file)).content
     assert live_generation(modelless).arrays["content"][:, -1] == pytest.approx(0.98 * expected)
     assert (shelf_folder(modelless) / "portmanteau.npz").stat().st_mtime_ns == trained
 
