@@ -1,42 +1,68 @@
-"""What sending the search form does to the state. The button that sent it is in `do`, as verb:object."""
+"""What sending the search form does to the state. The button that sent it is in `do`, as verb:object.
+
+A round needs picks, or "None of these". So sending the form again, from the page it led to, hides nothing.
+"""
 
 import re
+from collections.abc import Iterable
 
 from django.http import QueryDict
 
 from apps.search.filters import Filters
-from apps.search.state import BLANK, State, parse_round, parse_state
-from lookalike.errors import UserError
+from apps.search.state import BLANK, State, parse_round, read_state
 from lookalike.ranking.query import Round
 
 
-def act(form: QueryDict) -> State:
-    """Read back from its address, so that what an action adds is checked like everything else."""
-    return parse_state(QueryDict(_acted(form).query_string.removeprefix("?")))
+def act(form: QueryDict) -> tuple[State, list[str]]:
+    """The new state, and notes of what it leaves out. What an action adds is checked like everything else."""
+    state, notes = read_state(form)
+    state = _acted(state, form)
+    if (state.text or state.concepts) and not (form.get("was") or form.get("had")):
+        state = state.changed(rounds=_picks_alone(state.rounds), trial=Round(marks=state.trial.marks))
+    state, more = read_state(QueryDict(state.query_string.removeprefix("?")))
+    return state, notes + more
 
 
-def _acted(form: QueryDict) -> State:
-    state, previous = parse_state(form).changed(), form.get("was", "")
-    verb, _, target = form.get("do", "").partition(":")
-    if verb == "slide":  # words still being typed are not part of the search
-        state = state.changed(text=previous)
+def committed(state: State, seen: Iterable[int] = ()) -> State:
+    """With the fresh picks as a round, in which the others that were `seen` are passed over."""
+    turn = Round(list(dict.fromkeys([*state.trial.shown, *seen])), state.fresh)
+    if not (turn.shown or turn.marks):
+        return state
+    return state.changed(rounds=(*state.rounds, turn), trial=Round(), ticks={}, undone=(), earlier=())
+
+
+def _acted(state: State, form: QueryDict) -> State:
+    previous, (verb, _, target) = form.get("was", ""), form.get("do", "").partition(":")
+    if verb == "open":
+        return state.model_copy(update={"text": previous})
+    # Words still being typed are not part of the search that the slider acts on.
+    state = state.changed(text=previous if verb == "slide" else state.text)
     if state.text != previous and _is_another_search(" ".join([previous, *state.concepts]), state.text):
-        rounds = _committed(state, form).rounds
-        return state.changed(
-            rounds=(),
-            ticks={},
-            earlier=rounds if any(turn.marks for turn in rounds) else state.earlier,
-        )
+        state = committed(state).changed(earlier=state.earlier)
+        return state.changed(rounds=(), earlier=_picks_alone(state.rounds) or state.earlier)
     match verb:
-        case "rank" | "search" | "slide":
-            return _committed(state, form, even_unmarked=verb == "rank" and state.text == previous)
-        case "undo":
-            last = state.rounds[-1].marks if state.rounds else {}
-            return state.changed(rounds=state.rounds[:-1], ticks=dict(last))
+        case "rank" | "search":
+            return committed(state, _seen(state, form) if state.ticks else ())
+        case "pass":
+            return committed(state, _seen(state, form))
+        case "slide":
+            return _tried(state, form)
+        case "undo" if state.rounds:
+            last = state.rounds[-1].marks
+            return state.changed(
+                rounds=state.rounds[:-1],
+                trial=Round(),
+                ticks={**last, **state.fresh},
+                undone=(*state.undone, *(pk for pk in last if pk not in state.fresh)),
+            )
         case "restore":
-            return state.changed(rounds=(*state.earlier, *state.rounds), earlier=())
+            return state.changed(rounds=(*_picks_alone(state.earlier), *state.rounds), earlier=())
         case "unpick":
-            return state.changed(rounds=_without(state.rounds, target))
+            return state.changed(
+                rounds=_without(state.rounds, target),
+                trial=next(iter(_without([state.trial], target)), Round()),
+                ticks={pk: mark for pk, mark in state.ticks.items() if str(pk) != target},
+            )
         case "unexample":
             return state.changed(examples=tuple(each for each in state.examples if str(each) != target))
         case "concept":
@@ -62,20 +88,30 @@ def _is_another_search(previous: str, text: str) -> bool:
     return bool(before and after) and not before & after
 
 
-def _committed(state: State, form: QueryDict, *, even_unmarked: bool = False) -> State:
-    """The ticks become a round, shown as far as the searcher scrolled, or else as far as they marked."""
-    try:
-        listed = parse_round(".".join(form.getlist("listed"))).shown
-        reach = int(form.get("reach") or (0 if state.ticks else len(listed)))
-    except ValueError as error:
-        raise UserError("The form is not as the page wrote it. Reload the page.") from error
-    reach = max([reach, *(place for place, pk in enumerate(listed, 1) if pk in state.ticks)])
-    if not state.ticks and not (even_unmarked and reach):
+def _seen(state: State, form: QueryDict) -> list[int]:
+    """The results as far as the searcher scrolled, or else as far as they picked."""
+    listed = list(parse_round(".".join(form.getlist("listed"))).shown)
+    told = form.get("reach", "")
+    reach = int(told) if re.fullmatch("[0-9]{1,9}", told) else 0 if state.ticks else len(listed)
+    return listed[: max([reach, *(place for place, pk in enumerate(listed, 1) if pk in state.ticks)])]
+
+
+def _tried(state: State, form: QueryDict) -> State:
+    """Fresh picks go on trial, unless Undo handed them back."""
+    if not (picks := {pk: mark for pk, mark in state.ticks.items() if pk not in state.undone}):
         return state
-    return state.changed(rounds=(*state.rounds, Round(listed[:reach], state.ticks)), ticks={}, earlier=())
+    return state.changed(
+        trial=Round([*state.trial.shown, *_seen(state, form)], {**state.trial.marks, **picks}),
+        ticks={pk: mark for pk, mark in state.ticks.items() if pk not in picks},
+    )
 
 
-def _without(rounds: tuple[Round, ...], target: str) -> tuple[Round, ...]:
+def _picks_alone(rounds: Iterable[Round]) -> tuple[Round, ...]:
+    """What was passed over without these words may be just what they ask for."""
+    return tuple(Round(marks=turn.marks) for turn in rounds if turn.marks)
+
+
+def _without(rounds: Iterable[Round], target: str) -> tuple[Round, ...]:
     """A removed pick is forgotten altogether, and so is a round that it leaves without marks."""
     kept = []
     for turn in rounds:

@@ -101,7 +101,7 @@ def example_file(collection: Collection, source: str) -> Path:
     elif image := collection.images.readable().filter(pk=int(source)).first():
         with suppress(imaging.UnreadableImageError):
             return rendition("preview", image)
-    raise UserError("An example picture is no longer there. Remove it, or upload it again.")
+    raise UserError("An example picture is no longer there. Add it again to use it.")
 
 
 def stored_example(

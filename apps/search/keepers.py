@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -45,7 +44,7 @@ class Copy:
 def described_copies(collection: Collection, groups: Sequence[Sequence[Image]]) -> list[list[Copy]]:
     entries = Entry.objects.filter(image__in=[image for group in groups for image in group])
     stars = dict(entries.filter(shortlist__trashed=None).values_list("image").annotate(Count("pk")))
-    states = filter(None, map(_state_of, collection.saved_searches.all()))
+    states = map(_state_of, collection.saved_searches.all())
     searches, taught = Counter(pk for state in states for pk in _named_in(state)), collection.taught.all()
     return [
         [
@@ -115,20 +114,20 @@ def _take_searches(collection: Collection, keeper: int, copies: set[int]) -> Non
 
     sources = set(map(str, copies))
     for search in SavedSearch.with_trashed.filter(collection=collection):
-        if state := _state_of(search):
-            examples = (
-                replace(each, source=str(keeper)) if each.source in sources else each
-                for each in state.examples
-            )
-            changed = state.changed(
-                rounds=redirected(state.rounds),
-                earlier=redirected(state.earlier),
-                ticks=keyed(state.ticks),
-                examples=tuple(examples),
-                pages=state.pages,
-            )
-            if changed.query_string != state.query_string:
-                SavedSearch.with_trashed.filter(pk=search.pk).update(query_string=changed.query_string)
+        state = _state_of(search)
+        examples = (
+            replace(each, source=str(keeper)) if each.source in sources else each for each in state.examples
+        )
+        changed = state.changed(
+            rounds=redirected(state.rounds),
+            trial=redirected([state.trial])[0],
+            earlier=redirected(state.earlier),
+            ticks=keyed(state.ticks),
+            examples=tuple(examples),
+            pages=state.pages,
+        )
+        if changed.query_string != state.query_string:
+            SavedSearch.with_trashed.filter(pk=search.pk).update(query_string=changed.query_string)
 
 
 def _take_lessons(collection: Collection, keeper: int, copies: set[int]) -> None:
@@ -139,12 +138,10 @@ def _take_lessons(collection: Collection, keeper: int, copies: set[int]) -> None
                 concept.save(update_fields=["positives", "negatives"])
 
 
-def _state_of(search: SavedSearch) -> State | None:
-    with suppress(UserError):
-        return parse_state(QueryDict(search.query_string.removeprefix("?")))
-    return None
+def _state_of(search: SavedSearch) -> State:
+    return parse_state(QueryDict(search.query_string.removeprefix("?")))
 
 
 def _named_in(state: State) -> set[int]:
     examples = (int(each.source) for each in state.examples if each.source.isdecimal())
-    return {*state.marks, *state.ticks, *examples}
+    return {*state.marks, *state.fresh, *examples}

@@ -11,9 +11,11 @@ from apps.indexing.labellers import NEEDS_LABELS
 from apps.library.location import sees_location, shown_field_names
 from apps.library.models import Collection, Image
 from apps.search.examples import stored_example
-from apps.search.finding import Hit, Results, Search, find, images_in_order
+from apps.search.fallback import Outcome, best_effort
+from apps.search.finding import Hit, Results, Search, find, images_in_order, lacking_for
 from apps.search.models import Entry, Shortlist
-from apps.search.shortlists import current_shortlist
+from apps.search.shortlists import current_shortlist, starred_among
+from apps.search.slider_note import SliderNote, slider_note
 from apps.search.state import State
 from apps.search.values import MAX_LIMIT
 from lookalike import colour
@@ -23,15 +25,15 @@ from lookalike.ranking.query import Goal, Mark, Method
 PAGE_SIZES = (15, 30, 60, 120, 240)
 SUGGESTIONS = 14
 METHOD_TITLES = {
-    Method.ADAPTIVE: "Learn from my marks",
-    Method.CLASSIC: "Concepts and colours (classic)",
-    Method.QBSE: "Same kind of picture (QBSE)",
-    Method.RIS: "Same kind, using captions (RIS)",
+    Method.ADAPTIVE: "Learn from my picks",
+    Method.CLASSIC: "By concepts and colours only",
+    Method.QBSE: "Same kind of picture",
+    Method.RIS: "Same kind, helped by captions",
 }
 GOAL_TITLES = {
-    Goal.AUTO: "Tell from my marks",
-    Goal.ONE: "Finding one picture",
-    Goal.MANY: "Collecting many of a kind",
+    Goal.AUTO: "Decide for me",
+    Goal.ONE: "One particular picture",
+    Goal.MANY: "Many of a kind",
 }
 FILTER_TITLES = {
     "orientation": "{}",
@@ -64,6 +66,17 @@ class Tile:
     closest: str  # the thumbnail of the pick or example that it is most like
 
 
+@dataclass(frozen=True)
+class Pick:
+    """A picture in the dock."""
+
+    image: Image
+    mark: Mark
+    fresh: bool  # not yet part of a round
+    ticked: bool  # nor ranked by, so the dock holds it for the form
+    starred: bool
+
+
 def search_of(
     collection: Collection, generation: Generation, state: State, user: User | AnonymousUser
 ) -> Search:
@@ -73,6 +86,8 @@ def search_of(
         filters = filters.model_copy(update={"not_in_shortlist": own and own.pk})
     # The classic loop only re-ranks, so it goes on showing what was passed over.
     rounds = [turn if state.method == Method.ADAPTIVE else replace(turn, shown=()) for turn in state.rounds]
+    if state.trial.marks:
+        rounds.append(replace(state.trial, shown=()))
     return Search(
         text=state.text,
         concepts=state.concepts,
@@ -96,31 +111,39 @@ def search_of(
 class SearchPage:
     collection: Collection
     generation: Generation
-    state: State
+    asked: State
     user: User | AnonymousUser
     shortlist: Shortlist | None
     last_page_only: bool = False
 
     orientations, tones = ("landscape", "portrait", "square"), ("colour", "monochrome")
-    methods, marks, paints, colour_names = METHOD_TITLES, list(Mark), list(colour.PAINTS), colour.NAMES
+    marks, paints, colour_names = list(Mark), list(colour.PAINTS), colour.NAMES
     goals, needs_labels = GOAL_TITLES, NEEDS_LABELS
 
     @cached_property
+    def outcome(self) -> Outcome:
+        def rank(state: State) -> Results:
+            search = search_of(self.collection, self.generation, state, self.user)
+            window = replace(search, offset=self.skipped, limit=self.reached - self.skipped)
+            return find(self.collection, self.generation, window)
+
+        return best_effort(self.asked, rank, in_detail=self.user.is_staff)
+
+    @property
+    def state(self) -> State:
+        return self.outcome.state
+
+    @property
     def results(self) -> Results:
-        search = search_of(self.collection, self.generation, self.state, self.user)
-        return find(
-            self.collection,
-            self.generation,
-            replace(search, offset=self.skipped, limit=self.reached - self.skipped),
-        )
+        return self.outcome.results
 
     @property
     def reached(self) -> int:
-        return self.state.page_size * min(self.state.pages, len(self.generation) // self.state.page_size + 1)
+        return self.asked.page_size * min(self.asked.pages, len(self.generation) // self.asked.page_size + 1)
 
     @property
     def skipped(self) -> int:
-        size = self.state.page_size
+        size = self.asked.page_size
         return max(0, self.reached - size * (1 if self.last_page_only else MAX_LIMIT // size))
 
     @property
@@ -130,7 +153,7 @@ class SearchPage:
         if filters.not_in_shortlist and filters.until_entry is None:
             last = Entry.objects.order_by("pk").values_list("pk", flat=True).last()
             filters = filters.model_copy(update={"until_entry": last or 0})
-        return self.state.changed(pages=self.state.pages + 1, ticks={}, filters=filters)
+        return self.state.changed(pages=self.state.pages + 1, filters=filters)
 
     @property
     def preceding(self) -> State:
@@ -139,13 +162,13 @@ class SearchPage:
     @cached_property
     def tiles(self) -> list[Tile]:
         hits = self.results.hits
-        listed = self.shortlist.entries.all() if self.shortlist else Entry.objects.none()
-        starred = set(listed.filter(image__in=[hit.image for hit in hits]).values_list("image", flat=True))
+        starred = starred_among(self.shortlist, [hit.image.pk for hit in hits])
+        ticks = {} if self.last_page_only else self.state.ticks  # the page that it joins knows better
         reasons = self.results.reasons if self.state.why else [None] * len(hits)
         return [
             Tile(
                 hit,
-                self.state.ticks.get(hit.image.pk),
+                ticks.get(hit.image.pk),
                 hit.image.pk in starred,
                 place == self.weak_from,
                 reason,
@@ -157,19 +180,26 @@ class SearchPage:
     def _closest(self, reason: Reason | None) -> str:
         if reason and reason.example is not None:
             return reverse("example", args=[self.collection.name, self.state.examples[reason.example]])
-        return next(
-            (image.thumbnail_url for image, _ in self.picks if reason and image.pk == reason.pick), ""
-        )
+        images = (pick.image for pick in self.picks)
+        return next((image.thumbnail_url for image in images if reason and image.pk == reason.pick), "")
 
     @cached_property
     def weak_from(self) -> int | None:
         """Where the strong matches end. Only words alone rank by their strength."""
         state = self.state
-        return (
-            None
-            if state.marks or state.examples or state.has_colours or self.results.query.excluded
-            else self.results.strong_total
-        )
+        if state.marks or state.trial.marks or state.examples or state.has_colours:
+            return None
+        return None if self.results.query.excluded else self.results.strong_total
+
+    @property
+    def slider_note(self) -> SliderNote | None:
+        return slider_note(self.results.query, undone=bool(self.state.undone))
+
+    @property
+    def methods(self) -> dict[Method, str]:
+        return {
+            each: title for each, title in METHOD_TITLES.items() if not lacking_for(each, self.generation)
+        }
 
     @property
     def page_sizes(self) -> list[int]:
@@ -193,7 +223,8 @@ class SearchPage:
 
     @property
     def palette(self) -> list[tuple[str, int | None]]:
-        return [(name, self.state.palette.get(name)) for name in self.paints]
+        chosen = self.state.palette
+        return [(name, chosen.get(name)) for name in dict.fromkeys([*self.paints, *chosen])]
 
     @cached_property
     def field_names(self) -> list[str]:
@@ -212,14 +243,13 @@ class SearchPage:
         return titles + [(f"{name}: {text}", f"unfield:{name}") for name, text in self.field_filters]
 
     @cached_property
-    def picks(self) -> list[tuple[Image, Mark]]:
-        marks = self.state.marks
-        return [(image, marks[image.pk]) for image in images_in_order(self.collection, list(marks))]
-
-    def ticks_elsewhere(self, shown: set[int]) -> list[tuple[Image, Mark]]:
-        """Ticked pictures that are no longer among the tiles."""
-        ticks = self.state.ticks
+    def picks(self) -> list[Pick]:
+        """All but the ticks that are on this page's tiles."""
+        state, tiles = self.state, {hit.image.pk for hit in self.results.hits}
+        ticks = {pk: mark for pk, mark in state.ticks.items() if pk not in tiles}
+        marks = {**state.marks, **state.trial.marks, **ticks}
+        starred, fresh = starred_among(self.shortlist, list(marks)), {*state.trial.marks, *ticks}
         return [
-            (image, ticks[image.pk])
-            for image in images_in_order(self.collection, [pk for pk in ticks if pk not in shown])
+            Pick(image, marks[image.pk], image.pk in fresh, image.pk in ticks, image.pk in starred)
+            for image in images_in_order(self.collection, list(marks))
         ]

@@ -54,6 +54,11 @@ def check_filter(collection: Collection, user: User | AnonymousUser, filters: Fi
         raise UserError("The filter “not yet shortlisted” names a shortlist that is not yours. Remove it.")
 
 
+def starred_among(shortlist: Shortlist | None, ids: Sequence[int]) -> set[int]:
+    entries = shortlist.entries.all() if shortlist else Entry.objects.none()
+    return set(entries.filter(image__in=ids).values_list("image", flat=True))
+
+
 def add_images(shortlist: Shortlist, ids: Sequence[int]) -> None:
     for batch in batches(ids):
         own = set(shortlist.collection.images.readable().filter(pk__in=batch).values_list("pk", flat=True))

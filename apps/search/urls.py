@@ -7,6 +7,7 @@ of_a_collection = [
     path("examples/<slug:key>", pictures.example, name="example"),
     path("examples/<slug:key>/crop", pictures.crop, name="crop"),
     path("images/<int:pk>/", pictures.image, name="image"),
+    path("images/<int:pk>/more", pictures.more_like, name="more_like"),
     path("images/<int:pk>/colour-names", pictures.name_map, name="name_map"),
     path("browse/", browsing.browse, name="browse"),
     path("duplicates/", duplicates.duplicates, name="duplicates"),

@@ -21,11 +21,31 @@ function shadeOutsideBox() {
   document.querySelector(".cropper path").setAttribute("d", `M0 0H100V100H0zM${left} ${top}H${right}V${bottom}H${left}z`);
 }
 
+const swatchOf = (field) => field.parentElement.querySelector("rect");
+const brushes = () => [...document.querySelectorAll("[name=brush]")];
+const ownBrush = () => document.querySelector("[name=brush][value^='#']");
+
+function paint(cell, colour) {
+  if (![...cell.options].some((option) => option.value === colour)) cell.add(new Option(colour));
+  cell.value = colour;
+  const brush = brushes().find((each) => each.value === colour);
+  swatchOf(cell).setAttribute("fill", (brush ? swatchOf(brush)?.getAttribute("fill") : colour) ?? "none");
+}
+
+document.addEventListener("input", ({ target }) => {
+  if (target.name === "cell") paint(target, target.value === "own" ? ownBrush().value : target.value);
+  if (target.name === "own-paint") document.querySelector("[name=paint][value=own]").checked = true;
+  if (target.name === "own-cell") {
+    Object.assign(ownBrush(), { value: target.value, checked: true });
+    swatchOf(ownBrush()).setAttribute("fill", target.value);
+  }
+});
+
 document.addEventListener("pointerdown", (event) => {
   const canvas = event.target.closest(".canvas");
   if (canvas) {
     const brush = document.querySelector("[name=brush]:checked").value;
-    follow(canvas, event, (x, y) => (canvas.children[3 * Math.floor(3 * y) + Math.floor(3 * x)].value = brush));
+    follow(canvas, event, (x, y) => paint(canvas.querySelectorAll("select")[3 * Math.floor(3 * y) + Math.floor(3 * x)], brush));
   }
   const cropper = event.target.closest(".cropper");
   let start;

@@ -1,6 +1,6 @@
 // The whole loop by keyboard. The keys are listed under "View".
 
-import { star, tiles } from "./marks.js";
+import { star, tileOf, tiles } from "./marks.js";
 import { step, view, viewed } from "./viewer.js";
 
 // P, X and E do what they do in Lightroom.
@@ -43,8 +43,9 @@ function press(event) {
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   if (target.id === "q" && key === "ArrowDown" && byId("suggestions").hidden) return focus(tiles()[0]);
   if (target.matches("select, textarea, input:not([type=checkbox], [type=range])") || target.closest(".popup")) return false;
+  if (event.repeat && !/^(Arrow|\[|\])/.test(key)) return false;
   const tile = viewed() ?? target.closest(".tile");
-  if (tile && key in MARK_KEYS) return tile.querySelector(`[name=${MARK_KEYS[key]}]`).click();
+  if (tile && key in MARK_KEYS) return tileOf(tile.dataset.id)?.querySelector(`[name=${MARK_KEYS[key]}]`).click();
   if (tile && key === "s") return star(tile, shiftKey);
   if (tile && move(tile, key)) return true;
   if (viewed()) return OPEN_KEYS.includes(key) && byId("viewer").close();

@@ -1,7 +1,22 @@
-// The search page between rounds: the slider's figure, popups, and where the keyboard's focus goes.
+// The search page between rounds: the slider, popups, and where the keyboard's focus goes.
+
+import { askAgain } from "./requests.js";
 
 document.addEventListener("input", ({ target }) => {
-  if (target.id === "lambda") document.querySelector(".slider output").value = target.valueAsNumber.toFixed(2);
+  if (target.id !== "lambda") return;
+  document.querySelector(".slider output").value = target.valueAsNumber.toFixed(2);
+  if (!askAgain()) htmx.trigger(target, "lookalike:slide");
+});
+
+// With nothing new to rank by, Re-rank keeps the place and says what it needs.
+document.addEventListener("click", (event) => {
+  if (event.target.id !== "rerank" || document.querySelector("#tray .fresh")) return;
+  const { value, defaultValue } = document.getElementById("q");
+  if (value !== defaultValue) return;
+  event.preventDefault();
+  document.querySelector(".toast.done")?.remove();
+  const advice = { className: "note toast done", role: "status", textContent: "Pick a picture first, or choose “None of these” below the results." };
+  document.getElementById("main").append(Object.assign(document.createElement("p"), advice));
 });
 
 // When what had the focus is replaced, the keyboard carries on from the first new picture.

@@ -1,36 +1,69 @@
-// Marks and stars on results. Fresh marks show in the tray and in the address at once, before they are ranked by.
+// Picks and stars on results. Fresh picks show in the tray and in the address at once, before they are ranked by.
 
-export const MARKS = ["like", "content", "colour", "unlike"];
+import { askAgain, isOutOfDate, isTravelling } from "./requests.js";
+
+const MARKS = ["like", "content", "colour", "unlike"];
+const GLANCE_MS = 400; // new results have not been seen any sooner
 export const tiles = () => [...document.querySelectorAll(".results .tile")];
+export const tileOf = (id) => document.getElementById(`i${id}`);
 const ticks = (within) => [...within.querySelectorAll(":checked")].filter((box) => MARKS.includes(box.name));
+const undone = () => [...document.querySelectorAll("[name=undone]")];
 let lastStarred = null;
+let glance = null;
 
 function showTicks() {
   const tray = document.getElementById("tray");
   if (!tray) return;
-  tray.querySelectorAll(".fresh").forEach((pick) => pick.remove());
-  for (const box of ticks(document.getElementById("main"))) {
-    const pick = document.getElementById("ticked").content.firstElementChild.cloneNode(true);
-    pick.classList.add(`as-${box.name}`);
-    pick.querySelector("img").src = box.closest(".tile").querySelector("img").src;
-    pick.addEventListener("click", () => box.click());
-    tray.append(pick);
+  tray.querySelectorAll(".mirrored").forEach((pick) => pick.remove());
+  for (const held of ticks(tray).filter((box) => tileOf(box.value))) {
+    // "Show more" has brought its tile.
+    tileOf(held.value).querySelector(`[name=${held.name}]`).checked = true;
+    held.closest(".pick").remove();
   }
+  const fresh = ticks(document.getElementById("main"));
+  tray.querySelectorAll("[data-id]").forEach((pick) => (pick.hidden = fresh.some((box) => box.value === pick.dataset.id)));
+  tray.append(...fresh.map(mirror));
   tray.scrollLeft = tray.scrollWidth;
+  const isWaiting = (box) => undone().some(({ value }) => value === box.value);
+  tray.classList.toggle("ready", !ticks(document).every(isWaiting));
+  writeAddress();
+}
 
+/** A tile's pick, for the tray. */
+function mirror(box) {
+  const pick = document.getElementById("ticked").content.firstElementChild.cloneNode(true);
+  const { href, ariaLabel } = tileOf(box.value).querySelector(".open");
+  pick.classList.add(`as-${box.name}`);
+  pick.dataset.id = box.value;
+  Object.assign(pick.querySelector("a"), { href, ariaLabel, title: ariaLabel });
+  pick.querySelector("img").src = tileOf(box.value).querySelector("img").src;
+  pick.querySelector("button").addEventListener("click", () => {
+    box.click();
+    box.closest(".tile").querySelector("input").focus({ preventScroll: true });
+  });
+  return pick;
+}
+
+function writeAddress() {
+  if (isTravelling()) return;
   const address = new URL(location);
-  MARKS.forEach((mark) => address.searchParams.has(mark) && address.searchParams.delete(mark));
-  ticks(document).forEach((box) => address.searchParams.append(box.name, box.value));
+  [...MARKS, "undone"].forEach((name) => address.searchParams.has(name) && address.searchParams.delete(name));
+  [...undone(), ...ticks(document)].forEach((field) => address.searchParams.append(field.name, field.value));
   const shortlist = document.querySelector("#starring [name=shortlist]")?.value;
   if (shortlist) address.searchParams.set("shortlist", shortlist);
   history.replaceState(history.state, "", address);
-  document.querySelectorAll("[data-carries-search]").forEach((link) => (link.search = address.search));
+  carrySearch();
+}
+
+/** Every link that leads on from the search takes it as it is now. */
+export function carrySearch() {
+  document.querySelectorAll("[data-carries-search]").forEach((link) => (link.search = location.search));
 }
 
 // A picture counts as shown, and so as passed over, only once most of it has been clear of the dock.
 function noteReach() {
   const reach = document.querySelector("[name=reach]");
-  if (!reach) return;
+  if (!reach || glance || isOutOfDate()) return;
   const fold = document.querySelector(".dock").getBoundingClientRect().top;
   const all = tiles();
   let count = Number(reach.value);
@@ -39,15 +72,22 @@ function noteReach() {
 }
 
 function refresh() {
+  const reach = document.querySelector("[name=reach]");
+  if (!reach) return;
   showTicks();
-  noteReach();
+  reach.value ||= 0;
+  clearTimeout(glance);
+  glance = setTimeout(() => {
+    glance = null;
+    noteReach();
+  }, GLANCE_MS);
 }
 
-/** Stars or unstars a tile. With `range`, so are all tiles back to the one starred before, but for rejected ones. */
+/** Stars or unstars a tile, or a pick in the tray. With `range`, so are all tiles back to the one starred before, but for rejected ones. */
 export async function star(tile, range) {
   const button = tile.querySelector(".star");
   if (!button) return;
-  const all = tiles();
+  const all = tile.matches(".tile") ? tiles() : [tile];
   const ends = [all.indexOf(tile), all.indexOf(range && all.includes(lastStarred) ? lastStarred : tile)];
   const adding = button.ariaPressed !== "true";
   const chosen = all
@@ -62,10 +102,10 @@ export async function star(tile, range) {
   if (saved) {
     const { shortlist } = await response.json(); // which the first star makes
     document.querySelectorAll("input[name=shortlist]").forEach((input) => (input.value = shortlist));
-    showTicks();
-    chosen.forEach((each) => (each.ariaPressed = adding));
+    writeAddress();
+    chosen.forEach(({ value }) => document.querySelectorAll(`.star[value="${value}"]`).forEach((each) => (each.ariaPressed = adding)));
   }
-  tile.dispatchEvent(new CustomEvent("lookalike:trouble", { bubbles: true, detail: saved ? "" : "The shortlist was not changed. Reload the page." }));
+  document.dispatchEvent(new CustomEvent("lookalike:trouble", { detail: saved ? "" : "The shortlist was not changed. Reload the page." }));
 }
 
 addEventListener("pageshow", refresh);
@@ -76,8 +116,12 @@ document.addEventListener("htmx:afterSettle", ({ target }) => target.id === "sta
 document.addEventListener("change", ({ target }) => {
   if (!MARKS.includes(target.name)) return;
   const tile = target.closest(".tile");
-  if (tile) ticks(tile).forEach((box) => (box.checked = box === target));
+  if (!tile || !document.getElementById("tray")) return;
+  ticks(tile).forEach((box) => (box.checked = box === target));
+  undone().find(({ value }) => value === target.value)?.remove();
+  tiles().forEach((each) => each.classList.toggle("latest", each === tile));
   showTicks();
+  askAgain();
 });
 
 document.addEventListener("click", (event) => {

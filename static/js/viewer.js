@@ -1,10 +1,14 @@
-// A result at full size, over the results, which stay as they were. Its address is the search's, with #view-ID.
+// A result or a pick at full size, over the results, which stay as they were. Its address is the search's, with #view-ID.
 
-import { star, tiles } from "./marks.js";
+import { carrySearch, star, tileOf, tiles } from "./marks.js";
+import { isOutOfDate } from "./requests.js";
 
 const SWIPE_PIXELS = 50;
 const dialog = () => document.getElementById("viewer");
-let current = null;
+const picks = () => [...document.querySelectorAll("#tray [data-id]:not([hidden], .mirrored)")];
+const pictureOf = (id) => tileOf(id) ?? picks().find((pick) => pick.dataset.id === id);
+const inAddress = () => location.hash.startsWith("#view-") && pictureOf(location.hash.slice(6));
+let current = null; // a tile, or a pick in the tray that has none
 let latestAddress = "";
 
 export const viewed = () => (dialog()?.open ? current : null);
@@ -12,38 +16,43 @@ export const viewed = () => (dialog()?.open ? current : null);
 function showMarks() {
   for (const button of viewed() ? dialog().querySelectorAll("[data-mark]") : []) {
     const { mark } = button.dataset;
-    button.ariaPressed = mark === "star" ? current.querySelector(".star").ariaPressed : current.querySelector(`[name=${mark}]`).checked;
+    button.hidden = mark !== "star" && !current.matches(".tile");
+    button.ariaPressed = mark === "star" ? current.querySelector(".star").ariaPressed : Boolean(current.querySelector(`[name=${mark}]:checked`));
   }
 }
 
-export async function view(tile) {
-  current = tile;
+export async function view(picture) {
+  if (isOutOfDate()) return; // the answer under way would take the picture away
+  current = picture;
   noteAddress();
   const isNewPlace = !dialog().open && !location.hash.startsWith("#view-");
   if (!dialog().open) dialog().showModal();
   showMarks();
-  if (isNewPlace) history.pushState({ viewer: true }, "", `#view-${tile.dataset.id}`);
-  else history.replaceState(history.state, "", `#view-${tile.dataset.id}`);
-  const address = (document.getElementById("own-page").href = tile.querySelector(".open").pathname + location.search);
-  const html = await fetch(address).then((response) => response.text(), () => "");
-  if (current !== tile) return;
+  if (isNewPlace) history.pushState({ viewer: true }, "", `#view-${picture.dataset.id}`);
+  else history.replaceState(history.state, "", `#view-${picture.dataset.id}`);
+  const { pathname } = picture.querySelector(".open");
+  document.getElementById("original").href = `${pathname}original`;
+  document.getElementById("own-page").href = pathname + location.search;
+  const html = await fetch(pathname).then((response) => response.text(), () => "");
+  if (current !== picture) return;
   const parts = new DOMParser().parseFromString(html, "text/html").querySelectorAll("#large, #facts");
   dialog().querySelector(".portrait").replaceChildren(...(parts.length ? parts : ["This picture cannot be shown."]));
+  carrySearch();
 }
 
 export function step(by) {
-  const all = tiles();
+  const all = current.matches(".tile") ? tiles() : picks();
   const at = all.indexOf(current) + by;
   if (all[at]) view(all[at]);
-  if (at >= all.length - 2) document.querySelector("#more a")?.click();
+  if (current.matches(".tile") && at >= all.length - 2) document.querySelector("#more a")?.click();
 }
 
 document.addEventListener("click", (event) => {
   const { target } = event;
-  const opener = target.closest(".results .open");
+  const opener = target.closest(":is(.results, #tray) .open");
   if (opener && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
-    view(opener.closest(".tile"));
+    view(pictureOf(opener.closest("[data-id]").dataset.id));
   }
   const { step: by, mark } = target.closest("#viewer button")?.dataset ?? {};
   if (by) step(Number(by));
@@ -68,8 +77,21 @@ document.addEventListener("lookalike:trouble", showMarks);
 // Back closes the viewer, and closing it goes back. Either way, marks made meanwhile stay in the address.
 function leave() {
   history.replaceState(history.state, "", latestAddress);
-  current.querySelector("input").focus({ preventScroll: true });
+  const picture = current;
   current = null;
+  picture.querySelector("input:not([hidden]), a").focus({ preventScroll: true });
+  setTimeout(() => reveal(picture)); // after the browser has gone back to its old place
+}
+
+function reveal(picture) {
+  const { top, bottom } = picture.getBoundingClientRect();
+  const [bar, dock] = [".bar", ".dock"].map((name) => document.querySelector(name).getBoundingClientRect());
+  if (picture.matches(".tile") && (top < Math.max(bar.bottom, 0) || bottom > dock.top)) picture.scrollIntoView({ block: "center" });
+}
+
+function goForward() {
+  history.replaceState(history.state, "", latestAddress + location.hash);
+  view(inAddress());
 }
 
 function noteAddress() {
@@ -79,21 +101,20 @@ function noteAddress() {
 addEventListener(
   "popstate",
   (event) => {
-    if (!current) return;
+    if (!current) return void (inAddress() && goForward());
     event.stopImmediatePropagation(); // or htmx would fetch the page again
-    leave();
     dialog().close();
+    leave();
   },
   { capture: true },
 );
 document.addEventListener("close", () => current && (history.state?.viewer ? history.back() : leave()), { capture: true });
 document.addEventListener("change", noteAddress);
+document.addEventListener("lookalike:trouble", noteAddress);
+document.addEventListener("htmx:afterSettle", noteAddress);
 document.addEventListener("htmx:replacedInHistory", () => {
   noteAddress();
   if (viewed()) history.replaceState({ viewer: true }, "", `#view-${current.dataset.id}`);
 });
 
-addEventListener("pageshow", () => {
-  const tile = location.hash.startsWith("#view-") && document.getElementById(`i${location.hash.slice(6)}`);
-  if (tile) view(tile);
-});
+addEventListener("pageshow", () => inAddress() && view(inAddress()));

@@ -15,6 +15,16 @@ def lookalike(tmp_path, tiny_model, model_cache):
     return Installation(tmp_path / "data", environment)
 
 
+@pytest.fixture(scope="session")
+def site(tmp_path_factory, drawn_scenes, tiny_model, model_cache):
+    """A server with the public collection "s", shared by the tests that only search."""
+    environment = {"LOOKALIKE_MODEL": str(tiny_model), "LOOKALIKE_CACHE": str(model_cache)}
+    lookalike = Installation(tmp_path_factory.mktemp("data"), environment)
+    lookalike.run("add", drawn_scenes, "--name", "s", "--metadata", drawn_scenes / "metadata.csv", "--public")
+    with lookalike.serve() as site:
+        yield site
+
+
 @pytest.fixture(scope="module")
 def browser():
     names = [os.environ.get("LOOKALIKE_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]

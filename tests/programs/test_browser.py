@@ -1,38 +1,11 @@
 import base64
 import re
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from apps.search.state import parse_round
-from benchmarks.installation import Installation
-
-
-def shown(page):
-    return page.locator(".tile [name=like]").evaluate_all("boxes => boxes.map(box => Number(box.value))")
-
-
-def settled(page, address):
-    expect(page).to_have_url(re.compile(address))
-    expect(page.locator(".htmx-request, .htmx-settling")).to_have_count(0)
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory, drawn_scenes, tiny_model, model_cache):
-    environment = {"LOOKALIKE_MODEL": str(tiny_model), "LOOKALIKE_CACHE": str(model_cache)}
-    lookalike = Installation(tmp_path_factory.mktemp("data"), environment)
-    lookalike.run("add", drawn_scenes, "--name", "s", "--metadata", drawn_scenes / "metadata.csv", "--public")
-    with lookalike.serve() as site:
-        yield site
-
-
-def ranked(site, page=None, **body):
-    """What the API answers, to the rounds in the page's address and `body`."""
-    texts = parse_qs(urlsplit(page.url).query).get("round", []) if page else []
-    rounds = [{"shown": turn.shown, "marks": turn.marks} for turn in map(parse_round, texts)]
-    return [result["id"] for result in site.search("s", {"rounds": rounds, **body})["results"]]
+from tests.programs.search_page import ranked, settled, shown
 
 
 def test_a_newcomer_signs_in_and_tries_the_sample(lookalike, page):
@@ -89,12 +62,11 @@ def test_the_whole_loop_without_a_reload(site, page):
 
     page.check(f"#i{shown(page)[0]} [name=like]")
     page.get_by_role("button", name="Re-rank").click()
-    expect(page.get_by_text("Round 3")).to_be_visible()
     settled(page, "round=.*round=")
     page.get_by_role("button", name="Undo").click()
-    settled(page, f"sailboat&round={first}l.{second}l[.0-9]*&lambda=1&like=[0-9]+$")
-    page.locator("#tray .fresh").click()
-    page.locator("#tray .pick").first.click()
+    settled(page, f"sailboat&round={first}l.{second}l[.0-9]*&lambda=1&undone=[0-9]+&like=[0-9]+$")
+    page.locator("#tray .fresh .remove").click()
+    page.locator("#tray .remove").first.click()
     settled(page, f"round={second}l")
     assert shown(page) == ranked(site, page, text="sailboat", **{"lambda": 1})
     page.go_back()
@@ -203,7 +175,7 @@ def test_a_whole_search_by_keyboard_alone(site, page):
     page.keyboard.press("Escape")
     expect(page.locator(".tile [name=like]").nth(1)).to_be_focused()
     page.keyboard.press("u")
-    expect(page.get_by_text("Round 1")).to_be_visible()
+    settled(page, "^(?!.*round=).*undone=")
 
 
 def test_lightrooms_keys_and_the_list_of_keys(site, page):

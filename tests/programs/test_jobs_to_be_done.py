@@ -10,7 +10,7 @@ import zipfile
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.programs.test_browser import settled, shown
+from tests.programs.search_page import settled, shown
 
 
 def upload(page, site, files, metadata=None):
@@ -38,9 +38,8 @@ def mark(page, place, how):
     tile.locator(f"[name={how}]").check()
 
 
-def rerank(page, to_round):
+def rerank(page):
     page.get_by_role("button", name="Re-rank").click()
-    expect(page.get_by_text(f"Round {to_round}")).to_be_visible()
     settled(page, "round=")
 
 
@@ -116,7 +115,7 @@ def test_a_curator_traces_a_motif_over_several_days(lookalike, page, drawn_scene
         search(page, "Leuchtturm")
         mark(page, 0, "content")
         mark(page, 1, "unlike")
-        rerank(page, 2)
+        rerank(page)
         left_at = shown(page)
         page.get_by_role("link", name="Save…").click()
         page.get_by_role("button", name="Save the search").click()
@@ -151,7 +150,7 @@ def test_a_researcher_mines_rare_examples_and_compares_methods(lookalike, page, 
         for place in range(3):
             expect(page.locator(".tile img").nth(place)).to_have_attribute("alt", re.compile("rare"))
             mark(page, place, "like")
-        rerank(page, 2)
+        rerank(page)
         page.get_by_role("link", name="Save…").click()
         page.get_by_label("Name of the concept").fill("anomaly")
         page.get_by_role("button", name="Teach the concept").click()

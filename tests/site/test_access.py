@@ -21,11 +21,13 @@ FOR_MEMBERS = {
     "preview",
     "original",
     "name_map",
+    "more_like",
     "example",
     "clusters",
     "cluster_sheet",
     *("crop", "browse", "duplicates", "keep", "saved", "labels_csv", "labels_json", "study"),
 }
+REDIRECTS = {"more_like"}
 OWN_THINGS = {"star", "new_shortlist", "forget"}
 
 
@@ -76,9 +78,10 @@ def test_every_url_as_a_visitor_an_outsider_and_a_member(secret, admin):
                 )
                 assert refused or not is_private, url
         if is_private:
-            assert member.get(url).status_code in ((200,) if name in FOR_MEMBERS else (403, 404, 405)), url
+            opened = member.get(url, follow=name in REDIRECTS)
+            assert opened.status_code in ((200,) if name in FOR_MEMBERS else (403, 404, 405)), url
             assert member.post(url).status_code in (403, 404, 405) or name in FOR_MEMBERS | OWN_THINGS, url
-            assert admin.get(url).status_code in (200, 405), url
+            assert admin.get(url, follow=name in REDIRECTS).status_code in (200, 405), url
     assert (Collection.objects.count(), Report.objects.count(), Run.objects.count()) == (1, 1, runs)
     assert "classified" in member.get("/").text
 

@@ -27,6 +27,10 @@ def upload(client, seed, size=(96, 64)):
     return client.post("/c/scenes/", {"picture": io.BytesIO(saved("JPEG", drawn(seed).resize(size)))}).url
 
 
+def is_there(client, address):
+    return 'alt="An example"' in client.get(address).text
+
+
 def stored(folder):
     return [file for file in folder.rglob("*.png") if "examples" in file.parts]
 
@@ -36,17 +40,17 @@ def test_a_visitors_example_is_small_is_no_original_and_expires(few, client, adm
     assert stored(few.storage) == []
     assert [Image.open(file).size for file in stored(settings.DATA_FOLDER)] == [(1024, 768)]
     users = upload(admin, 2)
-    for days, statuses in ((0.9, [200, 200]), (1.1, [400, 200]), (30.1, [400, 400])):
+    for days, there in ((0.9, [True, True]), (1.1, [False, True]), (30.1, [False, False])):
         for file in stored(settings.DATA_FOLDER):
             os.utime(file, (then := time.time() - days * 86400, then))
         do_chores()
-        assert [client.get(address).status_code for address in (visitors, users)] == statuses
+        assert [is_there(client, address) for address in (visitors, users)] == there
 
 
 def test_visitors_push_out_only_each_others_examples(few, client, admin, monkeypatch):
     monkeypatch.setattr(examples, "OF_VISITORS", replace(examples.OF_VISITORS, budget=250_000))
     addresses = [upload(admin, 0), *(upload(client, seed) for seed in (1, 2, 3))]
-    assert [client.get(address).status_code for address in addresses] == [200, 400, 200, 200]
+    assert [is_there(client, address) for address in addresses] == [True, False, True, True]
 
 
 def test_a_replaced_or_deleted_search_holds_its_examples_until_it_is_erased(few, admin, settings):
@@ -62,10 +66,7 @@ def test_a_replaced_or_deleted_search_holds_its_examples_until_it_is_erased(few,
     )
     do_chores()
     for search, left in ((old, 2), (boats, 1), (ships, 1)):
-        assert (len(stored(settings.DATA_FOLDER)), admin.get(search.get_absolute_url()).status_code) == (
-            left,
-            200,
-        )
+        assert (len(stored(settings.DATA_FOLDER)), is_there(admin, search.get_absolute_url())) == (left, True)
         search.erase()
     assert stored(settings.DATA_FOLDER) == []
 
@@ -77,4 +78,4 @@ def test_examples_of_the_first_release_leave_the_originals(few, client, settings
     shutil.copy(file, folder / f"{'0' * 32}.png")  # of a search that was deleted
     file.rename(folder.parent / file.name[-36:])
     do_chores()
-    assert (stored(few.storage), client.get(address).status_code) == ([], 200)
+    assert (stored(few.storage), is_there(client, address)) == ([], True)

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 
 import pytest
 from django.http import QueryDict
-from hypothesis import example, given, reject, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from apps.library import archives, exact_words
@@ -56,7 +56,7 @@ FIELDS = {
     "example": st.tuples(marked, st.sampled_from(["", "-0-0-1-1", "-29-57-58-100", "-9-9-9-9"])).map(
         lambda parts: f"{parts[0][:-1]}-{parts[0][-1]}{parts[1]}"
     ),
-    "paint": st.sampled_from(["red", "teal"]),
+    "paint": st.sampled_from(["red", "teal", "#FF8800", "own"]),
     "red": st.integers(0, 4),
     "cell": st.lists(st.sampled_from(["", "red", "#ff8800"]), min_size=9, max_size=9),
     "lambda": st.floats(0, 1) | st.floats(),
@@ -74,11 +74,11 @@ FIELDS = {
     "not_in_shortlist": ids,
     "field": words,
     "value": words,
-    **dict.fromkeys(["round", "earlier", "listed"], rounds),
-    **dict.fromkeys(["like", "unlike", "content", "colour", "reach"], ids),
+    **dict.fromkeys(["round", "trial", "earlier", "listed"], rounds),
+    **dict.fromkeys(["like", "unlike", "content", "colour", "undone", "reach"], ids),
 }
 VERBS = [
-    *("rank", "search", "slide", "undo", "restore", "unpick", "unexample"),
+    *("rank", "pass", "search", "slide", "undo", "restore", "unpick", "unexample"),
     *("concept", "unconcept", "uncolour", "unfilter", "unfield"),
 ]
 TARGETS = st.sampled_from(["", "1", "1-l", "boat", "folder", "fields", "allowed", "__class__"]) | words
@@ -113,13 +113,6 @@ paths = glued(
 )
 
 
-def accepted(parser, address):
-    try:
-        return parser(QueryDict(address))
-    except UserError:
-        reject()
-
-
 def reloaded(state):
     return parse_state(QueryDict(state.query_string.removeprefix("?")))
 
@@ -129,7 +122,7 @@ def reloaded(state):
 @example("lambda=0.50000001")
 @example("round=1.1l&earlier=.")
 def test_a_state_survives_its_own_address(address):
-    state = accepted(parse_state, address)
+    state = parse_state(QueryDict(address))
     assert reloaded(state) == state
 
 
@@ -139,7 +132,7 @@ def test_a_state_survives_its_own_address(address):
 @example("was=&do=unfilter:allowed")
 @example(f"was={'a' * (MAX_TEXT + 1)}&do=slide")
 def test_the_form_leads_to_a_state_that_has_an_address(form):
-    state = accepted(act, form)
+    state = act(QueryDict(form))[0]
     assert reloaded(state) == state
 
 

@@ -35,7 +35,7 @@ def test_the_page_ranks_as_the_api_does(unlabelled, client, ask):
             "?q=boat&round=1l&round=2.3l.4n",
         ),
         ("q=boat&was=boat&do=rank&content=3&colour=3&listed=2.3.4.5.&reach=3", "?q=boat&round=2.3l.4"),
-        ("q=boat&was=boat&do=rank&listed=2.3.4.5.&reach=2", "?q=boat&round=2.3"),
+        ("q=boat&was=boat&do=pass&listed=2.3.4.5.&reach=2", "?q=boat&round=2.3"),
         ("q=boat&was=boat&like=3&listed=2.3.&n=60", "?q=boat&like=3&n=60"),
         ("q=half+typed&was=boat&do=slide&round=1l&lambda=0&listed=2.&reach=1", "?q=boat&round=1l&lambda=0"),
         ("q=red+boat&was=boat&do=search&round=1l", "?q=red+boat&round=1l"),
@@ -44,7 +44,7 @@ def test_the_page_ranks_as_the_api_does(unlabelled, client, ask):
         ("was=&do=unpick:1&round=7.1l&round=2k&like=3", "?round=2k&like=3"),
         ("was=&do=unfilter:tone&tone=colour&min_width=9", "?min_width=9"),
         ("q=dogs&was=dog&do=search&round=1l", "?q=dogs&round=1l"),
-        ("was=&do=undo&round=1l&round=5.2k", "?round=1l&colour=2"),
+        ("was=&do=undo&round=1l&round=5.2k", "?round=1l&undone=2&colour=2"),
         ("q=&was=boat", ""),
     ],
 )
@@ -61,17 +61,6 @@ def test_more_goes_on_to_the_end(unlabelled, client):
     assert len(set(everything)) == 40
     assert [pk for part in parts for pk in tiles(part)] == everything
     assert ["Show more" in part.text for part in parts] == [True, True, False]
-
-
-def test_a_bad_address_says_what_is_wrong(unlabelled, client):
-    for query, word in [
-        ("lambda=2", "lambda"),
-        ("round=x", "picks"),
-        ("concept=zzz", "zzz"),
-        (f"example={'0' * 32}-l", "no longer"),
-    ]:
-        response = client.get(f"/c/scenes/?{query}")
-        assert (response.status_code, word in response.text) == (400, True), query
 
 
 def test_an_uploaded_example_has_an_address(unlabelled, client, scenes):

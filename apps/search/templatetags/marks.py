@@ -1,13 +1,14 @@
 from django import template
 
+from lookalike.colour import paint_named
 from lookalike.ranking.query import Mark
 
 register = template.Library()
 
 ROLES = {
-    Mark.LIKE: "Like it",
-    Mark.CONTENT: "Like its content",
-    Mark.COLOUR: "Like its colours",
+    Mark.LIKE: "Pick",
+    Mark.CONTENT: "Pick for content",
+    Mark.COLOUR: "Pick for colours",
     Mark.UNLIKE: "Not this",
 }
 
@@ -15,3 +16,9 @@ ROLES = {
 @register.filter
 def role(mark: Mark) -> str:
     return ROLES[mark]
+
+
+@register.filter
+def fill(paint: str | None) -> str:
+    """For an SVG shape, which can take any colour without the inline style that the policy forbids."""
+    return f"#{bytes(paint_named(paint)).hex()}" if paint else "none"

@@ -17,6 +17,7 @@ from apps.library.location import is_member
 from apps.library.models import Collection
 from apps.search import downloads
 from apps.search.examples import KEY_LENGTH
+from apps.search.fallback import best_effort
 from apps.search.finding import Results, find
 from apps.search.page import search_of
 from apps.search.saved_searches import save_search
@@ -34,7 +35,7 @@ class NameForm(forms.Form):
 
 
 class CountForm(forms.Form):
-    count = forms.IntegerField(min_value=1, max_value=MAX_ADDED)
+    count = forms.IntegerField(min_value=0, max_value=MAX_ADDED)
 
 
 def keep(request: HttpRequest, name: str) -> HttpResponseBase:
@@ -42,11 +43,12 @@ def keep(request: HttpRequest, name: str) -> HttpResponseBase:
     collection, error = visible_collection(request, name), ""
     if (generation := live_generation(collection)) is None:
         return redirect(collection)
-    try:
-        state = parse_state(request.GET)
-        results = _results(request, collection, generation, state, 1)
-    except UserError:  # the search page says what is wrong
-        return redirect(f"{collection.get_absolute_url()}?{request.GET.urlencode()}")
+    outcome = best_effort(
+        parse_state(request.GET), lambda state: _results(request, collection, generation, state, 1)
+    )
+    state, results = outcome.state, outcome.results
+    if not outcome.used_words:  # the search page says why
+        return redirect(address_of(collection, state))
     try:
         if request.method == "POST":
             return _keep(request, collection, generation, state)
@@ -56,12 +58,20 @@ def keep(request: HttpRequest, name: str) -> HttpResponseBase:
         "collection": collection,
         "state": state,
         "results": results,
-        "error": error,
+        "error": error or " ".join(outcome.notes),
+        "picks": len(state.marked(*FOR_CONTENT)),
+        "count": _usual_count(state, results),
         "may_teach": _may_teach(request, collection),
         "most": MAX_ADDED,
         "shortlist": current_shortlist(collection, request.user, state.shortlist),
     }
     return render(request, "search/keep.html", context, status=400 if error else 200)
+
+
+def _usual_count(state: State, results: Results) -> int:
+    """The strong matches. Without any, the picks alone, or else one page."""
+    otherwise = 0 if state.marked(*FOR_CONTENT) else min(state.page_size, results.total)
+    return min(results.strong_total or otherwise, MAX_ADDED)
 
 
 def _keep(
@@ -102,6 +112,8 @@ def _chosen(
     scores: dict[int, float | None] = dict.fromkeys(
         state.marked(*FOR_CONTENT) if "picks" in request.POST else []
     )
+    if not (scores or len(ranking.ids)):
+        raise UserError("That would save no pictures. Ask for at least one.")
     return scores | dict(zip(ranking.ids.tolist(), ranking.scores.tolist(), strict=True))
 
 

@@ -1,9 +1,11 @@
 """The search page."""
 
+import re
 from typing import Any, BinaryIO, cast
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.vary import vary_on_headers
 
 from apps.indexing.status import status_of
@@ -14,30 +16,31 @@ from apps.search.actions import act
 from apps.search.examples import keep_example
 from apps.search.page import SearchPage
 from apps.search.shortlists import current_shortlist
-from apps.search.state import BLANK, Specimen, State, parse_state
+from apps.search.state import Specimen, State, read_state
 from apps.search.values import MAX_EXAMPLES
-from apps.search.wording import UnknownConceptError
 from lookalike.errors import UserError
 
 
 @vary_on_headers("HX-Target")
 def search(request: HttpRequest, name: str) -> HttpResponse:
     """An address shows its state. The form, which has `was`, and an uploaded example lead to another."""
-    collection, state = visible_collection(request, name), BLANK
-    try:
-        form = request.POST if "was" in request.POST else request.GET
-        state = act(form) if "was" in form else parse_state(form)
-        if request.method == "POST":
+    collection, refusal = visible_collection(request, name), ""
+    form = request.POST if "was" in request.POST else request.GET
+    state, notes = act(form) if "was" in form else read_state(form)
+    if request.method == "POST":
+        try:
             state = _with_example(request, collection, state)
-    except UserError as error:
-        return _at_its_address(_search_page(request, collection, state, str(error)), collection, state)
-    if "was" not in form and request.method == "GET":
-        return _search_page(request, collection, state)
-    if "HX-Request" not in request.headers:
+        except UserError as error:
+            refusal = str(error)
+    elif "was" not in form:
+        return _search_page(request, collection, state, notes)
+    if opened := re.fullmatch("open:([0-9]{1,18})", form.get("do", "")):  # a link would lose the ticks
+        return redirect(reverse("image", args=[name, opened[1]]) + state.query_string)
+    if "HX-Request" not in request.headers and not (notes or refusal):
         return redirect(address_of(collection, state))
-    # Dragging the slider would fill the history, so it adds an entry only when it completes a round.
-    only_slid = form.get("do") == "slide" and len(state.rounds) == len(form.getlist("round"))
-    return _at_its_address(_search_page(request, collection, state), collection, state, replace=only_slid)
+    # Dragging the slider would fill the history.
+    history = "HX-Replace-Url" if form.get("do") == "slide" else "HX-Push-Url"
+    return _search_page(request, collection, state, notes, refusal=refusal, history=history)
 
 
 def address_of(collection: Collection, state: State) -> str:
@@ -54,36 +57,32 @@ def _with_example(request: HttpRequest, collection: Collection, state: State) ->
     return state.changed(examples=(*state.examples, Specimen(key)))
 
 
-def _at_its_address(
-    response: HttpResponse, collection: Collection, state: State, *, replace: bool = False
+def _search_page(
+    request: HttpRequest,
+    collection: Collection,
+    state: State,
+    notes: list[str],
+    *,
+    refusal: str = "",
+    history: str = "",
 ) -> HttpResponse:
-    response["HX-Replace-Url" if replace else "HX-Push-Url"] = address_of(collection, state)
-    return response
-
-
-def _search_page(request: HttpRequest, collection: Collection, state: State, error: str = "") -> HttpResponse:
-    status = status_of(collection)
+    """`history` is the header by which htmx is told the page's address."""
+    status, failed = status_of(collection), bool(refusal)
     wants_more = request.headers.get("HX-Target") == "more"
     # Every link on the page then leads on with the same shortlist, whatever other tabs do.
     shortlist = current_shortlist(collection, request.user, state.shortlist or state.filters.not_in_shortlist)
-    state = state.model_copy(update={"shortlist": shortlist and shortlist.pk})
-    context: dict[str, Any] = {"collection": collection, "status": status, "state": state, "error": error}
+    asked = state.model_copy(update={"shortlist": shortlist and shortlist.pk})
+    context: dict[str, Any] = {"collection": collection, "status": status, "state": asked}
     if request.user.is_staff and not state.asks:
         context["failed"] = entries(collection, "failed").count()
     if status.generation:
-        context["page"] = page = SearchPage(
-            collection, status.generation, state, request.user, shortlist, wants_more
-        )
-        try:
-            context["results"] = page.results
-        except UnknownConceptError as problem:
-            context["error"] = problem.complaint
-            context["suggestions"] = [
-                (name, state.corrected(problem.text, name)) for name in problem.suggestions
-            ]
-        except UserError as problem:
-            context["error"] = problem.detail if request.user.is_staff else str(problem)
-        shown = {hit.image.pk for hit in page.results.hits} if "results" in context else set()
-        context["ticks_elsewhere"] = page.ticks_elsewhere(shown)
+        page = SearchPage(collection, status.generation, asked, request.user, shortlist, wants_more)
+        context |= {"page": page, "state": page.state, "results": page.results}
+        state = page.state.model_copy(update={"shortlist": state.shortlist})
+        notes, failed = notes + page.outcome.notes, failed or not page.outcome.used_words
+    context["error"] = " ".join([refusal, *notes]).strip()
     template = "search/_more.html" if wants_more else "search/search.html"
-    return render(request, template, context, status=400 if context["error"] else 200)
+    response = render(request, template, context, status=400 if failed else 200)
+    if history:
+        response[history] = address_of(collection, state)
+    return response

@@ -8,22 +8,25 @@ from apps.library.access import visible_collection, visible_image
 from apps.library.location import sees_location, shown_fields, shown_keywords
 from apps.library.renditions import rendition
 from apps.library.views import FOR_GOOD
+from apps.search.actions import committed
 from apps.search.examples import example_file
 from apps.search.portrait import portrait_of
-from apps.search.state import BLANK, Specimen, State, parse_state
+from apps.search.shortlists import current_shortlist, starred_among
+from apps.search.state import Specimen, parse_state
 from apps.search.views.loop import address_of
 from lookalike import colour, imaging
 from lookalike.errors import UserError
 from lookalike.imaging.cropping import cropped
-from lookalike.ranking.query import Mark, Round
+from lookalike.ranking.query import Mark
 
 SIDES = ("left", "top", "right", "bottom")
 
 
 def image(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     """Its address may carry the search that it was opened from, for its buttons to go on with."""
-    shown, state = visible_image(request, name, pk), _state(request)
+    shown, state = visible_image(request, name, pk), parse_state(request.GET)
     with_location = sees_location(request.user, shown.collection)
+    shortlist = current_shortlist(shown.collection, request.user, state.shortlist)
     context = {
         "collection": shown.collection,
         "image": shown,
@@ -32,9 +35,17 @@ def image(request: HttpRequest, name: str, pk: int) -> HttpResponse:
         "keywords": shown_keywords(shown.keywords, with_location=with_location),
         "portrait": portrait_of(shown, live_generation(shown.collection)),
         "state": state,
-        "liked": state.changed(rounds=(*state.rounds, Round(marks={**state.ticks, pk: Mark.LIKE})), ticks={}),
+        "shortlist": shortlist,
+        "starred": bool(starred_among(shortlist, [pk])),
     }
     return render(request, "search/image.html", context)
+
+
+def more_like(request: HttpRequest, name: str, pk: int) -> HttpResponse:
+    """The search in the address, re-ranked with this picture picked too."""
+    shown, state = visible_image(request, name, pk), parse_state(request.GET)
+    picked = state.changed(ticks={**state.ticks, pk: Mark.LIKE})
+    return redirect(address_of(shown.collection, committed(picked)))
 
 
 def name_map(request: HttpRequest, name: str, pk: int) -> HttpResponse:
@@ -59,7 +70,7 @@ def example(request: HttpRequest, name: str, key: str) -> HttpResponse:
 
 
 def crop(request: HttpRequest, name: str, key: str) -> HttpResponse:
-    collection, state, error = visible_collection(request, name), _state(request), ""
+    collection, state, error = visible_collection(request, name), parse_state(request.GET), ""
     try:
         whole = Specimen((specimen := Specimen.parse(key)).source, mark=specimen.mark)
     except ValueError as invalid:
@@ -77,10 +88,3 @@ def crop(request: HttpRequest, name: str, key: str) -> HttpResponse:
         "search/crop.html",
         {"collection": collection, "state": state, "whole": whole, "sides": sides, "error": error},
     )
-
-
-def _state(request: HttpRequest) -> State:
-    try:
-        return parse_state(request.GET)
-    except UserError:
-        return BLANK

@@ -31,7 +31,9 @@ def star(request: HttpRequest, name: str) -> HttpResponse:
     """Put pictures on the shortlist that their page showed, or take them off."""
     collection, user = visible_collection(request, name), cast(User, request.user)
     wants_json = request.headers.get("Accept") == "application/json"
-    address = f"{collection.get_absolute_url()}?{request.GET.urlencode()}"
+    opened = requested_ids(request.POST, "opened")  # the picture on whose own page the star is
+    page = reverse("image", args=[name, opened[0]]) if opened else collection.get_absolute_url()
+    address = f"{page}?{request.GET.urlencode()}"
     try:
         shortlist = shortlists.target_shortlist(collection, user, request.POST.get("shortlist"))
     except UserError as error:
