@@ -4,7 +4,7 @@ Some images score high against every text. So an image's *lift* for a text is th
 less the image's mean logit over a background vocabulary. Its *evidence* is the lift plus the text's prior,
 lowered if a rival fits the image better and raised if one of the text's kinds does (see `lexicon`), and
 
-    p = sigmoid(SLOPE * (evidence - THRESHOLD)).
+    p = sigmoid(SLOPE * (evidence - THRESHOLD)), with SLOPE_BELOW under the threshold.
 
 This is not a softmax: only rivals compete, so a picture loses nothing by gaining another object.
 """
@@ -18,6 +18,7 @@ import numpy as np
 from lookalike.arrays import Flags, Floats
 from lookalike.ranking.estimates import Estimate, PerImage, derived, roughly, settled_near
 from lookalike.ranking.presence import LIKELY, WITNESSES, presence
+from lookalike.rows import blocks
 from lookalike.semantics.calibration import sigmoid
 from lookalike.semantics.lexicon import Lexicon, Sense
 
@@ -27,6 +28,8 @@ EmbedTexts = Callable[[Sequence[str]], Floats]
 # weights anew. Lifts are in the model's own logits, whatever its scale and bias.
 SLOPE = 0.88
 THRESHOLD = 7.4
+# The threshold is a strict one, so much that lies under it is there after all. Eq. 3 needs those traces.
+SLOPE_BELOW = 0.65
 
 SUBJECTS = 4  # how many of the lexicon's words each image remembers
 # A word far from the mean text has wide lifts, present or not, so they shrink by a power of its distance.
@@ -197,20 +200,26 @@ class ZeroShot:
 
 
 def _evidence(sense: Sense, lifts: Floats, subjects: Floats) -> Floats:
-    evidence, (words, theirs) = lifts + sense.prior, np.hsplit(subjects, 2)
+    def best_of(words: Flags, subjects: Floats) -> Floats:
+        best, handicaps = np.full(len(subjects), -np.inf, np.float32), np.where(words, 0, -np.inf)
+        for block in blocks(len(subjects)):
+            numbers, theirs = np.split(subjects[block].T.copy(), 2)
+            best[block] = (theirs + handicaps.take(numbers.astype(np.intp))).max(axis=0)
+        return best
+
+    evidence = lifts + sense.prior
     if sense.rivals.any():
         rows = np.flatnonzero(evidence > _FLOOR)
-        own = evidence[rows]
-        lead = ((theirs[rows] - own[:, None]) * sense.rivals[words[rows].astype(int)]).max(axis=1, initial=0)
-        evidence[rows] = _FLOOR + (own - _FLOOR) * np.exp(-lead / _DEFEAT)
+        lead = np.maximum(best_of(sense.rivals, subjects.take(rows, axis=0)) - evidence[rows], 0)
+        evidence[rows] = _FLOOR + (evidence[rows] - _FLOOR) * np.exp(-lead / _DEFEAT)
     if sense.kinds.any():
-        for word, of_word in zip(words.T, theirs.T, strict=True):
-            np.maximum(evidence, of_word - _KIND_DOUBT, out=evidence, where=sense.kinds[word.astype(int)])
+        np.maximum(evidence, best_of(sense.kinds, subjects) - _KIND_DOUBT, out=evidence)
     return evidence
 
 
 def _probabilities(evidence: Floats, threshold: float = THRESHOLD) -> Floats:
-    return sigmoid(SLOPE * (evidence - threshold)).astype(np.float32, copy=False)
+    excess = evidence - threshold
+    return sigmoid(np.maximum(SLOPE * excess, SLOPE_BELOW * excess)).astype(np.float32, copy=False)
 
 
 def _softened(threshold: float, evidence: Floats) -> Floats:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lookalike.semantics.zero_shot import SLOPE, THRESHOLD, ZeroShot, concept_vectors
+from lookalike.semantics.zero_shot import SLOPE, SLOPE_BELOW, THRESHOLD, ZeroShot, concept_vectors
 
 AXES = np.eye(301, dtype=np.float32)
 
@@ -43,7 +43,8 @@ def test_probabilities_match_the_formula_pair_by_pair():
     for concept, image in np.ndindex(3, 5):
         usual = np.mean([text @ embeddings[image] for text in background])
         lift = 20 * (vectors[concept] @ embeddings[image] - usual)
-        assert found[concept, image] == pytest.approx(1 / (1 + np.exp(SLOPE * (THRESHOLD - lift))), rel=1e-4)
+        slope = SLOPE if lift > THRESHOLD else SLOPE_BELOW
+        assert found[concept, image] == pytest.approx(1 / (1 + np.exp(slope * (THRESHOLD - lift))), rel=1e-4)
 
 
 def test_extra_objects_cost_next_to_nothing_and_a_hub_gains_nothing():
