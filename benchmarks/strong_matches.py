@@ -3,7 +3,7 @@
     python -m benchmarks.strong_matches [--data FOLDER]
 
 Lookalike gets the `test` half of COCO and the `test` rows of Pascal Sentences, with no label or caption.
-None of the words below was used to set a constant.
+No identifier, surname or absent thing listed below was used to set a constant.
 """
 
 import argparse
