@@ -26,7 +26,7 @@ from lookalike.imaging.decoding import decode
 from lookalike.ranking.calibration import measure
 from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.query import Goal, Query
-from lookalike.semantics.lexicon import build_lexicon, known_words
+from lookalike.semantics.thesaurus import build_thesaurus, known_words
 from lookalike.semantics.vocabulary import everyday_concepts
 from lookalike.semantics.zero_shot import ZeroShot, concept_vectors
 from lookalike.words.portmanteau import train_portmanteau
@@ -74,7 +74,7 @@ class Photos:
 
         background = vectors_of(known_words())[: len(everyday_concepts())]
         return ZeroShot(
-            model.embed_texts, background, model.logit_scale, model.logit_bias, build_lexicon(vectors_of)
+            model.embed_texts, background, model.logit_scale, model.logit_bias, build_thesaurus(vectors_of)
         )
 
     @cached_property

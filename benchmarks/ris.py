@@ -31,6 +31,7 @@ from lookalike.semantics.learning import Semantics, join_modalities, learn_seman
 from lookalike.semantics.linear import train_linear
 from lookalike.semantics.qbse import correlation
 from lookalike.semantics.texts import TextModel, TextSemantics, classify_captions, classify_text_features
+from lookalike.semantics.thesaurus import build_thesaurus
 from lookalike.semantics.validation import share_a_label
 from lookalike.semantics.vocabulary import everyday_concepts
 from lookalike.semantics.zero_shot import ZeroShot, concept_vectors
@@ -196,9 +197,9 @@ def loop(data: Pascal) -> None:
     missing = [name for name in data.names if name not in everyday + words]
     background = data.vectors("everyday", everyday)
     vectors = np.vstack([background, data.vectors("words", words), data.vectors("missing", missing)])
-    zero_shot = ZeroShot(
-        data.encoder.embed_texts, background, data.encoder.logit_scale, data.encoder.logit_bias
-    )
+    model = data.encoder
+    thesaurus = build_thesaurus(lambda texts: concept_vectors(texts, model.embed_texts))
+    zero_shot = ZeroShot(model.embed_texts, background, model.logit_scale, model.logit_bias, thesaurus)
     content = zero_shot.probabilities(vectors, data.embeddings, zero_shot.baselines(data.embeddings))
     concepts = everyday + words + missing
     columns = [concepts.index(name) for name in data.names]

@@ -190,15 +190,16 @@ def _write_generation(collection: int, known: Sources, ids: list[int]) -> None:
     from apps.indexing.encoders import vectors_of
     from apps.indexing.generations import Manifest
     from apps.indexing.labellers import Labeller, zero_shot_for
-    from apps.indexing.labelling import likely_counts
+    from apps.indexing.labelling import likely_counts, write_subjects
     from apps.indexing.models import LiveIndex, index_folder
     from lookalike.ranking.tables import NEIGHBOURS
+    from lookalike.semantics.thesaurus import build_thesaurus
     from lookalike.semantics.vocabulary import everyday_concepts
 
     images, concepts = len(ids), list(everyday_concepts())
     draft, names = Draft(index_folder(collection), images), vectors_of(concepts, encoder())
     zero_shot, layouts = (
-        zero_shot_for(encoder(), names),
+        zero_shot_for(encoder(), names, build_thesaurus(lambda texts: vectors_of(texts, encoder()))),
         np.empty((images, 9 * len(colour.NAMES)), np.float32),
     )
     draft.put({"ids": np.array(ids), "names": names, "concept-count": np.array([len(concepts)])})
@@ -214,6 +215,7 @@ def _write_generation(collection: int, known: Sources, ids: list[int]) -> None:
         )
 
     write_embeddings(draft, encoder(), next_embeddings)
+    write_subjects(draft, encoder())
     write_colours(draft, layouts.__getitem__)
     content = draft.by_bin("content", len(concepts), guesses)
     write_comparable(draft)

@@ -21,7 +21,7 @@ from lookalike.arrays import Floats
 from lookalike.encoder import DEFAULT_MODEL, Encoder, prepare
 from lookalike.imaging.decoding import decode
 from lookalike.semantics.calibration import fit_logistic
-from lookalike.semantics.lexicon import build_lexicon
+from lookalike.semantics.thesaurus import build_thesaurus
 from lookalike.semantics.vocabulary import everyday_concepts
 from lookalike.semantics.zero_shot import THRESHOLD, ZeroShot, concept_vectors
 
@@ -53,8 +53,8 @@ def main() -> None:
     coco = read_coco(options.folder, "train")
     encoder = Encoder(prepare(options.model, user_cache_path("lookalike")), threads=2)
     embeddings = embed_images(encoder, coco.files, options.embeddings)
-    background, lexicon = vectors_of(everyday_concepts()), build_lexicon(vectors_of)
-    model = ZeroShot(encoder.embed_texts, background, encoder.logit_scale, encoder.logit_bias, lexicon)
+    background, thesaurus = vectors_of(everyday_concepts()), build_thesaurus(vectors_of)
+    model = ZeroShot(encoder.embed_texts, background, encoder.logit_scale, encoder.logit_bias, thesaurus)
     evidence = model.evidence(vectors_of(coco.classes), embeddings, model.baselines(embeddings))
 
     things = [name != "person" for name in coco.classes]

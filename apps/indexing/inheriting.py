@@ -11,7 +11,7 @@ from apps.indexing.shelf import flattened
 from lookalike.encoder import Encoder
 from lookalike.ranking.calibration import settled
 from lookalike.rows import BLOCK
-from lookalike.semantics.lexicon import build_lexicon
+from lookalike.semantics.thesaurus import build_thesaurus
 
 CODE_PARTS = ("axes", "centre", "nibbles")
 
@@ -42,8 +42,8 @@ def _forms(name: str) -> list[str]:
 
 
 def _reads_words_alike(live: Generation, encoder: Encoder) -> bool:
-    lexicon = flattened("lexicon", build_lexicon(lambda texts: vectors_of(texts, encoder)))
-    now = lexicon | {"recipe": np.array([RECIPE])}
+    thesaurus = flattened("thesaurus", build_thesaurus(lambda texts: vectors_of(texts, encoder)))
+    now = thesaurus | {"recipe": np.array([RECIPE])}
     return all(name in live.arrays and np.array_equal(live.arrays[name], now[name]) for name in now)
 
 

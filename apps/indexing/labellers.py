@@ -11,8 +11,8 @@ from apps.indexing.shelf import restored
 from lookalike.arrays import Floats
 from lookalike.encoder import Encoder
 from lookalike.semantics.familiarity import Familiarity
-from lookalike.semantics.lexicon import Lexicon
 from lookalike.semantics.linear import LinearLabeller
+from lookalike.semantics.thesaurus import Thesaurus
 from lookalike.semantics.zero_shot import ZeroShot
 from lookalike.words.portmanteau import PortmanteauLabeller
 
@@ -43,14 +43,14 @@ class Features:
         return self.histograms if self.embeddings is None else self.embeddings
 
 
-def zero_shot_for(encoder: Encoder, background: Floats, lexicon: Lexicon | None = None) -> ZeroShot:
-    return ZeroShot(encoder.embed_texts, background, encoder.logit_scale, encoder.logit_bias, lexicon)
+def zero_shot_for(encoder: Encoder, background: Floats, thesaurus: Thesaurus | None = None) -> ZeroShot:
+    return ZeroShot(encoder.embed_texts, background, encoder.logit_scale, encoder.logit_bias, thesaurus)
 
 
 def zero_shot_in(arrays: Mapping[str, NDArray], encoder: Encoder) -> ZeroShot:
-    """An index from an earlier release has no lexicon until it is built again."""
-    lexicon = restored(Lexicon, "lexicon", arrays) if "lexicon.words" in arrays else None
-    return zero_shot_for(encoder, arrays["background"], lexicon)
+    """An index from an earlier release has no thesaurus until it is built again."""
+    thesaurus = restored(Thesaurus, "thesaurus", arrays) if "thesaurus.words" in arrays else None
+    return zero_shot_for(encoder, arrays["background"], thesaurus)
 
 
 def _within_familiarity(

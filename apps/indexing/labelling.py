@@ -20,8 +20,8 @@ from lookalike.records import Records
 from lookalike.semantics.familiarity import learn_familiarity
 from lookalike.semantics.given import with_given_labels
 from lookalike.semantics.learning import Validation
-from lookalike.semantics.lexicon import build_lexicon
 from lookalike.semantics.linear import train_linear
+from lookalike.semantics.thesaurus import build_thesaurus
 from lookalike.semantics.zero_shot import SUBJECTS
 
 
@@ -87,8 +87,8 @@ def write_content(
 
 
 def write_subjects(draft: Draft, encoder: Encoder) -> None:
-    """The lexicon, and each image's best words in it, against which free text has to compete."""
-    draft.put(flattened("lexicon", build_lexicon(lambda texts: vectors_of(texts, encoder))))
+    """The thesaurus, and each image's best words in it, against which free text has to compete."""
+    draft.put(flattened("thesaurus", build_thesaurus(lambda texts: vectors_of(texts, encoder))))
     zero_shot, embeddings = zero_shot_in(draft.arrays, encoder), draft.records["embeddings"]
     draft.by_image("subjects", 2 * SUBJECTS, lambda block: zero_shot.subjects(embeddings[block]))
 

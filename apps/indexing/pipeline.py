@@ -27,7 +27,7 @@ from lookalike import encoder
 from lookalike.errors import UserError
 from lookalike.progress import no_progress
 from lookalike.sample import write_sample
-from lookalike.semantics.vocabulary import everyday_concepts
+from lookalike.semantics.thesaurus import thesaurus_texts
 
 TRIES_BEFORE_BLAME = 2
 TONES_AT_ONCE = 500
@@ -89,7 +89,7 @@ def prepare_model(job: Job, pk: int) -> None:
 def plan(job: Job, pk: int) -> list[Step]:
     collection = Collection.objects.get(pk=pk)
     if model := encoder_for(collection):
-        vectors_of([*everyday_concepts(), *collection.vocabulary], model, job.report)
+        vectors_of([*thesaurus_texts(), *collection.vocabulary], model, job.report)
     repairs = _repairs(job, collection)
     images = describing.undescribed(collection, model)
     if (first := list(images.readable()[:BATCH])) and not any(image.file.exists() for image in first):

@@ -22,13 +22,17 @@ from apps.search.wording import concept_number
 from lookalike import colour, location
 from lookalike.arrays import Flags
 from lookalike.errors import UserError
+from lookalike.ranking.presence import LIKELY
 
 SQUARE = 1.05  # sides within this ratio
-LIKELY = 0.5
 MOST_PIXELS = 10**7
 FOLDERS_AT_ONCE = 200  # SQLite limits how deep a condition may be
 
 Pixels = Annotated[int, Field(ge=0, le=MOST_PIXELS)]
+
+
+class NothingPassesError(UserError):
+    """A filter that no picture can pass. A page says why, and a program gets no results."""
 
 
 class FieldValue(Func):
@@ -63,7 +67,7 @@ class Filters(Strict):
     def allowed(self, collection: Collection, generation: Generation, *, with_location: bool) -> Flags | None:
         """Which rows pass, or None when nothing is filtered."""
         if self.date_from and self.date_to and self.date_from > self.date_to:
-            raise UserError(f"Swap the dates: “from” ({self.date_from}) is after “until” ({self.date_to}).")
+            raise NothingPassesError(f"Swap the dates: “from” ({self.date_from}) is after “until”.")
         tests = []
         if size := self._of_size():  # which cannot change without a new generation
             tests.append(remembered((generation.name, size), partial(_passing, collection, generation, size)))
@@ -117,8 +121,8 @@ def _in_folder(collection: Collection, generation: Generation, typed: str) -> Fl
             groups = (Q(*map(below, some), _connector=Q.OR) for some in batches(paths, FOLDERS_AT_ONCE))
             return np.logical_or.reduce([_passing(collection, generation, group) for group in groups])
         if nearest := ", ".join(f"“{path}”" for path in folder_names().nearest(typed)):
-            raise UserError(f"No folder is called “{typed}”. The nearest: {nearest}.")
-        raise UserError(f"No folder is called “{typed}”: this collection has no folders.")
+            raise NothingPassesError(f"No folder is called “{typed}”. The nearest: {nearest}.")
+        raise NothingPassesError(f"No folder is called “{typed}”: this collection has no folders.")
 
     return until_changed(collection, (generation.name, "folder", typed), passing)
 

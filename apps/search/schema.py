@@ -13,7 +13,7 @@ from apps.indexing.status import status_of
 from apps.library.location import sees_location
 from apps.library.models import Collection
 from apps.search.examples import read_example, stored_example
-from apps.search.filters import Filters
+from apps.search.filters import Filters, NothingPassesError
 from apps.search.finding import DEFAULT_METHOD, Search, find
 from apps.search.shortlists import check_filter
 from apps.search.values import MAX_EXAMPLES, MAX_LIMIT, MAX_MARKS, Crop, Id, Paint, Strict, Text
@@ -93,6 +93,7 @@ class Answer(BaseModel):
     total: int
     strong_total: int | None = None
     narrowing: list[str] | None = None
+    note: str | None = Field(default=None, description="Why no picture can pass the filters")
 
 
 def searchable(collection: Collection) -> Generation:
@@ -127,7 +128,10 @@ def answer(collection: Collection, question: Question, user: User | AnonymousUse
         offset=question.offset,
         limit=question.limit,
     )
-    found = find(collection, generation, search)
+    try:
+        found = find(collection, generation, search)
+    except NothingPassesError as error:
+        return Answer(results=[], total=0, note=str(error))
     results = [
         Result(
             id=hit.image.pk,

@@ -2,7 +2,7 @@
 
 Some images score high against every text. So an image's *lift* for a text is the model's logit for the pair
 less the image's mean logit over a background vocabulary. Its *evidence* is the lift plus the text's prior,
-lowered if a rival fits the image better and raised if one of the text's kinds does (see `lexicon`), and
+lowered if a rival fits the image better and raised if one of the text's kinds does (see `thesaurus`), and
 
     p = sigmoid(SLOPE * (evidence - THRESHOLD)), with SLOPE_BELOW under the threshold.
 
@@ -20,7 +20,7 @@ from lookalike.ranking.estimates import Estimate, PerImage, derived, roughly, se
 from lookalike.ranking.presence import LIKELY, WITNESSES, presence
 from lookalike.rows import blocks
 from lookalike.semantics.calibration import sigmoid
-from lookalike.semantics.lexicon import Lexicon, Sense
+from lookalike.semantics.thesaurus import Sense, Thesaurus
 
 EmbedTexts = Callable[[Sequence[str]], Floats]
 
@@ -31,7 +31,7 @@ THRESHOLD = 7.4
 # The threshold is a strict one, so much that lies under it is there after all. Eq. 3 needs those traces.
 SLOPE_BELOW = 0.65
 
-SUBJECTS = 4  # how many of the lexicon's words each image remembers
+SUBJECTS = 4  # how many of the thesaurus's words each image remembers
 # A word far from the mean text has wide lifts, present or not, so they shrink by a power of its distance.
 # Beyond _FURTHEST times the usual distance lie sentences, whose lifts are wide because they say more.
 _EVENNESS, _FURTHEST = 0.7, 1.25
@@ -72,7 +72,7 @@ class TextMatch:
 
     vector: Floats
     evidence: PerImage
-    is_known: bool = False  # to the lexicon, which says what competes with it
+    is_known: bool = False  # to the thesaurus, which says what competes with it
 
     @cached_property
     def relative(self) -> PerImage:
@@ -117,14 +117,14 @@ class TextMatch:
 class ZeroShot:
     """Scores images against texts. `background` (b, d) is `concept_vectors` of the everyday concepts.
 
-    Without a `lexicon`, evidence is the lift alone.
+    Without a `thesaurus`, evidence is the lift alone.
     """
 
     embed_texts: EmbedTexts
     background: Floats
     logit_scale: float
     logit_bias: float
-    lexicon: Lexicon | None = None
+    thesaurus: Thesaurus | None = None
 
     def baselines(self, embeddings: Floats) -> Floats:
         """Float32 (n,): the mean logit of each of `embeddings` (n, d) over the background."""
@@ -136,11 +136,11 @@ class ZeroShot:
 
     def subjects(self, embeddings: Floats) -> Floats:
         """(n, 2 SUBJECTS): the numbers of the words that fit each of `embeddings` (n, d) best, then its lift
-        plus prior for each. Only words of the lexicon that are another's rival or kind take part."""
-        if (lexicon := self.lexicon) is None:
+        plus prior for each. Only words of the thesaurus that are another's rival or kind take part."""
+        if (thesaurus := self.thesaurus) is None:
             return np.zeros((len(embeddings), 0), np.float32)
-        words = np.flatnonzero((lexicon.rivals | lexicon.kinds).any(axis=0))
-        evidence = embeddings @ self._directions(lexicon.words[words]).T + lexicon.priors[words]
+        words = np.flatnonzero((thesaurus.rivals | thesaurus.kinds).any(axis=0))
+        evidence = embeddings @ self._directions(thesaurus.words[words]).T + thesaurus.priors[words]
         best = np.argsort(-evidence, axis=1, kind="stable")[:, :SUBJECTS]
         return np.hstack([words[best], np.take_along_axis(evidence, best, axis=1)], dtype=np.float32)
 
@@ -172,9 +172,9 @@ class ZeroShot:
         return self._match(vector, products(self._directions(vector - self._mean)), subjects)
 
     def _match(self, vector: Floats, lifts: PerImage, subjects: Floats | None) -> TextMatch:
-        if self.lexicon is None or subjects is None:
+        if self.thesaurus is None or subjects is None:
             return TextMatch(vector, lifts)
-        sense = self.lexicon.sense(vector - self._mean)
+        sense = self.thesaurus.sense(vector - self._mean)
         evidence = derived(partial(_evidence, sense), lifts, subjects)
         return TextMatch(vector, evidence, sense.is_known)
 
@@ -185,7 +185,7 @@ class ZeroShot:
         return self.logit_scale * centred / self._spreads(centred)
 
     def _spreads(self, centred: Floats) -> Floats | float:
-        if self.lexicon is None:
+        if self.thesaurus is None:
             return 1.0
         distances = np.linalg.norm(centred, axis=-1, keepdims=True) / self._usual_distance
         return distances.clip(1 / _FURTHEST, _FURTHEST) ** _EVENNESS

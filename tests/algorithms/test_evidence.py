@@ -8,12 +8,12 @@ from lookalike.ranking import estimates
 from lookalike.ranking.estimates import Estimate
 from lookalike.ranking.presence import likely_count
 from lookalike.semantics.familiarity import learn_familiarity
-from lookalike.semantics.lexicon import NAMES, STYLES, build_lexicon, lexicon_texts
 from lookalike.semantics.linear import train_linear
+from lookalike.semantics.thesaurus import NAMES, STYLES, build_thesaurus, thesaurus_texts
 from lookalike.semantics.vocabulary import everyday_concepts
 from lookalike.semantics.zero_shot import THRESHOLD, TextMatch, ZeroShot
 
-WORDS = [*lexicon_texts(), "llama", "smith", "blurry", "daffodil"]
+WORDS = [*thesaurus_texts(), "llama", "smith", "blurry", "daffodil"]
 AXES = dict(zip(WORDS, np.eye(len(WORDS), dtype=np.float32), strict=True))
 TAKES_AFTER = {"llama": ["camel"], "smith": NAMES.split(", "), "blurry": STYLES.split(", ")}
 
@@ -26,7 +26,7 @@ def vectors_of(texts):
     return vectors
 
 
-MODEL = ZeroShot(vectors_of, vectors_of(everyday_concepts()), 100.0, -10.0, build_lexicon(vectors_of))
+MODEL = ZeroShot(vectors_of, vectors_of(everyday_concepts()), 100.0, -10.0, build_thesaurus(vectors_of))
 
 
 def pictures(*lifts):

@@ -114,7 +114,7 @@ filter_sets = st.fixed_dictionaries(
         "min_width": st.sampled_from([0, 500, 640]),
         "min_height": st.sampled_from([0, 480, 600]),
         "date_from": st.sampled_from(["1900-01-01", "1950-01-01"]),
-        "folder": st.sampled_from(["Köln", "köln"]),
+        "folder": st.sampled_from(["Köln", "köln", "Kö", "scene-002.jpg"]),
         "tone": st.sampled_from(["colour", "monochrome"]),
         "fields": st.sampled_from(
             [
@@ -138,7 +138,7 @@ def passes(image, wish, listed):
             in (None, "landscape" if ratio > 1.05 else "portrait" if ratio < 1 / 1.05 else "square"),
             image.width >= wish.get("min_width", 0) and image.height >= wish.get("min_height", 0),
             "date_from" not in wish or (image.date or datetime.date.min).isoformat() >= wish["date_from"],
-            "folder" not in wish or image.path.startswith("Köln/"),
+            "folder" not in wish or image.path.lower().startswith(wish["folder"].lower() + "/"),
             wish.get("tone") in (None, "monochrome" if image.monochrome else "colour"),
             all(
                 text.lower() in image.fields.get(name, "").lower()

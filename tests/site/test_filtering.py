@@ -71,7 +71,7 @@ def test_folders_are_offered_and_found_however_they_are_typed(add, sync, folder,
         "top.jpg": "“2019”",
     }.items():
         answer = ask({"filters": {"folder": typed}})
-        assert answer.status_code == 422
+        assert answer.json()["total"] == 0
         assert nearest in str(answer.json()).partition("The nearest")[2]
     assert "No folder is called “öl”" in client.get("/c/scenes/?q=boat&folder=öl").text
 
@@ -84,7 +84,7 @@ def test_folders_are_offered_and_found_however_they_are_typed(add, sync, folder,
     (collection.root / "2020").rename(collection.root / "Later")
     sync(collection)
     assert found(ask, folder="later") == ["Later/Köln/Süd/ring.jpg"]
-    assert ask({"filters": {"folder": "2020"}}).status_code == 422
+    assert ask({"filters": {"folder": "2020"}}).json()["total"] == 0
     assert "Later/Köln" in offered(client.get("/c/scenes/").text, "folders")
 
 

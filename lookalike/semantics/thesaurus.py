@@ -98,7 +98,7 @@ class Sense:
 
 
 @dataclass(frozen=True, eq=False)
-class Lexicon:
+class Thesaurus:
     """Plain arrays only, so that an index can store each field as a file. Vectors are less the mean text."""
 
     words: Floats  # (w, d)
@@ -127,12 +127,12 @@ def known_words() -> list[str]:
     return list(dict.fromkeys([*everyday_concepts(), *_listed(*PRIORS, *RIVALS, *KINDS, *KINDS.values())]))
 
 
-def lexicon_texts() -> list[str]:
-    """All that `build_lexicon` embeds."""
+def thesaurus_texts() -> list[str]:
+    """All that `build_thesaurus` embeds."""
     return [*known_words(), *_listed(NAMES, STYLES)]
 
 
-def build_lexicon(vectors_of: Callable[[Sequence[str]], Floats]) -> Lexicon:
+def build_thesaurus(vectors_of: Callable[[Sequence[str]], Floats]) -> Thesaurus:
     words = known_words()
     vectors = vectors_of(words)
     mean = vectors[: len(everyday_concepts())].mean(axis=0)
@@ -149,7 +149,7 @@ def build_lexicon(vectors_of: Callable[[Sequence[str]], Floats]) -> Lexicon:
         kinds[np.ix_(numbers(general), numbers(listed))] = True
     rivals &= ~kinds & ~np.eye(len(words), dtype=bool)
     name, style = (vectors_of(_listed(listed)).mean(axis=0) - mean for listed in (NAMES, STYLES))
-    return Lexicon(vectors - mean, priors, rivals, kinds, name, style)
+    return Thesaurus(vectors - mean, priors, rivals, kinds, name, style)
 
 
 def _listed(*lists: str) -> list[str]:
