@@ -184,12 +184,17 @@ class SearchPage:
         return next((image.thumbnail_url for image in images if reason and image.pk == reason.pick), "")
 
     @cached_property
-    def weak_from(self) -> int | None:
-        """Where the strong matches end. Only words alone rank by their strength."""
-        state = self.state
-        if state.marks or state.trial.marks or state.examples or state.has_colours:
+    def clear_matches(self) -> int | None:
+        """How many results are strong matches, while words alone decide the ranking."""
+        query = self.results.query
+        if query.latest_marks() or query.examples or query.palette or query.canvas:
             return None
-        return None if self.results.query.excluded else self.results.strong_total
+        return self.results.strong_total
+
+    @property
+    def weak_from(self) -> int | None:
+        """Where the strong matches end. An excluded word mixes them with the rest."""
+        return None if self.clear_matches and self.results.query.excluded else self.clear_matches
 
     @property
     def slider_note(self) -> SliderNote | None:

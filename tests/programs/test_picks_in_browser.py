@@ -25,6 +25,10 @@ def signed_in(site, browser):
         page.fill("[name=username]", "picker")
         page.get_by_role("button", name="Add and get a link").click()
         page.goto(page.inner_text("#link"))
+        page.goto(f"{site.url}/c/s/saved/")
+        page.get_by_label("Name of a new shortlist").fill("A rather long name")
+        with page.expect_navigation():
+            page.get_by_role("button", name="New shortlist").click()
         return context.cookies()
 
 
@@ -128,7 +132,7 @@ def test_a_phone_has_room_for_results_and_fingers(site, browser, signed_in, widt
     with browser.new_context(**phone, bypass_csp=True) as context:
         context.add_cookies(signed_in)
         page = context.new_page()
-        page.goto(f"{site.url}/c/s/?q=tent&round={ranked(site)[-1]}l")
+        page.goto(f"{site.url}/c/s/?q=tent&like={ranked(site)[-1]}")
         top, bottom = (page.locator(each).bounding_box()["y"] for each in (".grid", ".dock"))
         assert bottom - top > height * (0.55 if width > height else 0.45)
         page.locator(".tile [name=like]").first.tap()

@@ -113,6 +113,7 @@ def test_the_page_says_what_has_no_effect_and_offers_only_what_works(labelled, c
         page = client.get(f"/c/scenes/?{address}")
         assert re.search('id="slider-note"[^>]*>(?:<span[^>]*>)?([^<]*)', page.text)[1] == note
         assert not re.search(r"(?i)\b(round \d|\d+ strong|marks?|like it|qbse|ris)\b", said(page))
+    assert "1 clear match in" in said(client.get("/c/scenes/?q=scene-017.jpg+-zzzz"))
     page = client.get("/c/scenes/?q=boat&method=qbse&paint=red")
     assert (len(tiles(page)), "way of matching was left out" in said(page)) == (30, True)
 
