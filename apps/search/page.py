@@ -117,7 +117,7 @@ class SearchPage:
     last_page_only: bool = False
 
     orientations, tones = ("landscape", "portrait", "square"), ("colour", "monochrome")
-    marks, paints, colour_names = list(Mark), list(colour.PAINTS), colour.NAMES
+    paints, colour_names = list(colour.PAINTS), colour.NAMES
     goals, needs_labels = GOAL_TITLES, NEEDS_LABELS
 
     @cached_property
