@@ -25,6 +25,8 @@ def signed_in(site, browser):
         page.fill("[name=username]", "picker")
         page.get_by_role("button", name="Add and get a link").click()
         page.goto(page.inner_text("#link"))
+        with page.expect_navigation():
+            page.get_by_role("button", name="Continue").click()
         page.goto(f"{site.url}/c/s/saved/")
         page.get_by_label("Name of a new shortlist").fill("A rather long name")
         with page.expect_navigation():
