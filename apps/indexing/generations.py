@@ -237,7 +237,7 @@ class Generation:
 
     @cached_property
     def copies(self) -> list[Integers]:
-        """The rows of each group of duplicates, largest picture first."""
+        """The rows of each group of duplicates, best picture first."""
         if (table := self.arrays.get("copies")) is None or not len(table):
             return []
         return np.split(table[:, 1], np.flatnonzero(np.diff(table[:, 0])) + 1)

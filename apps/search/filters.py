@@ -67,7 +67,8 @@ class Filters(Strict):
     def allowed(self, collection: Collection, generation: Generation, *, with_location: bool) -> Flags | None:
         """Which rows pass, or None when nothing is filtered."""
         if self.date_from and self.date_to and self.date_from > self.date_to:
-            raise NothingPassesError(f"Swap the dates: “from” ({self.date_from}) is after “until”.")
+            fault = f"“from” ({self.date_from}) is after “until” ({self.date_to})"
+            raise NothingPassesError(f"Swap the dates: {fault}.")
         tests = []
         if size := self._of_size():  # which cannot change without a new generation
             tests.append(remembered((generation.name, size), partial(_passing, collection, generation, size)))

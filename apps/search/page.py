@@ -213,7 +213,7 @@ class SearchPage:
     @cached_property
     def concepts(self) -> list[ConceptChoice]:
         chosen = {concept_key(name) for name in self.state.concepts}
-        counts = zip(self.generation.manifest.concepts, self.generation.manifest.counts, strict=True)
+        counts = zip(self.generation.manifest.concepts, self.generation.concept_counts, strict=True)
         choices = [ConceptChoice(name, count, concept_key(name) in chosen) for name, count in counts]
         return sorted(choices, key=lambda choice: (not choice.count, choice.name.casefold()))
 
