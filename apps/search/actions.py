@@ -10,6 +10,7 @@ from django.http import QueryDict
 
 from apps.search.filters import Filters
 from apps.search.state import BLANK, State, parse_round, read_state
+from apps.search.wording import wanted_words
 from lookalike.ranking.query import Round
 
 
@@ -80,12 +81,14 @@ def _acted(state: State, form: QueryDict) -> State:
 
 
 def _is_another_search(previous: str, text: str) -> bool:
-    """No two words begin alike: "horses running" refines "horse", and "train" does not."""
-    before, after = (
-        set(re.findall(r"\b\w{3}|[\u3000-\uffff]", each.casefold())) - {"and", "the", "wit"}
-        for each in (previous, text)
-    )
+    """No two wanted words have one stem: "horses running" refines "horse", and "train" does not."""
+    before, after = _stems(previous), _stems(text)
     return bool(before and after) and not before & after
+
+
+def _stems(text: str) -> set[str]:
+    words = set(re.findall(r"[\u3000-\uffff]|\w{3,}", wanted_words(text).casefold())) - {"and", "the", "with"}
+    return {word.removesuffix("s")[:4] if word.isalpha() else word for word in words}
 
 
 def _seen(state: State, form: QueryDict) -> list[int]:

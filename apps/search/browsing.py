@@ -58,7 +58,7 @@ def readable_ids(collection: Collection) -> Integers:
 
 
 def duplicate_groups(generation: Generation) -> list[list[int]]:
-    """The ids in each group, largest picture first."""
+    """The ids in each group, best picture first."""
     return remembered(
         (generation.name, "copies"),
         lambda: [generation.index.ids[rows].tolist() for rows in generation.copies],

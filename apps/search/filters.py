@@ -18,11 +18,10 @@ from apps.library.id_arrays import ids_of
 from apps.library.models import Collection
 from apps.search.models import Entry
 from apps.search.values import Id, Strict, Text
-from apps.search.wording import concept_number
+from apps.search.wording import showing
 from lookalike import colour, location
 from lookalike.arrays import Flags
 from lookalike.errors import UserError
-from lookalike.ranking.presence import LIKELY
 
 SQUARE = 1.05  # sides within this ratio
 MOST_PIXELS = 10**7
@@ -83,7 +82,7 @@ class Filters(Strict):
                 listed = listed.filter(pk__lte=self.until_entry)
             tests.append(~generation.flagged(listed.values_list("image", flat=True)))
         if self.label:
-            tests.append(generation.read("content", [concept_number(generation, self.label)])[0] > LIKELY)
+            tests.append(showing(generation, self.label))
         if self.main_colour:
             if self.main_colour not in colour.NAMES:
                 raise UserError(f"“main_colour” is one of {', '.join(colour.NAMES)}.")

@@ -164,7 +164,7 @@ def _without(generation: Generation, query: Query, ids: Sequence[int]) -> Flags:
 
 
 def _one_of_each(generation: Generation, query: Query, wanted: Meaning | None) -> Flags:
-    """Of each group, allow one copy that passes: the one that the words fit best, and else the largest."""
+    """Of each group, allow one copy that passes: the one that the words fit best, and else the best."""
     allowed = np.ones(len(generation), bool) if query.allowed is None else query.allowed.copy()
     groups, rows = generation.arrays["copies"].T
     seen, recalled = (generation.flagged(ids)[rows] for ids in (query.seen(), query.recalled))

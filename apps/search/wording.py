@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -11,7 +11,8 @@ import numpy as np
 from apps.indexing.generations import Generation, concept_key
 from apps.indexing.labellers import NEEDS_LABELS
 from apps.library import exact_words
-from apps.library.identifiers import is_identifier, might_identify
+from apps.library.identifiers import is_file_name, is_identifier, might_identify
+from lookalike import colour
 from lookalike.arrays import Flags, Floats
 from lookalike.errors import UserError
 from lookalike.ranking.estimates import PerImage, derived, roughly
@@ -25,7 +26,7 @@ MOST_TERMS = 10
 _MARKS = ' ,"“”„'
 _QUOTED = re.compile(r'["“„]([^"“”]+)["”“]')
 _HEX = re.compile(r"(?<![^\s,])#([0-9a-f]{6}|[0-9a-f]{3})(?![^\s,])", re.IGNORECASE)
-_EXCLUSION = re.compile(r'(?<!\S)-(?:["“„]([^"“”]+)["”“]|([^\W\d][^\s,]*))')
+_EXCLUSION = re.compile(r'(?<!\S)-(?:["“„]([^"“”]+)["”“]|(#?[^\W\d][^\s,]*|#?\d+[^\W\d][^\s,]+|[#0]\d{3,}))')
 
 
 class UnknownConceptError(UserError):
@@ -47,6 +48,7 @@ class Meaning:
     strong: Flags  # the images for which there is real evidence
     named: Flags | None = None  # the images whose name or metadata has the words
     identified: Flags | None = None  # and those that the words identify exactly, if any
+    is_name: bool = False  # and so nothing can come close to it
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,8 @@ def read_words(generation: Generation, text: str, chosen: Sequence[str], *, with
     # "Trip -final.jpg" and "#123" may be what a picture is called.
     if (_EXCLUSION.search(text) or _HEX.search(text)) and not names_a_picture(_QUOTED.sub(r"\1", text)):
         unwanted = [quoted or word for quoted, word in _EXCLUSION.findall(text)]
-        colours = ["#" + "".join(digit * (6 // len(each)) for digit in each) for each in _HEX.findall(text)]
-        text = _HEX.sub(" ", _EXCLUSION.sub(" ", text))
+        colours = list(map(_in_full, _HEX.findall(text)))
+        text = wanted_words(text)
     if max(len(unwanted), len(colours)) > MOST_TERMS:
         raise UserError(f"A search may exclude at most {MOST_TERMS} words, and name as many colours.")
     text = " ".join(re.sub(r"^\s*['‘](.+)['’]\s*$", r'"\1"', text).split())
@@ -80,6 +82,10 @@ def read_words(generation: Generation, text: str, chosen: Sequence[str], *, with
     return Wording(
         _joined(parts) if parts else None, [each for each, _ in exclusions], banned, canvas, colours
     )
+
+
+def wanted_words(text: str) -> str:
+    return _HEX.sub(" ", _EXCLUSION.sub(" ", text))
 
 
 def concept_number(generation: Generation, name: str) -> int:
@@ -95,6 +101,8 @@ def _meaning(generation: Generation, typed: str, with_location: bool) -> Meaning
     is_exact = bool(_QUOTED.fullmatch(typed) and bearers.any())
     if numbers := _concepts_named(generation, text):
         seen = _of_concepts(generation, numbers)
+    elif not bearers.any() and (mixed := _names_among_words(generation, text, with_location)):
+        return mixed
     elif is_identifier(text):
         seen, is_exact = Meaning([], np.zeros(len(generation)), bearers), True
     elif match := generation.match(text):
@@ -112,11 +120,34 @@ def _meaning(generation: Generation, typed: str, with_location: bool) -> Meaning
     else:  # the words describe pictures, which a file that happens to be called so does not outrank
         first, strong = np.zeros_like(bearers), seen.strong | bearers
     merged = with_exact_words(seen.match, trust, bearers, first)
-    return Meaning(seen.concepts, merged, strong, bearers, first if first.any() else None)
+    return Meaning(seen.concepts, merged, strong, bearers, first if first.any() else None, is_exact)
+
+
+def _names_among_words(generation: Generation, text: str, with_location: bool) -> Meaning | None:
+    """Each identifier finds its own picture, and the other words are read without them."""
+    words = text.replace(", ", " ").split()
+    names = [word for word in words if is_identifier(word)][:MOST_TERMS]
+    if len(words) < 2 or not names:
+        return None
+    found = reduce(np.logical_or, (_bearing(generation, name, [], with_location)[0] for name in names))
+    if is_file_name(text) and not found.any():  # one name, with spaces in it
+        return None
+    seen = Meaning([], np.zeros(len(generation)), found, is_name=True)
+    if rest := " ".join(word for word in words if not is_identifier(word)):
+        seen = _meaning(generation, rest, with_location)
+    merged = with_exact_words(seen.match, 1.0, found, found)
+    return replace(seen, match=merged, strong=seen.strong | found, identified=found if found.any() else None)
+
+
+def _in_full(digits: str) -> str:
+    return "#" + "".join(digit * (6 // len(digits)) for digit in digits)
 
 
 def _exclusion(generation: Generation, text: str, with_location: bool) -> tuple[PerImage, Flags]:
     """How likely each image is to show `text`, and which are left out for it."""
+    if digits := _HEX.fullmatch(text):
+        names = colour.name_probabilities(np.array(colour.paint_named(_in_full(digits[1])), np.uint8))
+        return np.zeros(len(generation)), generation.main_colours[names.argmax()]
     bearers = np.logical_or(*_bearing(generation, text, [text], with_location))
     numbers = _concepts_named(generation, text)
     if is_identifier(text) and not numbers:
@@ -160,6 +191,10 @@ def _without_model(generation: Generation, text: str, bearers: Flags) -> Meaning
     return Meaning([], np.zeros(len(generation)), bearers)
 
 
+def showing(generation: Generation, concept: str) -> Flags:
+    return _of_concepts(generation, [concept_number(generation, concept)]).strong
+
+
 def _of_concepts(generation: Generation, numbers: list[int]) -> Meaning:
     probabilities = generation.read("content", numbers)
     match = probabilities[0] if len(numbers) == 1 else probabilities.mean(axis=0, dtype=np.float64)
@@ -180,6 +215,7 @@ def _joined(parts: list[Meaning]) -> Meaning:
         strong=reduce(np.logical_and, (part.strong for part in parts)),
         named=parts[0].named,
         identified=parts[0].identified,
+        is_name=all(part.is_name for part in parts),
     )
 
 

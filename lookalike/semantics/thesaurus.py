@@ -15,6 +15,8 @@ from lookalike.semantics.vocabulary import everyday_concepts
 PRIORS = {
     "person, people, a person, persons, human, humans": 3.5,
     "man, woman": 3.0,
+    "sky, cloud, clouds, grass, water, tree, trees": 3.5,
+    "road, field, mountain, fence, wall": 2.0,
     "child, car, chair, table, dining table, sofa, dog": 1.5,
     "cat, horse, cow, sheep, bird, flower, bus, train, boat, aeroplane, bed, houseplant, television": 0.8,
 }

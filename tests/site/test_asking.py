@@ -62,7 +62,7 @@ def test_exact_words_find_names_and_metadata(catalogue, ask):
 
 
 def test_a_query_with_no_answer_says_so(catalogue, client):
-    assert "No strong match" in client.get("/c/scenes/?q=zzzz").text
+    assert "No clear match" in client.get("/c/scenes/?q=zzzz").text
     page = client.get("/c/scenes/?q=müller").text
     assert page.partition("Weaker matches")[0].count('class="tile') == 2
 

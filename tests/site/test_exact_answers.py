@@ -105,7 +105,14 @@ def test_names_numbers_and_colours_are_read_exactly(add, folder, photos, answer,
 
     for missing in ("2009_001234", "1923.45.a", "2008_000075.png", "IMG_004"):
         assert answer(missing)[2]["strong_total"] == 0, missing
-    assert "No strong match" in client.get("/c/scenes/?q=2009_001234").text
+    assert "No picture has that name" in client.get("/c/scenes/?q=2009_001234").text
+
+    assert {*answer("2008_000075 2008_000076")[1]} == {*NAMES[:2]}
+    assert answer("kelderby 2008_000075")[1] == [NAMES[0], "SummerInKelderby2014.jpg"]
+    assert answer("kelderby 0800")[1] == ["SummerInKelderby2014.jpg"]
+    for unwanted, path in (("2008_000076", NAMES[1]), ("000076", NAMES[1]), ("#fa0", "plain-orange.png")):
+        paths, strong, _ = answer(f"kelderby -{unwanted}")
+        assert (path in paths, strong) == (False, ["SummerInKelderby2014.jpg"])
 
     assert answer("#C8A27A")[0][0] == "plain-tan.png"
     assert answer("plain #fa0")[0][0] == "plain-orange.png"

@@ -6,8 +6,10 @@ import re
 from urllib.parse import parse_qs, urlencode
 
 import pytest
+from django.http import QueryDict
 
 from apps.library.models import Collection
+from apps.search.actions import act
 
 PAGE = "listed=2.3.4.5.&reach=4"
 
@@ -134,3 +136,19 @@ def test_saving_offers_the_picks_when_no_strong_match_is_left(unlabelled, client
         "adaptive",
         "classic",
     ]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_new"),
+    [
+        ("horse", "horses running", False),
+        ("dog", "dogs -cat", False),
+        ("dog -person", "train -person", True),
+        ("dog", "cat -dog", True),
+        ("car", "cardinal", True),
+        ("2008_000075", "2008_004833", True),
+    ],
+)
+def test_only_words_that_share_a_stem_go_on_with_the_rounds(before, after, is_new):
+    state, _ = act(QueryDict(urlencode({"was": before, "q": after, "round": "1l.2", "do": "search"})))
+    assert bool(state.rounds) != is_new

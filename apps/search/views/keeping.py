@@ -70,7 +70,8 @@ def keep(request: HttpRequest, name: str) -> HttpResponseBase:
 
 def _usual_count(state: State, results: Results) -> int:
     """The strong matches. Without any, the picks alone, or else one page."""
-    otherwise = 0 if state.marked(*FOR_CONTENT) else min(state.page_size, results.total)
+    is_name = results.wanted and results.wanted.is_name
+    otherwise = 0 if is_name or state.marked(*FOR_CONTENT) else min(state.page_size, results.total)
     return min(results.strong_total or otherwise, MAX_ADDED)
 
 
