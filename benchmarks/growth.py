@@ -34,6 +34,7 @@ def seed(data: Path, folder: Path, images: int, cache: Path | None) -> None:
 
     from apps.indexing.descriptors import COLOURS, embeddings_by
     from apps.indexing.models import Descriptor
+    from apps.library.listing import Stamp
     from apps.library.renditions import rendition_path
     from apps.library.sources import collection_for_folder
 
@@ -47,11 +48,12 @@ def seed(data: Path, folder: Path, images: int, cache: Path | None) -> None:
             rows, descriptors = [], []
             for number, vector, layout in zip(range(images)[block], vectors, layouts, strict=True):
                 path, source = f"{number // 1000}/{number}.jpg", tiny[number % TINY_FILES]
-                status, digest = source.stat(), hashlib.sha256(path.encode()).hexdigest()
-                for link in (folder / path, rendition_path("thumbnail", digest)):
-                    link.parent.mkdir(parents=True, exist_ok=True)
-                    link.hardlink_to(source)
-                facts = {"size": status.st_size, "modified": status.st_mtime_ns, "width": 32, "height": 32}
+                digest = hashlib.sha256(content := source.read_bytes() + path.encode()).hexdigest()
+                for file in (folder / path, thumbnail := rendition_path("thumbnail", digest)):
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                thumbnail.hardlink_to(source)
+                (folder / path).write_bytes(content)
+                facts = {**Stamp.of((folder / path).stat())._asdict(), "width": 32, "height": 32}
                 rows.append(
                     collection.images.model(
                         collection=collection, path=path, digest=digest, changed=False, **facts
