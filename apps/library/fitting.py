@@ -159,7 +159,8 @@ def fit_after(table: MetadataTable, sheet: Sheet, files: Files, others: list[Fit
                 table.source == older.table.source != "",
             )
             candidate = fit(table, sheet, files, older.matches, revised=revised, borrowed=not is_same_file)
-            if candidate.covers(older):
+            repeated = sum(candidate.matches.get(path) == match for path, match in older.matches.items())
+            if candidate.covers(older) or 2 * repeated >= len(older.matches):  # or it has grown
                 return candidate
     return fit(table, sheet, files, {})
 

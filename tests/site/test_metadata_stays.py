@@ -216,3 +216,12 @@ def test_a_removed_pictures_annotation_and_row_go_to_no_namesake_until_rewritten
     assert list(collection.images.present().values_list("labels", "caption")) == [([], "")] * 2
     give("path,caption\nJune/IMG_0001.jpg,Tom")
     assert captions(collection)["June/IMG_0001.jpg"] == "Tom"
+
+
+def test_a_sheet_that_has_grown_keeps_its_old_rows_with_their_pictures(add, sync, folder, photos, give):
+    collection = add(folder({"a.jpg": photos[0]}))
+    give("path,caption\na.jpg,Rex", way="api")
+    folder({"moved.jpg": photos[0], "a.jpg": photos[1], "b.jpg": photos[2]})
+    sync(collection)
+    give("path,caption\na.jpg,Rex\nb.jpg,Tom", way="api")
+    assert captions(collection) == {"moved.jpg": "Rex", "a.jpg": "", "b.jpg": "Tom"}
