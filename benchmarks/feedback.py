@@ -29,8 +29,8 @@ from lookalike.ranking.query import Goal, Query
 from lookalike.semantics.thesaurus import build_thesaurus, known_words
 from lookalike.semantics.vocabulary import everyday_concepts
 from lookalike.semantics.zero_shot import ZeroShot, concept_vectors
-from lookalike.words.portmanteau import train_portmanteau
-from lookalike.words.vocabularies import SAMPLE_PICTURES, learn_vocabularies
+from lookalike.visual_words.portmanteau import train_portmanteau
+from lookalike.visual_words.vocabularies import SAMPLE_PICTURES, learn_vocabularies
 
 SETS = ("pascal_sentences", "flowers17")
 

@@ -32,11 +32,11 @@ def seed(data: Path, folder: Path, images: int, cache: Path | None) -> None:
     synthetic.open_site(data)
     from django.db import connection, transaction
 
-    from apps.indexing.descriptors import COLOURS, embeddings_by
+    from apps.indexing.extract.descriptors import COLOURS, embeddings_by
     from apps.indexing.models import Descriptor
-    from apps.library.listing import Stamp
-    from apps.library.renditions import rendition_path
-    from apps.library.sources import collection_for_folder
+    from apps.library.files.renditions import rendition_path
+    from apps.library.ingest.listing import Stamp
+    from apps.library.ingest.sources import collection_for_folder
 
     collection, random = collection_for_folder(folder), np.random.default_rng(0)
     embedding, tiny = embeddings_by(encoder().identity), [data / f"{n}.jpg" for n in range(TINY_FILES)]

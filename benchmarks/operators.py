@@ -12,9 +12,9 @@ import time
 import numpy as np
 
 from lookalike.arrays import Flags, Floats
-from lookalike.semantics.operators import Solver, learn_operators, quadratic_operator, simplex_operator
-from lookalike.semantics.posteriors import log_softmax
-from lookalike.semantics.ris import Regulariser
+from lookalike.semantics.ris.operators import Solver, learn_operators, quadratic_operator, simplex_operator
+from lookalike.semantics.ris.posteriors import log_softmax
+from lookalike.semantics.ris.regularisation import Regulariser
 
 EXAMPLES = 50
 

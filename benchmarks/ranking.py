@@ -26,12 +26,12 @@ from benchmarks.serving import PLACES, SCENES
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.evaluation.rivals import ADAPTIVE, PAGE, systems_for
 from lookalike.evaluation.searcher import Searcher, simulate
-from lookalike.ranking.adaptive import adaptive_scores
-from lookalike.ranking.estimates import PerImage
+from lookalike.ranking.ann.estimates import PerImage
+from lookalike.ranking.ann.screen import SCREENED_FROM, candidates_among
+from lookalike.ranking.feedback.adaptive import adaptive_scores
 from lookalike.ranking.index import Index
 from lookalike.ranking.query import Mark, Method, Query, Round
 from lookalike.ranking.rank import Ranking, rank
-from lookalike.ranking.screen import SCREENED_FROM, candidates_among
 
 TOP = 60
 TEXTS, SEARCHES = 40, 12
@@ -105,7 +105,7 @@ class Bench:
         generation.encoder.embed_texts = lambda texts: np.array([known[text] for text in texts])
 
     def find(self, search: Any, *, exact: bool = False, filtered: bool = False) -> Integers:
-        from apps.search.finding import find
+        from apps.search.query.finding import find
 
         results = find(self.collection, self.unscreened if exact else self.generation, search)
         if not filtered:
@@ -135,12 +135,12 @@ class Bench:
         return timed(lambda vector: flat.search(vector[None], TOP)[1], self.text_vectors[:SEARCHES])[0]
 
     def text(self, flat_ms: float) -> Figures:
-        from apps.search.finding import Search
+        from apps.search.query.finding import Search
 
         return self.compare("text", [Search(text, limit=TOP) for text in self.texts], flat_ms)
 
     def adaptive(self, flat_ms: float) -> Figures:
-        from apps.search.finding import Search
+        from apps.search.query.finding import Search
 
         searches = [Search(rounds=history(self.index, row, 4), limit=PAGE) for row in self.targets]
         worded = [
@@ -153,7 +153,7 @@ class Bench:
         """faiss gets the five picks in one call, on the concepts and colour bands side by side."""
         import faiss
 
-        from apps.search.finding import Search
+        from apps.search.query.finding import Search
 
         cues = [self.generation.arrays[f"{cue}-by-image"] for cue in ("content", "colour")]
         descriptors = np.hstack(cues)

@@ -25,14 +25,14 @@ from lookalike.evaluation.retrieval import evaluate_retrieval
 from lookalike.evaluation.sift import sift_histograms
 from lookalike.imaging.decoding import decode
 from lookalike.ranking.distances import shortfall
-from lookalike.semantics.blending import blend_mentions, blend_regularised
 from lookalike.semantics.captions import caption_concepts, find_mentions
-from lookalike.semantics.learning import Semantics, join_modalities, learn_semantics
-from lookalike.semantics.linear import train_linear
-from lookalike.semantics.qbse import correlation
-from lookalike.semantics.texts import TextModel, TextSemantics, classify_captions, classify_text_features
+from lookalike.semantics.labellers.linear import train_linear
+from lookalike.semantics.ris.blending import blend_mentions, blend_regularised
+from lookalike.semantics.ris.learning import Semantics, join_modalities, learn_semantics
+from lookalike.semantics.ris.qbse import correlation
+from lookalike.semantics.ris.texts import TextModel, TextSemantics, classify_captions, classify_text_features
+from lookalike.semantics.ris.validation import share_a_label
 from lookalike.semantics.thesaurus import build_thesaurus
-from lookalike.semantics.validation import share_a_label
 from lookalike.semantics.vocabulary import everyday_concepts
 from lookalike.semantics.zero_shot import ZeroShot, concept_vectors
 

@@ -18,7 +18,7 @@ import numpy as np
 
 from benchmarks.datasets import datasets_folder
 from benchmarks.feedback import SETS, Photos
-from lookalike.ranking.classic import colour_distance
+from lookalike.ranking.feedback.classic import colour_distance
 from lookalike.ranking.query import Mark, Method, Query, Round
 from lookalike.ranking.rank import rank
 

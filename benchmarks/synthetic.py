@@ -138,7 +138,7 @@ def _write_rows(collection: int, known: Sources, images: int) -> None:
     """Folders of 1,000 files, with metadata that is not about them."""
     from django.db import connection, transaction
 
-    from apps.library.exact_words import document
+    from apps.library.fulltext import document
     from apps.library.models import Collection, Image
 
     blank = Image(collection_id=collection, size=10**6, modified=0, changed=False)
@@ -187,12 +187,12 @@ def _write_generation(collection: int, known: Sources, ids: list[int]) -> None:
 
     from apps.indexing.appearance import write_colours, write_comparable, write_embeddings
     from apps.indexing.drafts import Draft
-    from apps.indexing.encoders import vectors_of
+    from apps.indexing.extract.encoders import vectors_of
     from apps.indexing.generations import Manifest
     from apps.indexing.labellers import Labeller, zero_shot_for
     from apps.indexing.labelling import likely_counts, write_subjects
     from apps.indexing.models import LiveIndex, index_folder
-    from lookalike.ranking.tables import NEIGHBOURS
+    from lookalike.ranking.pairwise import NEIGHBOURS
     from lookalike.semantics.thesaurus import build_thesaurus
     from lookalike.semantics.vocabulary import everyday_concepts
 

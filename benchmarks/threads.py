@@ -14,9 +14,9 @@ from contextlib import ExitStack, contextmanager
 import numpy as np
 
 from benchmarks.training import Scenes
-from lookalike.semantics.linear import train_linear
-from lookalike.words.kmeans import learn_centres
-from lookalike.words.portmanteau import validate_alpha
+from lookalike.semantics.labellers.linear import train_linear
+from lookalike.visual_words.kmeans import learn_centres
+from lookalike.visual_words.portmanteau import validate_alpha
 from retrieval_site.environment import usable_cores
 
 SIZES = 1000, 100

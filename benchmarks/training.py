@@ -12,10 +12,10 @@ import numpy as np
 from tqdm import tqdm
 
 from lookalike.arrays import Integers
-from lookalike.words import product
-from lookalike.words.portmanteau import train_portmanteau
-from lookalike.words.pyramid import CELLS
-from lookalike.words.vocabularies import WORD, Sizes, Words
+from lookalike.visual_words import product
+from lookalike.visual_words.portmanteau import train_portmanteau
+from lookalike.visual_words.pyramid import CELLS
+from lookalike.visual_words.vocabularies import WORD, Sizes, Words
 
 MEMORY_LIMIT = 6e9
 TEST_IMAGES_PER_CONCEPT = 5

@@ -20,10 +20,10 @@ from benchmarks.datasets import datasets_folder
 from benchmarks.fusion import labelled_photos
 from lookalike.arrays import Flags, Floats, Pixels
 from lookalike.evaluation.metrics import accuracy, mean_average_precision
-from lookalike.words.patches import BIN_PIXELS, SIDE, Patches, dense_colour_names, patch_boxes, scales
-from lookalike.words.portmanteau import train_portmanteau
-from lookalike.words.pyramid import cells_of
-from lookalike.words.vocabularies import (
+from lookalike.visual_words.patches import BIN_PIXELS, SIDE, Patches, dense_colour_names, patch_boxes, scales
+from lookalike.visual_words.portmanteau import train_portmanteau
+from lookalike.visual_words.pyramid import cells_of
+from lookalike.visual_words.vocabularies import (
     PATCHES_PER_PICTURE,
     SAMPLE_PICTURES,
     WORD,

@@ -9,11 +9,11 @@ import numba
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from lookalike.array_files import Matrix
 from lookalike.arrays import Floats, Integers
 from lookalike.progress import OnProgress, no_progress
-from lookalike.records import Matrix
 from lookalike.rows import Rows, blocks
-from lookalike.words.kmeans import learn_centres
+from lookalike.visual_words.kmeans import learn_centres
 
 EXACT_ROWS = 20_000
 CARRIED_ROWS = 5_000  # the most scans that an update may take, and the least size at which it pays

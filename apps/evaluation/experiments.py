@@ -13,10 +13,10 @@ from apps.indexing.status import status_of
 from apps.jobs import queue
 from apps.jobs.models import Job, Run
 from apps.jobs.queue import Step
-from apps.library.matching import match_paths
+from apps.library.files.writing import write_whole
+from apps.library.metadata.path_matching import match_paths
 from apps.library.models import Collection
-from apps.library.writing import write_whole
-from apps.search.schema import searchable
+from apps.search.query.schema import searchable
 from lookalike.arrays import Floats
 from lookalike.errors import UserError
 from lookalike.evaluation.feature_files import read_features
@@ -24,7 +24,7 @@ from lookalike.evaluation.fusion import compare_fusions
 from lookalike.evaluation.retrieval import evaluate_retrieval
 from lookalike.evaluation.searcher import simulate
 from lookalike.evaluation.searcher_files import read_searcher
-from lookalike.semantics.texts import TEXT_MODELS, TextModel
+from lookalike.semantics.ris.texts import TEXT_MODELS, TextModel
 
 MOST_FOR_RETRIEVAL = 30_000
 MOST_FOR_FUSIONS = 4_000  # its kernels grow with the square

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from apps.evaluation.models import Report
 from apps.library.models import Image
-from apps.search.finding import images_in_order
+from apps.search.query.finding import images_in_order
 from lookalike.evaluation.report import DatabaseResult, Method, RetrievalReport
 
 PLOT_WIDTH, PLOT_HEIGHT = 400, 240

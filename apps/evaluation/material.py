@@ -5,20 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from apps.evaluation.models import Representation
-from apps.indexing.descriptors import embeddings_by
-from apps.indexing.encoders import encoder_for, vectors_of
+from apps.indexing.derive.portmanteau.training import trained_portmanteau
+from apps.indexing.extract.descriptors import embeddings_by
+from apps.indexing.extract.encoders import encoder_for, vectors_of
+from apps.indexing.extract.visual_words import StoredWords
 from apps.indexing.labellers import histogram_vectors
 from apps.indexing.members import Members
-from apps.indexing.training import trained_portmanteau
-from apps.indexing.visual_words import StoredWords
+from apps.library.files.renditions import Pictures, pixels_of
 from apps.library.models import HELD_OUT, Collection, Image
-from apps.library.renditions import Pictures, pixels_of
 from lookalike.arrays import Flags, Floats
 from lookalike.errors import UserError
 from lookalike.evaluation.sift import sift_histograms
 from lookalike.progress import OnProgress
-from lookalike.semantics.calibration import assign_folds
-from lookalike.words.portmanteau import train_portmanteau
+from lookalike.semantics.labellers.platt import assign_folds
+from lookalike.visual_words.portmanteau import train_portmanteau
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from apps.evaluation.models import Study, Trial
 from apps.indexing.generations import Generation
 from apps.library.models import Image
 from apps.search.browsing import duplicate_groups
-from apps.search.finding import Search, find, images_in_order
+from apps.search.query.finding import Search, find, images_in_order
 from lookalike.errors import UserError
 from lookalike.ranking.query import Mark, Method, Round
 

@@ -13,7 +13,7 @@ from apps.evaluation.models import Study, Trial
 from apps.indexing.generations import Generation
 from apps.library.access import requested_ids, visible_collection
 from apps.library.spreadsheets import csv_download
-from apps.search.schema import searchable
+from apps.search.query.schema import searchable
 from lookalike.errors import UserError
 
 

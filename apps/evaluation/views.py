@@ -18,8 +18,8 @@ from apps.indexing.deleting import cancel_runs
 from apps.jobs.models import State
 from apps.jobs.progress import present_run, progress_of
 from apps.library.access import visible_collection
+from apps.library.files.writing import replacing
 from apps.library.spreadsheets import csv_download
-from apps.library.writing import replacing
 from lookalike.errors import UserError
 
 

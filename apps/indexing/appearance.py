@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from apps.indexing.derive.checkpoints import flattened
 from apps.indexing.drafts import Compute, Draft
-from apps.indexing.encoders import vectors_of
+from apps.indexing.extract.encoders import vectors_of
 from apps.indexing.generations import vectors_in
 from apps.indexing.labellers import zero_shot_for
 from apps.indexing.screens import write_screen
-from apps.indexing.shelf import flattened
 from lookalike import colour
 from lookalike.arrays import Floats
 from lookalike.encoder import Encoder

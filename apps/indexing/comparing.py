@@ -7,16 +7,16 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
-from apps.indexing.copies import is_examined, write_copies
+from apps.indexing.derive.checkpoints import shelve, unshelve
+from apps.indexing.derive.duplicates.grouping import is_examined, write_copies
 from apps.indexing.drafts import Draft
 from apps.indexing.generations import CUES, vectors_in
 from apps.indexing.ingredients import Ingredients
-from apps.indexing.shelf import shelve, unshelve
 from lookalike.arrays import Integers
 from lookalike.duplicates import candidate_pairs
 from lookalike.neighbours import Distances, Roots, Vectors, carried_over, nearest_vectors, opposed_cosines
 from lookalike.progress import OnProgress
-from lookalike.ranking.tables import NEIGHBOURS, fill_table, shortfall_of_roots
+from lookalike.ranking.pairwise import NEIGHBOURS, fill_table, shortfall_of_roots
 
 CANDIDATES = 4  # for duplicates, from each of layout and content: each finds copies that the other misses
 

@@ -6,14 +6,14 @@ from django.db import transaction
 from django.db.models import ManyToOneRel, Q
 from django.utils import timezone
 
-from apps.indexing.descriptors import forget
+from apps.indexing.derive.checkpoints import shelf_folder
+from apps.indexing.extract.descriptors import forget
+from apps.indexing.extract.visual_words import forget_words
 from apps.indexing.generations import live_generation
 from apps.indexing.models import LiveIndex, index_folder
-from apps.indexing.shelf import shelf_folder
-from apps.indexing.visual_words import forget_words
 from apps.jobs import queue
 from apps.jobs.models import Job, Run, State
-from apps.library.locks import originals_lock
+from apps.library.files.locks import originals_lock
 from apps.library.models import Collection
 from apps.library.removal import DELETED_AT_ONCE, delete_rows
 from apps.library.trash import KEPT_FOR, Trashable

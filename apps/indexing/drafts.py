@@ -14,7 +14,7 @@ from django.conf import settings
 from numpy.lib.format import header_data_from_array_1_0, write_array_header_1_0
 from numpy.typing import DTypeLike, NDArray
 
-from lookalike.records import Records
+from lookalike.array_files import ArrayFile
 from lookalike.rows import BLOCK, blocks
 
 CHECKSUMS = "checksums.json"
@@ -39,7 +39,7 @@ class Draft:
         self.folder.mkdir(parents=True)
         self.images, self.heritage = images, heritage or Heritage()
         self.arrays: dict[str, NDArray] = {}
-        self.records: dict[str, Records] = {}
+        self.records: dict[str, ArrayFile] = {}
 
     def put(self, arrays: Mapping[str, NDArray]) -> None:
         for name, values in arrays.items():
@@ -49,18 +49,18 @@ class Draft:
                 stream.write(ordered.reshape(-1).data)
             self.arrays[name] = np.asarray(np.load(self.file(name), "r"))
 
-    def blank(self, name: str, shape: tuple[int, int], dtype: DTypeLike = np.float32) -> Records:
-        self.records[name] = Records.blank(self.file(name), shape, dtype)
+    def blank(self, name: str, shape: tuple[int, int], dtype: DTypeLike = np.float32) -> ArrayFile:
+        self.records[name] = ArrayFile.blank(self.file(name), shape, dtype)
         return self.records[name]
 
-    def by_image(self, name: str, width: int, compute: Compute, dtype: DTypeLike = np.float32) -> Records:
+    def by_image(self, name: str, width: int, compute: Compute, dtype: DTypeLike = np.float32) -> ArrayFile:
         """Write an array (n, width), computing only the rows that are not inherited."""
         records, (earlier, kept) = self.blank(name, (self.images, width), dtype), self._inherited(name)
         for block in blocks(self.images):
             records[block] = earlier[block] if earlier is not None and block.stop <= kept else compute(block)
         return records
 
-    def by_bin(self, name: str, bins: int, compute: Compute, dtype: DTypeLike = np.float32) -> Records:
+    def by_bin(self, name: str, bins: int, compute: Compute, dtype: DTypeLike = np.float32) -> ArrayFile:
         """The same for an array (bins, n)."""
         records, (earlier, kept) = self.blank(name, (bins, self.images), dtype), self._inherited(name)
         if earlier is not None:
@@ -71,11 +71,11 @@ class Draft:
             records[:, strip] = np.hstack([compute(block) for block in blocks(strip.stop, start=strip.start)])
         return records
 
-    def _inherited(self, name: str) -> tuple[Records | None, int]:
+    def _inherited(self, name: str) -> tuple[ArrayFile | None, int]:
         """Whole blocks only, so that every value has the last bit that a fresh build would give it."""
         if name not in self.heritage.files:
             return None, 0
-        return Records(self.heritage.files[name]), self.heritage.images // BLOCK * BLOCK
+        return ArrayFile(self.heritage.files[name]), self.heritage.images // BLOCK * BLOCK
 
     def file(self, name: str) -> Path:
         return self.folder / f"{name}.npy"

@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from apps.indexing.encoders import discreetly, search_encoder
+from apps.indexing.derive.checkpoints import restored
+from apps.indexing.extract.encoders import discreetly, search_encoder
+from apps.indexing.extract.visual_words import example_words
 from apps.indexing.labellers import (
     Features,
     Labeller,
@@ -23,29 +25,27 @@ from apps.indexing.labellers import (
 )
 from apps.indexing.models import LiveIndex
 from apps.indexing.screens import open_records, open_screen
-from apps.indexing.shelf import restored
-from apps.indexing.visual_words import example_words
 from apps.library.models import Collection
 from lookalike import colour
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.encoder import Encoder
 from lookalike.encoder.layout import common_identity
 from lookalike.errors import UserError
-from lookalike.evaluation.labelling import Marksheet
+from lookalike.evaluation.marksheets import Marksheet
 from lookalike.imaging import Picture, decode
 from lookalike.imaging.cropping import cropped
 from lookalike.ranking.calibration import Calibration
 from lookalike.ranking.distances import shortfall
 from lookalike.ranking.index import Cue, Index
+from lookalike.ranking.pairwise import neighbours_of
 from lookalike.ranking.presence import LIKELY
 from lookalike.ranking.query import Example
-from lookalike.ranking.tables import neighbours_of
 from lookalike.rows import blocks
-from lookalike.semantics.learning import Validation
-from lookalike.semantics.posteriors import Classifier
-from lookalike.semantics.qbse import directions
+from lookalike.semantics.ris.learning import Validation
+from lookalike.semantics.ris.posteriors import Classifier
+from lookalike.semantics.ris.qbse import directions
 from lookalike.semantics.zero_shot import TextMatch
-from lookalike.words.vocabularies import Vocabularies
+from lookalike.visual_words.vocabularies import Vocabularies
 
 FORMAT = 1
 MATCHES_KEPT = 10**7  # pairs of a text and an image, at about 10 bytes each

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from apps.indexing.copies import grounds
-from apps.indexing.describing import kinds_for
+from apps.indexing.derive.duplicates.grouping import grounds
+from apps.indexing.derive.portmanteau.training import Trained, trained_portmanteau
 from apps.indexing.drafts import Draft
-from apps.indexing.encoders import encoder_for
+from apps.indexing.extract.describing import kinds_for
+from apps.indexing.extract.encoders import encoder_for
+from apps.indexing.extract.visual_words import StoredWords
 from apps.indexing.generations import FORMAT, concept_key
 from apps.indexing.labellers import Features
 from apps.indexing.members import Members, members_of
 from apps.indexing.models import TaughtConcept
-from apps.indexing.training import Trained, trained_portmanteau
-from apps.indexing.visual_words import StoredWords
 from apps.library.models import Collection
 from lookalike.encoder import Encoder
 from lookalike.semantics.vocabulary import everyday_concepts

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from apps.indexing.derive.checkpoints import flattened
 from apps.indexing.drafts import Heritage, damaged_files
-from apps.indexing.encoders import vectors_of
+from apps.indexing.extract.encoders import vectors_of
 from apps.indexing.generations import Generation
 from apps.indexing.ingredients import RECIPE, Ingredients
 from apps.indexing.labellers import Labeller
-from apps.indexing.shelf import flattened
 from lookalike.encoder import Encoder
 from lookalike.ranking.calibration import settled
 from lookalike.rows import BLOCK

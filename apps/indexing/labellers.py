@@ -7,14 +7,14 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.indexing.shelf import restored
+from apps.indexing.derive.checkpoints import restored
 from lookalike.arrays import Floats
 from lookalike.encoder import Encoder
-from lookalike.semantics.familiarity import Familiarity
-from lookalike.semantics.linear import LinearLabeller
+from lookalike.semantics.labellers.familiarity import Familiarity
+from lookalike.semantics.labellers.linear import LinearLabeller
 from lookalike.semantics.thesaurus import Thesaurus
 from lookalike.semantics.zero_shot import ZeroShot
-from lookalike.words.portmanteau import PortmanteauLabeller
+from lookalike.visual_words.portmanteau import PortmanteauLabeller
 
 NEEDS_LABELS = (
     "Searching this collection by words or content needs labels, from a metadata file or from folder names, "

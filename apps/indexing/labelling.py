@@ -4,23 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from apps.indexing.derive.checkpoints import flattened
+from apps.indexing.derive.taught import write_taught
 from apps.indexing.drafts import Draft
-from apps.indexing.encoders import vectors_of
+from apps.indexing.extract.encoders import vectors_of
 from apps.indexing.generations import concept_key, vectors_in
 from apps.indexing.ingredients import RECIPE, Ingredients
 from apps.indexing.labellers import Labeller, guess, zero_shot_in
 from apps.indexing.regularising import blend_captions, write_histograms, write_semantics
-from apps.indexing.shelf import flattened
-from apps.indexing.teaching import write_taught
+from lookalike.array_files import ArrayFile
 from lookalike.arrays import Floats
 from lookalike.encoder import Encoder
-from lookalike.evaluation.labelling import Marksheet, mark_labeller
+from lookalike.evaluation.marksheets import Marksheet, mark_labeller
 from lookalike.ranking.presence import likely_count
-from lookalike.records import Records
-from lookalike.semantics.familiarity import learn_familiarity
-from lookalike.semantics.given import with_given_labels
-from lookalike.semantics.learning import Validation
-from lookalike.semantics.linear import train_linear
+from lookalike.semantics.labellers.familiarity import learn_familiarity
+from lookalike.semantics.labellers.given import with_given_labels
+from lookalike.semantics.labellers.linear import train_linear
+from lookalike.semantics.ris.learning import Validation
 from lookalike.semantics.thesaurus import build_thesaurus
 from lookalike.semantics.zero_shot import SUBJECTS
 
@@ -93,7 +93,7 @@ def write_subjects(draft: Draft, encoder: Encoder) -> None:
     draft.by_image("subjects", 2 * SUBJECTS, lambda block: zero_shot.subjects(embeddings[block]))
 
 
-def likely_counts(content: Records) -> list[int]:
+def likely_counts(content: ArrayFile) -> list[int]:
     """How many images probably show each concept of d_s (c, n)."""
     return [likely_count(content[concept]) for concept in range(len(content))]
 

@@ -10,14 +10,14 @@ import numpy as np
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
-from apps.indexing.descriptors import COLOURS, Kind
+from apps.indexing.extract.descriptors import COLOURS, Kind
 from apps.indexing.generations import concept_key
 from apps.library.batches import by_pages
 from apps.library.models import HELD_OUT, Collection
 from lookalike.arrays import Flags, Integers
 from lookalike.rows import blocks
 from lookalike.semantics.captions import caption_concepts
-from lookalike.semantics.posteriors import sample_rows
+from lookalike.semantics.ris.posteriors import sample_rows
 
 # Labellers learn from a sample of this size, just above the paper's 19,850, which bounds time and memory.
 MOST_EXAMPLES = 20_000

@@ -6,23 +6,24 @@ Each job does only what is still missing, so starting again is how a failed or s
 from django.conf import settings
 from django.db import transaction
 
-from apps.indexing import describing, publishing, tones, upgrading
-from apps.indexing.descriptors import forget_unused
-from apps.indexing.encoders import encoder_for, vectors_of
-from apps.indexing.folder_list import list_folders
+from apps.indexing import publishing
+from apps.indexing.derive.folder_list import list_folders
+from apps.indexing.derive.portmanteau.jobs import review
+from apps.indexing.extract import describing, tones, upgrading
+from apps.indexing.extract.descriptors import forget_unused
+from apps.indexing.extract.encoders import encoder_for, vectors_of
+from apps.indexing.extract.visual_words import extract_words, shelved_lexicon, wordless
 from apps.indexing.models import Descriptor
 from apps.indexing.stages import BATCH, FEWEST_JOBS, LARGEST_BATCH, Stage
-from apps.indexing.training_jobs import review
-from apps.indexing.visual_words import extract_words, shelved_lexicon, wordless
 from apps.jobs import queue
 from apps.jobs.models import Job, Run, State
 from apps.jobs.queue import Step
-from apps.library import scanning
 from apps.library.batches import batches
-from apps.library.exact_words import index_words
+from apps.library.fulltext import index_words
 from apps.library.id_arrays import ids_of
+from apps.library.ingest import scanning
+from apps.library.ingest.receiving import receive
 from apps.library.models import Collection
-from apps.library.receiving import receive
 from lookalike import encoder
 from lookalike.errors import UserError
 from lookalike.progress import no_progress

@@ -11,8 +11,8 @@ from filelock import FileLock, Timeout
 
 from apps.indexing.appearance import write_colours, write_comparable, write_embeddings
 from apps.indexing.comparing import write_neighbours, write_tables
-from apps.indexing.descriptors import COLOURS, Kind, embeddings_by
 from apps.indexing.drafts import Compute, Draft
+from apps.indexing.extract.descriptors import COLOURS, Kind, embeddings_by
 from apps.indexing.generations import CUES, Manifest, live_generation
 from apps.indexing.ingredients import Ingredients, gather
 from apps.indexing.inheriting import heritage_of
@@ -20,7 +20,7 @@ from apps.indexing.labelling import Labelling, likely_counts, write_content
 from apps.indexing.models import LiveIndex, index_folder
 from apps.library.models import Collection
 from lookalike.progress import OnProgress
-from lookalike.ranking.tables import table_bytes
+from lookalike.ranking.pairwise import table_bytes
 
 PARTIAL_SHARE = 0.015  # of a worker's time, at most, goes to indexes of a collection that is still filling
 

@@ -1,16 +1,16 @@
 """A generation's QBSE and RIS databases, and what captions add to its semantic descriptors."""
 
+from apps.indexing.derive.checkpoints import flattened
 from apps.indexing.drafts import Draft
-from apps.indexing.encoders import vectors_of
+from apps.indexing.extract.encoders import vectors_of
 from apps.indexing.ingredients import Ingredients
 from apps.indexing.labellers import Labeller, histogram_vectors, portmanteau_in
-from apps.indexing.shelf import flattened
+from lookalike.array_files import ArrayFile
 from lookalike.arrays import Floats
-from lookalike.records import Records
-from lookalike.semantics.blending import blend_mentions, blend_regularised
 from lookalike.semantics.captions import find_mentions
-from lookalike.semantics.learning import Semantics, learn_semantics
-from lookalike.semantics.qbse import directions
+from lookalike.semantics.ris.blending import blend_mentions, blend_regularised
+from lookalike.semantics.ris.learning import Semantics, learn_semantics
+from lookalike.semantics.ris.qbse import directions
 
 
 def write_histograms(draft: Draft, ingredients: Ingredients) -> None:
@@ -45,7 +45,7 @@ def _write_database(draft: Draft, name: str, posteriors: Floats) -> None:
     draft.by_image(name, posteriors.shape[1], lambda block: directions(posteriors[block]))
 
 
-def blend_captions(content: Records, ingredients: Ingredients, semantics: Semantics | None) -> bool:
+def blend_captions(content: ArrayFile, ingredients: Ingredients, semantics: Semantics | None) -> bool:
     """Let captions inform the machine's d_s, as far as they help. Returns whether they do."""
     members = ingredients.members
     if members.concepts and semantics:

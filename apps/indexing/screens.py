@@ -7,23 +7,23 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from apps.indexing.derive.checkpoints import flattened, restored
 from apps.indexing.drafts import Draft
-from apps.indexing.shelf import flattened, restored
+from lookalike.array_files import ArrayFile
 from lookalike.arrays import Floats
 from lookalike.neighbours import Roots, Vectors
-from lookalike.ranking import screen
+from lookalike.ranking.ann import screen
+from lookalike.ranking.ann.codes import Codes, encode
+from lookalike.ranking.ann.levels import Levels, levels_of
 from lookalike.ranking.calibration import Calibration, Points
-from lookalike.ranking.codes import Codes, encode
-from lookalike.ranking.levels import Levels, levels_of
 from lookalike.ranking.sketch import region_names
-from lookalike.records import Records
 from lookalike.rows import Rows
 
 BY_IMAGE = ("content", "colour", "layouts")  # the arrays (d, n) that are also stored as (n, d)
 SIGN = "layouts-levels"  # an array that only a screened generation has
 
 
-def write_screen(draft: Draft, vectors: Records | None) -> None:
+def write_screen(draft: Draft, vectors: ArrayFile | None) -> None:
     if draft.images < screen.SCREENED_FROM:
         return
     known, layouts = restored(Calibration, "calibration", draft.arrays), draft.records["layouts-by-image"]
@@ -55,14 +55,14 @@ def _directions(points: Vectors, mean: Floats, radii: Floats, rows: Rows) -> Flo
     return (points[rows] - mean) / radii[rows, None]
 
 
-def open_records(folder: Path, arrays: Mapping[str, NDArray]) -> dict[str, Records]:
+def open_records(folder: Path, arrays: Mapping[str, NDArray]) -> dict[str, ArrayFile]:
     """The arrays of a screened generation that searches read a few rows of. Others have none."""
     names = ["embeddings", "histograms", "content", "colour", "content-neighbours", "colour-neighbours"]
     names += [f"{name}-by-image" for name in BY_IMAGE]
-    return {name: Records(folder / f"{name}.npy") for name in names if name in arrays and SIGN in arrays}
+    return {name: ArrayFile(folder / f"{name}.npy") for name in names if name in arrays and SIGN in arrays}
 
 
-def open_screen(arrays: Mapping[str, NDArray], records: Mapping[str, Records]) -> screen.Screen | None:
+def open_screen(arrays: Mapping[str, NDArray], records: Mapping[str, ArrayFile]) -> screen.Screen | None:
     if SIGN not in arrays:
         return None
     vectors = records.get("embeddings", records.get("histograms"))

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
+from apps.indexing.cache import until_changed
 from apps.indexing.generations import Generation, live_generation
-from apps.indexing.remembering import until_changed
 from apps.jobs.models import State
 from apps.jobs.progress import Progress, present_run, progress_of
-from apps.library import ledger
+from apps.library.ingest import report
+from apps.library.ingest.uploads import unindexed
 from apps.library.models import Collection
-from apps.library.uploads import unindexed
 
 
 @dataclass(frozen=True)
@@ -36,4 +36,4 @@ def status_of(collection: Collection) -> Status:
 
 def file_counts(collection: Collection) -> dict[str, int]:
     uploaded = unindexed(collection).count()  # which changes without a run
-    return until_changed(collection, ("tally", uploaded), lambda: ledger.tally(collection))
+    return until_changed(collection, ("tally", uploaded), lambda: report.tally(collection))

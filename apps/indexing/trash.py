@@ -11,18 +11,18 @@ from django.utils import timezone
 
 from apps.indexing import pipeline
 from apps.indexing.deleting import cancel_runs, delete_collection
-from apps.indexing.descriptors import forget_unused
+from apps.indexing.derive.taught import free_concept_name
+from apps.indexing.extract.descriptors import forget_unused
 from apps.indexing.models import TaughtConcept
-from apps.indexing.teaching import free_concept_name
 from apps.jobs import queue
 from apps.jobs.models import Job, State
 from apps.library.batches import batches
+from apps.library.files.locks import originals_lock
 from apps.library.id_arrays import ids_of
-from apps.library.labels import restore_label
-from apps.library.locks import originals_lock
+from apps.library.ingest.sources import free_name
+from apps.library.metadata.labels import restore_label
 from apps.library.models import Collection, DroppedLabel, Removal
 from apps.library.removal import erase_image, restore_images
-from apps.library.sources import free_name
 from apps.library.trash import KEPT_FOR, Trashable
 
 SUBJECT = "trash"

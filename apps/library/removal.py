@@ -9,11 +9,11 @@ from django.db.models import Q
 from django.utils import timezone
 
 from apps.library.batches import batches
-from apps.library.descriptions import disinherit
+from apps.library.files.outlines import stored_outline
 from apps.library.id_arrays import ids_of
-from apps.library.listing import file_digest
+from apps.library.ingest.listing import file_digest
+from apps.library.metadata.precedence import disinherit
 from apps.library.models import Collection, Image, ImageQuerySet, Presence, Removal
-from apps.library.outlines import stored_outline
 
 DELETED_AT_ONCE = 2000
 PAUSE_SECONDS = 0.1  # SQLite keeps no queue: whoever waits for its lock looks again this often

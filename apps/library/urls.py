@@ -1,6 +1,7 @@
 from django.urls import path
 
-from apps.library import upload_views, views
+from apps.library import views
+from apps.library.ingest import upload_views
 
 IMAGE = "c/<str:name>/images/<int:pk>"
 

@@ -6,9 +6,9 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase, Js
 from django.shortcuts import render
 
 from apps.library.access import visible_image
-from apps.library.location import open_download, sees_location
+from apps.library.files.location import open_download, sees_location
+from apps.library.files.renditions import rendition
 from apps.library.models import Image
-from apps.library.renditions import rendition
 from lookalike.imaging import UnreadableImageError
 
 FOR_GOOD = {"Cache-Control": "private, max-age=31536000, immutable"}

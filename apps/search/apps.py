@@ -10,6 +10,6 @@ class SearchConfig(AppConfig):
         @chore
         def tidy_examples() -> None:
             # Imported late, because examples load the numeric libraries, which few commands need.
-            from apps.search import saved_searches
+            from apps.search.keeping import saved_searches
 
             saved_searches.tidy_examples()

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from apps.indexing.cache import remembered, until_changed
 from apps.indexing.generations import Generation, live_generation
-from apps.indexing.remembering import remembered, until_changed
 from apps.library.batches import batches
 from apps.library.folders import subfolders
 from apps.library.id_arrays import ids_of
 from apps.library.models import Collection, Image
-from apps.search.finding import images_in_order
+from apps.search.query.finding import images_in_order
 from lookalike import colour
 from lookalike.arrays import Integers
 

@@ -28,7 +28,7 @@ class SavedSearch(Trashable):
         return self.collection.get_absolute_url() + self.query_string
 
     def erase(self) -> None:
-        from apps.search.saved_searches import free_examples  # which imports this module
+        from apps.search.keeping.saved_searches import free_examples  # which imports this module
 
         super().erase()
         transaction.on_commit(partial(free_examples, self.collection))

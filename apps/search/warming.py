@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from apps.indexing.generations import Generation, live_generation
 from apps.library.models import Collection
-from apps.search.finding import Search, find
+from apps.search.query.finding import Search, find
 from lookalike.errors import UserError
 from lookalike.ranking.query import Mark, Round
 

@@ -20,9 +20,9 @@ from apps.command import prepare_database
 from apps.data_folder import FORMAT, FORMAT_FILE
 from apps.durability import rename_durably, synced
 from apps.jobs.models import Run, State
-from apps.library.locks import originals_lock
+from apps.library.files.locks import originals_lock
+from apps.library.files.originals import open_regular
 from apps.library.models import Collection, Image, MetadataTable, Presence
-from apps.library.originals import open_regular
 from apps.snapshots import COPY, damage_in, opened, write_snapshot
 from apps.upkeep.backup_file import (
     DATABASE,

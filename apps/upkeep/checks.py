@@ -14,19 +14,19 @@ from django.db.models.functions import Now
 from tqdm import tqdm
 
 from apps.indexing.deleting import clear_away, half_deleted
-from apps.indexing.descriptors import COLOURS, embeddings_by
+from apps.indexing.derive.checkpoints import shelf_folder
 from apps.indexing.drafts import damaged_files
+from apps.indexing.extract.descriptors import COLOURS, embeddings_by
 from apps.indexing.generations import live_generation
 from apps.indexing.models import LiveIndex, index_folder
-from apps.indexing.shelf import shelf_folder
 from apps.jobs.models import Run, State
 from apps.jobs.queue import LEASE
 from apps.library.batches import batches
+from apps.library.files.renditions import MAKERS, delete_renditions, rendition, rendition_path
 from apps.library.id_arrays import ids_of
-from apps.library.listing import file_digest
+from apps.library.ingest.listing import file_digest
 from apps.library.models import Collection, Image
 from apps.library.removal import restorable
-from apps.library.renditions import MAKERS, delete_renditions, rendition, rendition_path
 from apps.snapshots import damage_in
 from apps.upkeep import embeddings
 from lookalike import encoder

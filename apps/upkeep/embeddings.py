@@ -9,15 +9,15 @@ import numpy as np
 from django.conf import settings
 from django.db.models import QuerySet
 
-from apps.indexing.descriptors import COLOURS, Kind, embeddings_by
-from apps.indexing.encoders import search_encoder
+from apps.indexing.derive.checkpoints import shelf_folder
+from apps.indexing.extract.descriptors import COLOURS, Kind, embeddings_by
+from apps.indexing.extract.encoders import search_encoder
 from apps.indexing.generations import live_generation
 from apps.indexing.models import Descriptor, index_folder
-from apps.indexing.shelf import shelf_folder
 from apps.library.batches import batches
-from apps.library.decoding import decode_safely
+from apps.library.files.decoding import decode_safely
+from apps.library.files.originals import copy_of_original
 from apps.library.models import Collection
-from apps.library.originals import copy_of_original
 from lookalike import encoder
 from lookalike.imaging import UnreadableImageError
 

@@ -11,11 +11,11 @@ from typing import TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from lookalike.array_files import ArrayFile
 from lookalike.arrays import Flags, Integers, Pixels
 from lookalike.duplicates.comparison import could_be_copies
 from lookalike.duplicates.screening import SIDE, miniature, outlines, place
 from lookalike.progress import OnProgress, no_progress
-from lookalike.records import Records
 from lookalike.rows import blocks
 
 _LEAST_CORRELATION = 0.7
@@ -46,7 +46,9 @@ def verify(
         threadpool_limits(1),
         ThreadPoolExecutor(threads) as pool,
     ):
-        miniatures = Records.blank(file := Path(folder, "miniatures.npy"), (len(rows), SIDE * SIDE), np.uint8)
+        miniatures = ArrayFile.blank(
+            file := Path(folder, "miniatures.npy"), (len(rows), SIDE * SIDE), np.uint8
+        )
         with suppress(PermissionError):  # except on Windows, the file then goes however the process ends
             file.unlink()
 

@@ -13,11 +13,11 @@ from lookalike.encoder.cache import Progress
 from lookalike.encoder.checkpoint import Checkpoint
 from lookalike.encoder.errors import EncoderError
 from lookalike.encoder.layout import IMAGE_GRAPH, TEXT_GRAPH, TOKEN_TABLE, TOKENIZER, Manifest, identity_of
-from lookalike.encoder.merging import MERGES
 from lookalike.encoder.products import Precision
 from lookalike.encoder.runtime import embed, open_session, open_tokenizer
 from lookalike.encoder.smoothing import measure_channels
 from lookalike.encoder.testcards import draw_card
+from lookalike.encoder.token_merging import MERGES
 from lookalike.encoder.towers import TEXT_POSITIONS, write_image_norms, write_image_tower, write_text_tower
 
 # The mean cosines to float32 that 8-bit graphs must reach on this machine.

@@ -8,18 +8,24 @@ import numpy as np
 from lookalike.arrays import Flags, Floats, Integers, Pixels
 from lookalike.evaluation.metrics import accuracy, mean_average_precision
 from lookalike.progress import OnProgress, no_progress
-from lookalike.semantics.calibration import assign_folds, fit_pooled_platt, platt_probabilities
-from lookalike.semantics.svm import held_out_scores, out_of_fold_scores
-from lookalike.words.fusions import (
+from lookalike.semantics.labellers.platt import assign_folds, fit_pooled_platt, platt_probabilities
+from lookalike.semantics.labellers.svm import held_out_scores, out_of_fold_scores
+from lookalike.visual_words.fusions import (
     colour_attention_kernel,
     cue_kernel,
     late_fusion_kernel,
     learn_early_fusion,
 )
-from lookalike.words.patches import extract_patches, patch_boxes
-from lookalike.words.portmanteau import COST, FOLDS, merit, train_portmanteau
-from lookalike.words.product import class_statistics
-from lookalike.words.vocabularies import SAMPLE_PICTURES, Sizes, Words, fit_vocabularies, sample_patches
+from lookalike.visual_words.patches import extract_patches, patch_boxes
+from lookalike.visual_words.portmanteau import COST, FOLDS, merit, train_portmanteau
+from lookalike.visual_words.product import class_statistics
+from lookalike.visual_words.vocabularies import (
+    SAMPLE_PICTURES,
+    Sizes,
+    Words,
+    fit_vocabularies,
+    sample_patches,
+)
 
 COSTS = (3.0, COST)
 EARLY_WEIGHTS = (0.6, 0.8, 0.95)

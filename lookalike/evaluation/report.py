@@ -6,7 +6,7 @@ A row is an index into the evaluated features, and a class is an index into `Ret
 from dataclasses import dataclass
 from enum import StrEnum
 
-from lookalike.semantics.learning import Validation
+from lookalike.semantics.ris.learning import Validation
 
 RECALLS = tuple(step / 20 for step in range(21))
 

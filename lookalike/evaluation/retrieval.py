@@ -11,23 +11,23 @@ from lookalike.evaluation.metrics import accuracy
 from lookalike.evaluation.report import RECALLS, DatabaseResult, Method, RetrievalReport, SimplexPoint
 from lookalike.evaluation.scoring import Searches, Space
 from lookalike.progress import OnProgress, no_progress
-from lookalike.semantics.learning import (
+from lookalike.semantics.ris.learning import (
     Semantics,
     impose_labels,
     join_modalities,
     learn_regulariser,
     regularise_database,
 )
-from lookalike.semantics.operators import quadratic_operator
-from lookalike.semantics.posteriors import sample_rows
-from lookalike.semantics.texts import (
+from lookalike.semantics.ris.operators import quadratic_operator
+from lookalike.semantics.ris.posteriors import sample_rows
+from lookalike.semantics.ris.texts import (
     TEXT_MODELS,
     TextModel,
     TextSemantics,
     classify_captions,
     classify_text_features,
 )
-from lookalike.semantics.tti import tti_confidences
+from lookalike.semantics.ris.tti import tti_confidences
 
 MOST_QUERIES = 2000
 # Eq. 9 has classes^2 unknowns for each class, and its constraints hold pairs * classes^2 numbers in all.

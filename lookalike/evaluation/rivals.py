@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from lookalike.arrays import Floats
-from lookalike.ranking.classic import colour_distance, content_distance
+from lookalike.ranking.feedback.classic import colour_distance, content_distance
 from lookalike.ranking.index import Index
 from lookalike.ranking.query import FOR_CONTENT, Method, Query
 from lookalike.ranking.rank import Ranking, page_by, rank

@@ -8,7 +8,7 @@ import numpy as np
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.evaluation.metrics import average_precision
 from lookalike.evaluation.report import RECALLS, Estimate, Example, Hit, MethodResult
-from lookalike.semantics.qbse import directions
+from lookalike.semantics.ris.qbse import directions
 
 _RESAMPLES = 1000
 _EXAMPLES = 6

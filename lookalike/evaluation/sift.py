@@ -7,9 +7,9 @@ import numpy as np
 from lookalike.arrays import Flags, Floats, Pixels
 from lookalike.errors import UserError
 from lookalike.progress import OnProgress, no_progress
-from lookalike.words.kmeans import learn_centres, nearest_centres
-from lookalike.words.patches import extract_patches
-from lookalike.words.vocabularies import SAMPLE_PICTURES, sample_patches
+from lookalike.visual_words.kmeans import learn_centres, nearest_centres
+from lookalike.visual_words.patches import extract_patches
+from lookalike.visual_words.vocabularies import SAMPLE_PICTURES, sample_patches
 
 WORDS = 1024
 

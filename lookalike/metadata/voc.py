@@ -6,7 +6,7 @@ from pathlib import Path
 from lookalike.errors import UserError
 from lookalike.metadata.lists import as_cell, distinct
 from lookalike.metadata.markup import MAX_XML_BYTES, parse_xml
-from lookalike.metadata.sheet import Sheet
+from lookalike.metadata.tables.sheet import Sheet
 from lookalike.metadata.text import clean
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lookalike.array_files import Matrix
 from lookalike.arrays import Floats, Integers
-from lookalike.records import Matrix
 from lookalike.rows import Rows, blocks
 
 Points = Callable[[Rows], Floats]  # from rows of the index to their coordinates (m, d)

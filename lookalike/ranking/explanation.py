@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
-from lookalike.ranking.by_example import databases
 from lookalike.ranking.distances import STEPS, shortfall
+from lookalike.ranking.feedback.by_example import databases
+from lookalike.ranking.feedback.spaces import Space, colour_space, content_space
 from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.query import FOR_COLOUR, FOR_CONTENT, Example, Mark, Method, Query
 from lookalike.ranking.sketch import sketch_match
-from lookalike.ranking.spaces import Space, colour_space, content_space
 from lookalike.ranking.text import text_match
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lookalike.array_files import Matrix
 from lookalike.arrays import Flags, Floats, Integers
+from lookalike.ranking.ann.estimates import Estimate
+from lookalike.ranking.ann.screen import Screen, estimated_products
 from lookalike.ranking.calibration import Calibration
 from lookalike.ranking.distances import STEPS, Steps, shortfall
-from lookalike.ranking.estimates import Estimate
 from lookalike.ranking.query import Query
-from lookalike.ranking.screen import Screen, estimated_products
-from lookalike.records import Matrix
 from lookalike.rows import EVERY, Rows
 
 

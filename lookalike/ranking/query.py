@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from lookalike.arrays import Flags, Floats
-from lookalike.ranking.estimates import PerImage
+from lookalike.ranking.ann.estimates import PerImage
 
 Rgb = tuple[int, int, int]
 Canvas = Sequence[Rgb | None]  # the 3 x 3 cells, row by row; None leaves a cell free

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers
-from lookalike.ranking.adaptive import adaptive_scores, rough_adaptive_scores
-from lookalike.ranking.by_example import example_scores, rough_example_scores
-from lookalike.ranking.classic import classic_scores, rough_classic_scores
+from lookalike.ranking.ann.screen import Screen, candidates_among
+from lookalike.ranking.ann.top_k import leading, nearest
+from lookalike.ranking.feedback.adaptive import adaptive_scores, rough_adaptive_scores
+from lookalike.ranking.feedback.by_example import example_scores, rough_example_scores
+from lookalike.ranking.feedback.classic import classic_scores, rough_classic_scores
 from lookalike.ranking.index import Index
-from lookalike.ranking.order import leading, nearest
 from lookalike.ranking.query import Method, Query
-from lookalike.ranking.screen import Screen, candidates_among
 
 SCORES = {
     Method.ADAPTIVE: adaptive_scores,

@@ -9,9 +9,9 @@ import numpy as np
 from lookalike.arrays import Floats
 from lookalike.colour import NAMES, name_probabilities
 from lookalike.colour.descriptor import GRID
+from lookalike.ranking.ann.levels import Levels, rough_shortfall
 from lookalike.ranking.distances import STEPS, shortfall
 from lookalike.ranking.index import Index
-from lookalike.ranking.levels import Levels, rough_shortfall
 from lookalike.ranking.query import Query, Rgb
 from lookalike.rows import EVERY, Rows
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lookalike.arrays import Floats
-from lookalike.ranking.estimates import roughly
+from lookalike.ranking.ann.estimates import roughly
 from lookalike.ranking.index import Index
 from lookalike.ranking.query import Query
 from lookalike.rows import EVERY, Rows

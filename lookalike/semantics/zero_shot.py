@@ -16,10 +16,10 @@ from functools import cached_property, partial
 import numpy as np
 
 from lookalike.arrays import Flags, Floats
-from lookalike.ranking.estimates import Estimate, PerImage, derived, roughly, settled_near
+from lookalike.ranking.ann.estimates import Estimate, PerImage, derived, roughly, settled_near
 from lookalike.ranking.presence import LIKELY, WITNESSES, presence
 from lookalike.rows import blocks
-from lookalike.semantics.calibration import sigmoid
+from lookalike.semantics.labellers.platt import sigmoid
 from lookalike.semantics.thesaurus import Sense, Thesaurus
 
 EmbedTexts = Callable[[Sequence[str]], Floats]

@@ -9,19 +9,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lookalike import rows
-from lookalike.ranking import choices
-from lookalike.ranking.adaptive import COLOUR_AT_END, adaptive_scores, collecting
 from lookalike.ranking.calibration import RIDGE, measure
-from lookalike.ranking.choices import Choice, choices_by_page
-from lookalike.ranking.classic import colour_distance
 from lookalike.ranking.explanation import Reason, explain
+from lookalike.ranking.feedback import choices
+from lookalike.ranking.feedback.adaptive import COLOUR_AT_END, adaptive_scores, collecting
+from lookalike.ranking.feedback.choices import Choice, choices_by_page
+from lookalike.ranking.feedback.classic import colour_distance
+from lookalike.ranking.feedback.diversity import RAMP, varied
+from lookalike.ranking.feedback.likeness import LAYOUT, REJECTION
+from lookalike.ranking.feedback.spaces import colour_space, content_space
 from lookalike.ranking.index import Cue, Index
-from lookalike.ranking.likeness import LAYOUT, REJECTION
 from lookalike.ranking.narrowing import narrowing_concepts
 from lookalike.ranking.query import Example, Goal, Mark, Method, Query, Round
 from lookalike.ranking.rank import rank
-from lookalike.ranking.spaces import colour_space, content_space
-from lookalike.ranking.variety import RAMP, varied
 from tests.algorithms.test_searcher import KINDS, clustered_index
 
 INDEX = clustered_index()
@@ -124,7 +124,7 @@ def test_paging_gives_each_allowed_unseen_image_once_in_strict_order(history, we
 def test_blocks_do_not_change_the_scores(monkeypatch):
     query = adaptive(rounds=[Round(PAGE, dict.fromkeys(IDS[:4], Mark.LIKE))], examples=[example_of(50)])
     whole = adaptive_scores(INDEX, query)
-    monkeypatch.setattr("lookalike.ranking.adaptive.blocks", partial(rows.blocks, size=37))
+    monkeypatch.setattr("lookalike.ranking.feedback.adaptive.blocks", partial(rows.blocks, size=37))
     assert adaptive_scores(INDEX, query) == pytest.approx(whole, abs=1e-3)
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from lookalike.semantics.calibration import (
+from lookalike.semantics.labellers.platt import (
     assign_folds,
     fit_logistic,
     fit_platt,

@@ -5,8 +5,8 @@ from scipy.sparse import csr_array
 from lookalike.evaluation.metrics import accuracy
 from lookalike.semantics.captions import MOST_CONCEPTS, caption_concepts, find_mentions
 from lookalike.semantics.languages import words_of
-from lookalike.semantics.texts import TextModel, classify_captions
-from lookalike.semantics.topics import learn_topics, topic_proportions
+from lookalike.semantics.ris.texts import TextModel, classify_captions
+from lookalike.semantics.ris.topics import learn_topics, topic_proportions
 
 
 def test_words_in_several_scripts():

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import rel_entr
 
-from lookalike.words import ditc
-from lookalike.words.ditc import ProductWords, compress, refinements
+from lookalike.visual_words import ditc
+from lookalike.visual_words.ditc import ProductWords, compress, refinements
 
 
 def random_words(count, classes, seed=0):

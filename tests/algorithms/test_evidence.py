@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from apps.library.identifiers import is_identifier
-from lookalike.ranking import estimates
-from lookalike.ranking.estimates import Estimate
+from lookalike.ranking.ann import estimates
+from lookalike.ranking.ann.estimates import Estimate
 from lookalike.ranking.presence import likely_count
-from lookalike.semantics.familiarity import learn_familiarity
-from lookalike.semantics.linear import train_linear
+from lookalike.semantics.labellers.familiarity import learn_familiarity
+from lookalike.semantics.labellers.linear import train_linear
 from lookalike.semantics.thesaurus import NAMES, STYLES, build_thesaurus, thesaurus_texts
 from lookalike.semantics.vocabulary import everyday_concepts
 from lookalike.semantics.zero_shot import THRESHOLD, TextMatch, ZeroShot

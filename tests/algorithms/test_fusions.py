@@ -5,15 +5,15 @@ import pytest
 from PIL import Image, ImageDraw
 
 from lookalike.evaluation.fusion import compare_fusions
-from lookalike.words.fusions import (
+from lookalike.visual_words.fusions import (
     colour_attention_kernel,
     cue_kernel,
     late_fusion_kernel,
     learn_early_fusion,
 )
-from lookalike.words.patches import Patches
-from lookalike.words.pyramid import REGION_WEIGHTS, REGIONS, pyramid_histogram
-from lookalike.words.vocabularies import WORD, fit_vocabularies
+from lookalike.visual_words.patches import Patches
+from lookalike.visual_words.pyramid import REGION_WEIGHTS, REGIONS, pyramid_histogram
+from lookalike.visual_words.vocabularies import WORD, fit_vocabularies
 
 # Both have the same grey level, so that SIFT cannot see which is which.
 RED, BLUE = (200, 40, 40), (40, 87, 219)

@@ -9,9 +9,9 @@ from hypothesis.extra.numpy import arrays
 
 from lookalike.evaluation.metrics import calibration_error, mean_average_precision
 from lookalike.rows import blocks
-from lookalike.semantics import linear
-from lookalike.semantics.calibration import fit_platt, platt_probabilities
-from lookalike.semantics.linear import LinearLabeller, train_linear
+from lookalike.semantics.labellers import linear
+from lookalike.semantics.labellers.linear import LinearLabeller, train_linear
+from lookalike.semantics.labellers.platt import fit_platt, platt_probabilities
 
 CONCEPTS = np.eye(4, 24, dtype=np.float32)
 

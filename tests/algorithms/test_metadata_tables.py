@@ -211,7 +211,7 @@ def test_excel_cells_read_as_they_are_shown():
 def test_oversized_files_are_refused(monkeypatch):
     with pytest.raises(UserError, match="stray cells"):
         read_sheet(workbook(A={0: CELLS[0], 1_000_000: [None] * 16_000 + ["x"]}), "a.xlsx")
-    monkeypatch.setattr("lookalike.metadata.sheet.MAX_BYTES", 10_000)
+    monkeypatch.setattr("lookalike.metadata.tables.sheet.MAX_BYTES", 10_000)
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as file:
         file.writestr("xl/sharedStrings.xml", " " * 10_001)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from lookalike import neighbours
+from lookalike.array_files import ArrayFile
 from lookalike.neighbours import carried_over, nearest_vectors, neighbourhoods
-from lookalike.records import Records
 
 
 def unit(vectors):
@@ -71,7 +71,7 @@ def test_cells_keep_near_copies_and_most_neighbours(seed, tmp_path):
     vectors[1800:] = unit(vectors[:200] + np.random.default_rng(seed).normal(0, 0.02, (200, 16)))
     np.save(tmp_path / "vectors.npy", vectors)
     reports = []
-    stored = Records(tmp_path / "vectors.npy")
+    stored = ArrayFile(tmp_path / "vectors.npy")
     found = nearest_vectors(stored, 10, threads=2, seed=seed, progress=lambda *report: reports.append(report))
     assert found[1800:, 0].tolist() == list(range(200))
     assert (found[:, :, None] == naive(vectors, 10)[:, None]).any(axis=1).mean() > 0.97

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from lookalike.parallel import in_parallel, product
-from lookalike.words.ditc import ProductWords, compress
-from lookalike.words.kmeans import learn_centres
+from lookalike.visual_words.ditc import ProductWords, compress
+from lookalike.visual_words.kmeans import learn_centres
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lookalike.colour.names import NAMES, name_probabilities
-from lookalike.words.patches import (
+from lookalike.visual_words.patches import (
     BINS_BY_SCALE,
     FLAT_NORM,
     dense_colour_names,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lookalike.evaluation.metrics import calibration_error
-from lookalike.words.portmanteau import (
+from lookalike.visual_words.portmanteau import (
     ALPHAS,
     PortmanteauLabeller,
     fit_portmanteau,
@@ -10,14 +10,14 @@ from lookalike.words.portmanteau import (
     train_portmanteau,
     validate_alpha,
 )
-from lookalike.words.product import (
+from lookalike.visual_words.product import (
     SMOOTHING,
     ProductModel,
     bound_pairs,
     class_statistics,
     word_given_class,
 )
-from lookalike.words.vocabularies import WORD, learn_vocabularies
+from lookalike.visual_words.vocabularies import WORD, learn_vocabularies
 
 SIZES = (40, 8)
 

@@ -4,8 +4,8 @@ from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression
 
 from lookalike.evaluation.metrics import accuracy
-from lookalike.semantics.posteriors import Regression, sample_rows, train_classifier
-from lookalike.semantics.qbse import correlation
+from lookalike.semantics.ris.posteriors import Regression, sample_rows, train_classifier
+from lookalike.semantics.ris.qbse import correlation
 
 
 def blobs(count, signal, dimensions=8):

@@ -4,14 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lookalike.neighbours import Roots, nearest_vectors
-from lookalike.ranking.classic import classic_distance
+from lookalike.ranking.ann.top_k import nearest
 from lookalike.ranking.distances import BLOCK, STEPS, shortfall
+from lookalike.ranking.feedback.classic import classic_distance
 from lookalike.ranking.index import Cue, Index
-from lookalike.ranking.order import nearest
+from lookalike.ranking.pairwise import NEIGHBOURS, fill_table, shortfall_of_roots
 from lookalike.ranking.query import Example, Mark, Query, Round
 from lookalike.ranking.rank import rank
-from lookalike.ranking.tables import NEIGHBOURS, fill_table, shortfall_of_roots
-from lookalike.semantics.given import with_given_labels
+from lookalike.semantics.labellers.given import with_given_labels
 
 seeds = st.integers(0, 2**32 - 1)
 

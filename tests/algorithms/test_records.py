@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lookalike.records import Records
+from lookalike.array_files import ArrayFile
 
 SHAPE = (7, 9)
 
@@ -23,7 +23,7 @@ keys = rows | picks(SHAPE[0]) | st.tuples(rows, columns) | st.tuples(picks(SHAPE
 @given(st.lists(st.tuples(keys, keys), max_size=5), st.sampled_from([np.uint8, np.float32]))
 def test_records_behave_as_an_array_does(tmp_path_factory, steps, dtype):
     file, random = tmp_path_factory.mktemp("records") / "values.npy", np.random.default_rng(0)
-    records, array = Records.blank(file, SHAPE, dtype), np.zeros(SHAPE, dtype)
+    records, array = ArrayFile.blank(file, SHAPE, dtype), np.zeros(SHAPE, dtype)
     for written, read in steps:
         records[written] = array[written] = random.integers(256, size=array[written].shape)
         np.testing.assert_array_equal(records[read], array[read], strict=True)
@@ -32,7 +32,7 @@ def test_records_behave_as_an_array_does(tmp_path_factory, steps, dtype):
 
 def test_records_outlive_their_file(tmp_path):
     np.save(file := tmp_path / "values.npy", values := np.arange(12.0).reshape(4, 3))
-    records = Records(file)
+    records = ArrayFile(file)
     file.unlink()
     for chosen in (np.array([3, 0, 3]), np.array([[0, 1], [2, 2]]), slice(1, 9)):
         assert np.array_equal(records[chosen], values[chosen])

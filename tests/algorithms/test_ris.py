@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 
-from lookalike.semantics.operators import learn_operators, quadratic_operator, simplex_operator
-from lookalike.semantics.ris import MOST_OPERATORS, Regulariser
-from lookalike.semantics.tti import fit_translator
+from lookalike.semantics.ris.operators import learn_operators, quadratic_operator, simplex_operator
+from lookalike.semantics.ris.regularisation import MOST_OPERATORS, Regulariser
+from lookalike.semantics.ris.tti import fit_translator
 
 
 def pairs(count, classes, seed=0):

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from apps.indexing.appearance import write_colours, write_comparable
 from apps.indexing.drafts import Draft
 from apps.indexing.screens import open_records, open_screen
-from lookalike.ranking import codes, levels, screen
+from lookalike.ranking.ann import codes, levels, screen
+from lookalike.ranking.ann.estimates import derived
+from lookalike.ranking.ann.top_k import leading, nearest
 from lookalike.ranking.calibration import measure
 from lookalike.ranking.distances import STEPS, shortfall
-from lookalike.ranking.estimates import derived
 from lookalike.ranking.explanation import explain
 from lookalike.ranking.index import Cue, Index
-from lookalike.ranking.order import leading, nearest
 from lookalike.ranking.query import Example, Goal, Mark, Method, Query, Round
 from lookalike.ranking.rank import rank
 from lookalike.semantics.zero_shot import ZeroShot

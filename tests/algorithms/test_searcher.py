@@ -9,7 +9,7 @@ from lookalike.evaluation import rivals
 from lookalike.evaluation.collector import collect
 from lookalike.evaluation.searcher import Searcher, simulate
 from lookalike.ranking.calibration import measure
-from lookalike.ranking.classic import colour_distance, content_distance
+from lookalike.ranking.feedback.classic import colour_distance, content_distance
 from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.query import Mark, Query, Round
 

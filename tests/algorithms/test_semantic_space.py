@@ -13,13 +13,13 @@ from lookalike.evaluation.report import Method
 from lookalike.evaluation.retrieval import evaluate_retrieval
 from lookalike.evaluation.scoring import Searches, Space, bootstrap, precision_curve
 from lookalike.evaluation.sift import sift_histograms
-from lookalike.semantics.blending import blend_mentions, blend_regularised
-from lookalike.semantics.calibration import sigmoid
-from lookalike.semantics.learning import join_modalities, learn_semantics
-from lookalike.semantics.linear import train_linear
-from lookalike.semantics.qbse import correlation
-from lookalike.semantics.texts import classify_text_features
-from lookalike.semantics.validation import Trial, share_a_label
+from lookalike.semantics.labellers.linear import train_linear
+from lookalike.semantics.labellers.platt import sigmoid
+from lookalike.semantics.ris.blending import blend_mentions, blend_regularised
+from lookalike.semantics.ris.learning import join_modalities, learn_semantics
+from lookalike.semantics.ris.qbse import correlation
+from lookalike.semantics.ris.texts import classify_text_features
+from lookalike.semantics.ris.validation import Trial, share_a_label
 
 NAMES = ["dog", "boat", "tree", "house"]
 
@@ -226,7 +226,7 @@ def test_sift_histograms_tell_textures_apart():
 
 
 def test_importing_leaves_the_training_libraries_out():
-    modules = "lookalike.evaluation.retrieval, lookalike.semantics.blending, lookalike.semantics.captions"
+    modules = "lookalike.evaluation.retrieval, lookalike.semantics.ris.blending, lookalike.semantics.captions"
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     # Numba imports the empty top of SciPy to read its version.

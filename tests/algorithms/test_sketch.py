@@ -7,7 +7,7 @@ from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.query import Method, Query
 from lookalike.ranking.rank import rank
 from lookalike.ranking.sketch import sketch_match
-from lookalike.ranking.sketch_words import sketch_from_words
+from lookalike.ranking.sketch_parser import sketch_from_words
 
 PAINT = dict(zip("kbn-gopvrwy", colour.SWATCHES, strict=True)) | {"k": (0, 0, 0), ".": None}
 PICTURES = ["bbbbbbbbb", "ggg---bbb", "bbb---ggg", "--r--r--r", "r--r--r--", "kkkkkkkkk", "ggggggggg"]

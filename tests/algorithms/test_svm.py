@@ -8,16 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.svm import LinearSVC
 
-from lookalike.semantics import svm
-from lookalike.semantics.calibration import assign_folds
-from lookalike.semantics.intersection import intersection_kernel
-from lookalike.semantics.svm import (
+from lookalike.semantics.labellers import svm
+from lookalike.semantics.labellers.intersection import intersection_kernel
+from lookalike.semantics.labellers.platt import assign_folds
+from lookalike.semantics.labellers.svm import (
     IntersectionSvm,
     SvmTrainer,
     held_out_scores,
     out_of_fold_scores,
 )
-from lookalike.semantics.svm_solvers import TOLERANCE, solve_on_kernel
+from lookalike.semantics.labellers.svm_solvers import TOLERANCE, solve_on_kernel
 
 either_solver = pytest.mark.parametrize("kernel_bytes", [svm.KERNEL_BYTES, 0], ids=["kernel", "map"])
 
@@ -166,5 +166,6 @@ def test_refuses_histograms_of_another_length():
 
 
 def test_importing_leaves_out_scikit_learn():
-    program = "import sys, lookalike.semantics.svm, lookalike.words.ditc; sys.exit('sklearn' in sys.modules)"
+    modules = "lookalike.semantics.labellers.svm, lookalike.visual_words.ditc"
+    program = f"import sys, {modules}; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lookalike.semantics.taught import BOUNDARY, learn_from_marks
+from lookalike.semantics.labellers.taught import BOUNDARY, learn_from_marks
 
 
 def test_the_boundary_lies_its_share_of_the_way_to_the_positives():

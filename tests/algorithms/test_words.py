@@ -3,10 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from lookalike.words.kmeans import learn_centres, nearest_centres
-from lookalike.words.patches import extract_patches
-from lookalike.words.pyramid import cells_of, pyramid_histogram
-from lookalike.words.vocabularies import WORD, learn_vocabularies
+from lookalike.visual_words.kmeans import learn_centres, nearest_centres
+from lookalike.visual_words.patches import extract_patches
+from lookalike.visual_words.pyramid import cells_of, pyramid_histogram
+from lookalike.visual_words.vocabularies import WORD, learn_vocabularies
 
 
 @pytest.fixture(scope="module")

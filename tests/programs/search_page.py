@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
-from apps.search.state import parse_round
+from apps.search.page.state import parse_round
 
 
 def shown(page):

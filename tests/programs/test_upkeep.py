@@ -11,8 +11,8 @@ from tests.servers import postgresql, program
 # Run by `lookalike shell`.
 KEEP_THINGS = """
 from apps.accounts.credentials import issue_token
-from apps.library.descriptions import edit
-from apps.search.shortlists import add_images
+from apps.library.metadata.precedence import edit
+from apps.search.keeping.shortlists import add_images
 collection, user = Collection.objects.get(name="up"), User.objects.create_user("curator", "", "long")
 collection.members.add(user)
 issue_token(user, "notebook")

@@ -8,9 +8,9 @@ from django.test import Client
 from apps.accounts.credentials import first_admin, issue_token
 from apps.indexing.pipeline import start_import
 from apps.jobs.runner import work
+from apps.library.ingest.sources import named_collection, point_at
+from apps.library.metadata.tables import State, add_table
 from apps.library.models import Collection
-from apps.library.sources import named_collection, point_at
-from apps.library.tables import State, add_table
 from tests.celery_worker import celery_worker
 
 

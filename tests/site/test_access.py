@@ -11,7 +11,7 @@ from apps.evaluation.models import Report
 from apps.jobs.models import Run
 from apps.library.models import Collection
 from apps.search.api import api
-from apps.search.examples import keep_example
+from apps.search.query.examples import keep_example
 
 FOR_MEMBERS = {
     "search",

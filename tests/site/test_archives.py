@@ -6,9 +6,9 @@ import zipfile
 
 import pytest
 
-from apps.library.archives import MAX_ENTRIES, unpack
-from apps.library.ledger import entries, tally
-from apps.library.zip_directory import declared_entries
+from apps.library.ingest.archives import MAX_ENTRIES, unpack
+from apps.library.ingest.report import entries, tally
+from apps.library.ingest.zip_directory import declared_entries
 from lookalike.errors import UserError
 
 

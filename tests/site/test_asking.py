@@ -15,9 +15,9 @@ from apps.accounts.credentials import first_admin, issue_token
 from apps.indexing.generations import live_generation
 from apps.jobs.runner import work
 from apps.search import browsing
-from apps.search.shortlists import add_images
+from apps.search.keeping.shortlists import add_images
 from lookalike.colour import is_monochrome
-from lookalike.ranking.merging import with_exact_words
+from lookalike.ranking.exact_matches import with_exact_words
 
 
 def paths(response):

@@ -8,10 +8,10 @@ from django.core.management import call_command
 from django.db import connection
 
 from apps.indexing.generations import live_generation
-from apps.library.locks import originals_lock
+from apps.library.files.locks import originals_lock
+from apps.library.ingest.uploads import Announced, announce
 from apps.library.models import Collection, Image
 from apps.library.removal import remove_images
-from apps.library.uploads import Announced, announce
 from apps.upkeep import backups
 from apps.upkeep.backups import back_up
 from apps.upkeep.restoring import restore

@@ -14,8 +14,8 @@ from apps.indexing.pipeline import start_import, start_reindex
 from apps.indexing.stages import Stage
 from apps.jobs import queue
 from apps.jobs.runner import run_job, work
-from apps.library.ledger import OUTCOMES, entries, tally
-from apps.library.listing import file_digest
+from apps.library.ingest.listing import file_digest
+from apps.library.ingest.report import OUTCOMES, entries, tally
 from apps.library.models import Collection
 from lookalike.sample import write_sample
 from tests.tiny_model import write_tiny_model

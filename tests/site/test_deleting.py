@@ -4,20 +4,21 @@ from contextlib import nullcontext
 
 import pytest
 
-from apps.indexing import deleting, describing, descriptors
+from apps.indexing import deleting
 from apps.indexing.deleting import delete_collection
+from apps.indexing.extract import describing, descriptors
 from apps.indexing.models import Descriptor
 from apps.indexing.pipeline import start_reindex
 from apps.jobs import queue
 from apps.jobs.models import Run, Unwanted
 from apps.jobs.runner import work, work_once
 from apps.library import removal
+from apps.library.files.writing import write_whole
+from apps.library.ingest.scanning import scan
+from apps.library.ingest.sources import named_collection, point_at
 from apps.library.models import Collection, Image, Removal, Words
-from apps.library.scanning import scan
-from apps.library.sources import named_collection, point_at
-from apps.library.writing import write_whole
+from apps.search.keeping.shortlists import add_images, share
 from apps.search.models import Entry
-from apps.search.shortlists import add_images, share
 from apps.upkeep.checks import deletion_faults
 
 

@@ -9,10 +9,10 @@ from django.test import Client
 
 from apps.indexing.pipeline import start_import, start_reindex
 from apps.jobs import chores, queue
-from apps.library import decoding
-from apps.library.ledger import entries
+from apps.library.files import decoding
+from apps.library.ingest.report import entries
+from apps.library.ingest.scanning import scan
 from apps.library.models import Collection
-from apps.library.scanning import scan
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from PIL import Image
 from apps.indexing.generations import live_generation
 from apps.indexing.publishing import publish
 from apps.library.models import Words
-from lookalike.ranking import screen
+from lookalike.ranking.ann import screen
 
 NAMES = [
     "2008_000075.jpg",

@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 from apps.jobs.chores import do_chores
-from apps.search import examples
 from apps.search.models import SavedSearch
+from apps.search.query import examples
 from tests.located_pictures import drawn, saved
 
 

@@ -9,9 +9,9 @@ import pytest
 from django.contrib.auth.models import User
 from PIL import ExifTags, Image, ImageDraw
 
-from apps.indexing import describing
+from apps.indexing.extract import describing
+from apps.library.files.renditions import rendition_path
 from apps.library.models import Collection
-from apps.library.renditions import rendition_path
 from lookalike import imaging
 
 

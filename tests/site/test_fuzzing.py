@@ -14,13 +14,14 @@ from django.http import QueryDict
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from apps.library import archives, exact_words
-from apps.library.matching import match_paths
+from apps.library import fulltext
+from apps.library.ingest import archives
+from apps.library.ingest.notices import printable
+from apps.library.metadata.path_matching import match_paths
 from apps.library.models import Collection
-from apps.library.notices import printable
-from apps.search.actions import act
-from apps.search.state import parse_state
-from apps.search.values import MAX_TEXT
+from apps.search.page.actions import act
+from apps.search.page.state import parse_state
+from apps.search.query.values import MAX_TEXT
 from lookalike.errors import UserError
 
 many = settings(max_examples=200)
@@ -161,9 +162,9 @@ def test_a_caption_is_found_by_its_own_words():
     @given(words.map(printable))
     def check(text):
         image = collection.images.create(path="a.jpg", size=0, modified=0, caption=f"{text} pony")
-        exact_words.index_words(collection)
-        assert image.pk in exact_words.containing(f"pony {text}")
-        assert image.pk not in exact_words.containing(f"unicorn {text}")
+        fulltext.index_words(collection)
+        assert image.pk in fulltext.containing(f"pony {text}")
+        assert image.pk not in fulltext.containing(f"unicorn {text}")
         image.delete()
 
     check()

@@ -8,8 +8,8 @@ import pytest
 from django.conf import settings
 
 from apps.indexing import ingredients, labelling, members
-from apps.indexing.descriptors import COLOURS, Kind, embeddings_by
-from apps.indexing.encoders import encoder_for
+from apps.indexing.extract.descriptors import COLOURS, Kind, embeddings_by
+from apps.indexing.extract.encoders import encoder_for
 from apps.indexing.generations import live_generation
 from apps.indexing.ingredients import gather
 from apps.indexing.inheriting import heritage_of
@@ -17,7 +17,8 @@ from apps.indexing.models import Descriptor
 from apps.indexing.publishing import publish
 from apps.library.models import Collection, Image
 from lookalike.encoder import prepare
-from lookalike.ranking import calibration, screen
+from lookalike.ranking import calibration
+from lookalike.ranking.ann import screen
 
 COLOUR = {"colour", "layouts"}
 

@@ -6,8 +6,8 @@ import shutil
 import numpy as np
 import pytest
 
-from apps.indexing import describing
 from apps.indexing.deleting import delete_collection
+from apps.indexing.extract import describing
 from apps.indexing.generations import live_generation
 from apps.indexing.models import Descriptor, index_folder
 from apps.indexing.pipeline import start_import
@@ -16,11 +16,11 @@ from apps.indexing.trash import expire
 from apps.jobs import queue
 from apps.jobs.models import Job
 from apps.jobs.runner import run_job, work
-from apps.library.ledger import entries
+from apps.library.files.renditions import rendition_path
+from apps.library.ingest.report import entries
+from apps.library.ingest.sources import collection_for_folder, point_at
 from apps.library.models import Removal
 from apps.library.removal import forget_missing
-from apps.library.renditions import rendition_path
-from apps.library.sources import collection_for_folder, point_at
 from lookalike import colour, imaging
 from lookalike.errors import UserError
 from lookalike.sample import LABELS, write_sample

@@ -9,7 +9,7 @@ from PIL import Image
 
 from apps.accounts.credentials import first_admin
 from apps.library.models import Removal
-from apps.search.shortlists import add_images
+from apps.search.keeping.shortlists import add_images
 
 DECIDE = "/c/scenes/duplicates/decide"
 TABLE = """path,label,caption,keywords,date,Owner,Shelf

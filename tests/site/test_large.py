@@ -7,7 +7,7 @@ from apps.indexing import generations
 from apps.indexing.generations import live_generation
 from apps.library.folders import below, subfolders
 from apps.library.models import Collection
-from lookalike.ranking import screen
+from lookalike.ranking.ann import screen
 
 
 @pytest.mark.parametrize("features", Collection.Features)

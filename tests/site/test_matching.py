@@ -1,6 +1,6 @@
 import pytest
 
-from apps.library.matching import match_paths
+from apps.library.metadata.path_matching import match_paths
 from lookalike.errors import UserError
 
 

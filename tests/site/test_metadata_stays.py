@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from apps.library.ledger import entries
+from apps.library.ingest.report import entries
 from apps.library.models import MetadataTable
 
 VOC = "<annotation><filename>IMG_0001.jpg</filename><object><name>dog</name></object></annotation>"

@@ -17,8 +17,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from apps.accounts.credentials import first_admin, issue_token
 from apps.indexing.generations import live_generation
+from apps.library.ingest.sources import named_collection, point_at
 from apps.library.models import Collection, Image, Removal
-from apps.library.sources import named_collection, point_at
 from apps.upkeep.backups import back_up
 from apps.upkeep.restoring import finish_restore, restore
 from tests.resetting import start_afresh

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from apps.indexing.derive.checkpoints import shelf_folder
 from apps.indexing.generations import live_generation
 from apps.indexing.models import Descriptor
 from apps.indexing.pipeline import start_import
-from apps.indexing.shelf import shelf_folder
 from apps.indexing.stages import Stage
 from apps.jobs import queue
 from apps.jobs.runner import run_job, work

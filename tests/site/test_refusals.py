@@ -11,10 +11,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apps.library import archives
-from apps.library.tar_headers import declared_sizes
+from apps.library.ingest import archives
+from apps.library.ingest.tar_headers import declared_sizes
 from lookalike.errors import UserError
-from lookalike.metadata import json_outline, read_sheet
+from lookalike.metadata import read_sheet
+from lookalike.metadata.tables import json_outline
 
 ROWS = 200_000
 RECORD = '{"file_name": "a.jpg", "id": "one"}'
@@ -30,7 +31,7 @@ TABLES = {
 
 @pytest.mark.parametrize("name", TABLES)
 def test_too_large_a_table_is_refused_in_little_memory(monkeypatch, name):
-    monkeypatch.setattr("lookalike.metadata.sheet.MAX_CELLS", ROWS + 1)
+    monkeypatch.setattr("lookalike.metadata.tables.sheet.MAX_CELLS", ROWS + 1)
     data, complaint = TABLES[name][0].encode(), TABLES[name][1]
     read_sheet(b"path,label\na.jpg,dog", "which loads the readers.csv")
     tracemalloc.start()

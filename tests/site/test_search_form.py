@@ -9,7 +9,7 @@ import pytest
 from django.http import QueryDict
 
 from apps.library.models import Collection
-from apps.search.actions import act
+from apps.search.page.actions import act
 
 PAGE = "listed=2.3.4.5.&reach=4"
 

@@ -11,7 +11,7 @@ from django.test import Client
 from django.utils import timezone
 
 from apps.accounts.credentials import first_admin, issue_link, issue_token
-from apps.library import exact_words
+from apps.library import fulltext
 from apps.library.models import Collection, Words
 from apps.search.models import Shortlist
 
@@ -81,13 +81,13 @@ def test_a_link_from_the_api_lasts_30_days_unless_told(empty, works_after):
 def test_the_upgrade_dates_old_links_and_hides_indexed_location(empty, works_after):
     empty.shortlists.create(owner=first_admin(), name="Old", link="secret")
     image = empty.images.create(path="a.jpg", size=1, modified=1, fields={"City": "Bonn", "maker": "Hals"})
-    Words.objects.create(image=image, text=exact_words.document("a.jpg", ["Bonn", "Hals"]))
+    Words.objects.create(image=image, text=fulltext.document("a.jpg", ["Bonn", "Hals"]))
     for migration in ("0002_trash", "0004_words_of_location"):
         MigrationExecutor(connection).migrate([("search", migration)])
     call_command("migrate", verbosity=0)
     assert [works_after("/s/secret/", days) for days in (29.9, 30.1)] == [True, False]
-    assert [len(exact_words.containing(word)) for word in ("Bonn", "Hals")] == [0, 1]
-    assert len(exact_words.containing("Bonn Hals", with_location=True)) == 1
+    assert [len(fulltext.containing(word)) for word in ("Bonn", "Hals")] == [0, 1]
+    assert len(fulltext.containing("Bonn Hals", with_location=True)) == 1
 
 
 @pytest.mark.parametrize("by_the_first_release", [False, True])

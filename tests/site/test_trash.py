@@ -17,9 +17,9 @@ from apps.indexing.generations import live_generation
 from apps.indexing.models import Descriptor
 from apps.indexing.trash import kinds
 from apps.jobs.chores import do_chores
-from apps.library.ledger import tally
+from apps.library.files.writing import write_whole
+from apps.library.ingest.report import tally
 from apps.library.models import Collection
-from apps.library.writing import write_whole
 
 
 def ticks(client):

@@ -5,7 +5,7 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from apps.indexing import copies
+from apps.indexing.derive.duplicates import grouping
 from apps.indexing.generations import live_generation
 from apps.indexing.models import Descriptor
 from apps.indexing.pipeline import start_reindex
@@ -19,7 +19,7 @@ def add_as_before(add, folder, monkeypatch):
 
     def add_and_upgrade(files, apart=()):
         with monkeypatch.context() as earlier:
-            earlier.setattr("apps.indexing.copies.METHOD", 1)
+            earlier.setattr("apps.indexing.derive.duplicates.grouping.METHOD", 1)
             earlier.setattr(
                 "apps.indexing.likenesses.verify", lambda pairs, *_, **__: np.ones(len(pairs), bool)
             )
@@ -59,8 +59,8 @@ def test_the_machine_thinks_again_once_it_has_the_originals_and_people_need_not(
     assert reindexed() == []
     unplugged.rename(collection.root)
     assert reindexed() == [["colour.jpg", "small.jpg"]]
-    [parted] = copies.parted(collection)
-    copies.rejoin(parted)
+    [parted] = grouping.parted(collection)
+    grouping.rejoin(parted)
     assert reindexed() == [["colour.jpg", "small.jpg"], ["x.jpg", "y.jpg"]]
 
 

@@ -11,8 +11,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from apps.jobs import queue
 from apps.jobs.models import Run
 from apps.jobs.runner import work_once
-from apps.library import receiving
-from apps.library.ledger import entries, tally
+from apps.library.ingest import receiving
+from apps.library.ingest.report import entries, tally
 
 
 def contents(collection):

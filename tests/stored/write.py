@@ -11,8 +11,8 @@ from tests.tiny_model import write_tiny_model
 
 # Run by `lookalike shell`.
 KEEP_THINGS = """
-from apps.library.descriptions import edit
-from apps.search.shortlists import add_images
+from apps.library.metadata.precedence import edit
+from apps.search.keeping.shortlists import add_images
 collection, user = Collection.objects.get(), User.objects.create_user("member")
 collection.members.add(user)
 first, second = collection.images.order_by("path")[:2]

@@ -8,14 +8,15 @@ from django.views.decorators.http import require_POST
 
 from apps.accounts.roles import admin_required
 from apps.indexing import pipeline
-from apps.indexing.forms import NewCollectionForm
 from apps.indexing.status import file_counts
 from apps.indexing.views.collections import admin_page
-from apps.library import ledger, removal, uploads
+from apps.indexing.views.forms import NewCollectionForm
+from apps.library import removal
 from apps.library.access import visible_collection
 from apps.library.id_arrays import ids_of
+from apps.library.ingest import report, uploads
+from apps.library.ingest.sources import free_name
 from apps.library.models import Collection
-from apps.library.sources import free_name
 from lookalike.errors import UserError
 
 
@@ -77,11 +78,11 @@ def files(request: HttpRequest, name: str) -> HttpResponse:
     counts = file_counts(collection)
     outcome = request.GET.get("outcome", "")
     outcome = outcome if outcome in counts else "failed" if counts["failed"] else "added"
-    pages = Paginator(ledger.entries(collection, outcome), 100)
+    pages = Paginator(report.entries(collection, outcome), 100)
     vars(pages)["count"] = counts[outcome]  # which spares it counting them again
     context = {
-        "counts": {key: count for key, count in counts.items() if count or key in ledger.OUTCOMES[:4]},
-        "total": sum(counts[key] for key in ledger.OUTCOMES),
+        "counts": {key: count for key, count in counts.items() if count or key in report.OUTCOMES[:4]},
+        "total": sum(counts[key] for key in report.OUTCOMES),
         "outcome": outcome,
         "entries": pages.get_page(request.GET.get("page")),
         "removed": removal.restorable(collection).count(),

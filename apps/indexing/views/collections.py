@@ -7,12 +7,12 @@ from django.views.decorators.http import require_POST
 
 from apps.accounts.roles import admin_required
 from apps.indexing import pipeline
-from apps.indexing.forms import DetailsForm, NewCollectionForm
 from apps.indexing.status import status_of
 from apps.indexing.trash import trash_collection
+from apps.indexing.views.forms import DetailsForm, NewCollectionForm
 from apps.library.access import visible_collection
+from apps.library.ingest.scanning import distrust_stamps
 from apps.library.models import Collection
-from apps.library.scanning import distrust_stamps
 
 
 def home(request: HttpRequest) -> HttpResponse:

@@ -6,15 +6,15 @@ from django.shortcuts import redirect, render
 
 from apps.accounts.roles import admin_required
 from apps.indexing import pipeline
-from apps.indexing.cluster_sheets import sheets_folder
-from apps.indexing.forms import LabellerForm, RenameForm, VocabularyForm
+from apps.indexing.cache import until_changed
+from apps.indexing.derive.portmanteau.cluster_sheets import sheets_folder
 from apps.indexing.generations import live_generation
 from apps.indexing.labellers import NEEDS_LABELS
-from apps.indexing.learned import compare_labellers, gallery_of
-from apps.indexing.remembering import until_changed
 from apps.indexing.views.collections import admin_page
-from apps.library import labels
+from apps.indexing.views.forms import LabellerForm, RenameForm, VocabularyForm
+from apps.indexing.views.labeller_reports import compare_labellers, gallery_of
 from apps.library.access import visible_collection
+from apps.library.metadata import labels
 from apps.library.views import FOR_GOOD
 from lookalike.errors import UserError
 from lookalike.semantics.vocabulary import everyday_concepts

@@ -8,14 +8,14 @@ from django.template.defaultfilters import pluralize
 from apps.accounts.destinations import destination
 from apps.accounts.roles import admin_required
 from apps.indexing import pipeline
-from apps.indexing.forms import DescriptionForm, TableForm
 from apps.indexing.views.collections import admin_page
-from apps.library import descriptions, tables
+from apps.indexing.views.forms import DescriptionForm, TableForm
 from apps.library.access import requested_ids, visible_collection, visible_image
-from apps.library.metadata import FOUND_TABLE, offer_found_table
-from apps.library.previewing import preview_table, use_table
+from apps.library.metadata import precedence, tables
+from apps.library.metadata.applying import FOUND_TABLE, offer_found_table
+from apps.library.metadata.preview import preview_table, use_table
+from apps.library.metadata.tables import State
 from apps.library.removal import remove_images
-from apps.library.tables import State
 from lookalike.errors import UserError
 from lookalike.metadata import Role
 
@@ -72,7 +72,7 @@ def edit_image(request: HttpRequest, name: str, pk: int) -> HttpResponse:
         return render(
             request, "indexing/edit.html", {"collection": image.collection, "image": image, "form": form}
         )
-    descriptions.edit(image, **form.cleaned_data)
+    precedence.edit(image, **form.cleaned_data)
     pipeline.start_reindex(image.collection)
     messages.success(request, "Saved. Search follows once the index is updated.")
     return redirect(image)

@@ -6,8 +6,8 @@ from ninja import NinjaAPI, Swagger
 from apps.isolation import BusyError
 from apps.search.api import collections, images, shortlists
 from apps.search.api.access import Bearer
-from apps.search.schema import NotIndexedError
-from apps.search.wording import UnknownConceptError
+from apps.search.query.parser import UnknownConceptError
+from apps.search.query.schema import NotIndexedError
 from lookalike.errors import UserError
 
 api = NinjaAPI(

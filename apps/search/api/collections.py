@@ -8,15 +8,16 @@ from pydantic import BaseModel, Field
 
 from apps.indexing import pipeline, trash
 from apps.indexing.status import file_counts, status_of
-from apps.library import ledger, tables, uploads
 from apps.library.access import visible_collection
-from apps.library.decoding import read_sheet_safely
+from apps.library.files.decoding import read_sheet_safely
+from apps.library.ingest import report, uploads
+from apps.library.ingest.sources import named_collection
+from apps.library.metadata import tables
 from apps.library.models import Collection
-from apps.library.sources import named_collection
 from apps.search.api.access import require_admin
 from apps.search.browsing import duplicate_paths
-from apps.search.schema import Answer, Question, answer, searchable
-from apps.search.values import MAX_LIMIT, Id, Name, Strict
+from apps.search.query.schema import Answer, Question, answer, searchable
+from apps.search.query.values import MAX_LIMIT, Id, Name, Strict
 from lookalike.errors import UserError
 
 router = Router(tags=["Collections"])
@@ -112,7 +113,7 @@ def list_files(
 ) -> list[Entry]:
     """What became of each file, and notes on the metadata, a thousand at a time."""
     require_admin(request)
-    entries = ledger.entries(visible_collection(request, name), outcome)[offset : offset + MAX_LIMIT]
+    entries = report.entries(visible_collection(request, name), outcome)[offset : offset + MAX_LIMIT]
     return [Entry(path=path, reason=reason) for path, reason in entries]
 
 

@@ -9,15 +9,16 @@ from pydantic import BaseModel, Field
 
 from apps.indexing import pipeline
 from apps.indexing.generations import live_generation
-from apps.library import descriptions, views
+from apps.library import views
 from apps.library.access import visible_collection, visible_image
-from apps.library.location import sees_location
+from apps.library.files.location import sees_location
+from apps.library.metadata import precedence
 from apps.library.models import Collection
 from apps.library.removal import remove_images
 from apps.search.api.access import require_admin
 from apps.search.browsing import readable_ids
-from apps.search.records import records
-from apps.search.values import MAX_LIMIT, Id, Name, Strict, Text
+from apps.search.keeping.records import records
+from apps.search.query.values import MAX_LIMIT, Id, Name, Strict, Text
 
 router = Router(tags=["Images"])
 
@@ -68,7 +69,7 @@ def get_image(request: HttpRequest, name: Name, pk: Id) -> dict:
 def edit_image(request: HttpRequest, name: Name, pk: Id, edit: Edit) -> dict:
     require_admin(request)
     image = visible_image(request, name, pk)
-    descriptions.edit(image, edit.labels, edit.caption)
+    precedence.edit(image, edit.labels, edit.caption)
     pipeline.start_reindex(image.collection)
     return get_image(request, name, pk)
 

@@ -11,11 +11,11 @@ from ninja import Router, Status
 from pydantic import BaseModel, Field
 
 from apps.library.access import visible_collection
-from apps.search import shortlists
 from apps.search.api.access import caller
-from apps.search.downloads import shortlist_download
+from apps.search.keeping import shortlists
+from apps.search.keeping.downloads import shortlist_download
 from apps.search.models import Shortlist
-from apps.search.values import Id, Name, Strict
+from apps.search.query.values import Id, Name, Strict
 
 router = Router(tags=["Shortlists"])
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.db import migrations
 
 from apps.library.batches import batches
-from apps.library.exact_words import SOURCES, words_of
+from apps.library.fulltext import SOURCES, words_of
 
 
 def index_again(apps: Any, editor: Any) -> None:

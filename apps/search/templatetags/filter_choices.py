@@ -2,9 +2,9 @@
 
 from django import template
 
-from apps.indexing.folder_list import OFFERED, listed_folders
+from apps.indexing.derive.folder_list import OFFERED, listed_folders
 from apps.indexing.generations import Generation
-from apps.search.filters import MOST_PIXELS
+from apps.search.query.filters import MOST_PIXELS
 
 register = template.Library()
 

@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 
 from apps.indexing.generations import live_generation
 from apps.library.access import visible_collection
-from apps.library.notices import printable
+from apps.library.ingest.notices import printable
 from apps.search import browsing
 
 

@@ -10,14 +10,15 @@ from django.views.decorators.http import require_POST
 
 from apps.accounts.destinations import destination
 from apps.accounts.roles import admin_required
-from apps.indexing import copies, pipeline
+from apps.indexing import pipeline
+from apps.indexing.derive.duplicates import grouping
 from apps.indexing.generations import live_generation
 from apps.library.access import requested_ids, visible_collection
 from apps.library.id_arrays import ids_of
 from apps.library.models import Collection, Image
 from apps.search.browsing import duplicate_groups
-from apps.search.finding import images_in_order
-from apps.search.keepers import described_copies, keep_only
+from apps.search.keeping.keepers import described_copies, keep_only
+from apps.search.query.finding import images_in_order
 from lookalike.errors import UserError
 
 GROUPS_A_PAGE = 40
@@ -39,7 +40,7 @@ def duplicates(request: HttpRequest, name: str) -> HttpResponse:
         "page": page,
         "count": len(groups) - len(page) + len(shown),
         "groups": described_copies(collection, shown),
-        "parted": copies.parted(collection) if request.user.is_staff else [],
+        "parted": grouping.parted(collection) if request.user.is_staff else [],
     }
     return render(request, "search/duplicates.html", context)
 
@@ -51,10 +52,10 @@ def decide(request: HttpRequest, name: str) -> HttpResponse:
     shown = dict(zip(requested_ids(form), form.getlist("digest"), strict=False))
     try:
         if images := images_in_order(collection, requested_ids(form, "part")):
-            copies.part(images[0], images_in_order(collection, list(shown)))
+            grouping.part(images[0], images_in_order(collection, list(shown)))
             messages.success(request, f"{images[0]} now counts as a different picture.")
         elif images := images_in_order(collection, requested_ids(form, "rejoin")):
-            copies.rejoin(images[0])
+            grouping.rejoin(images[0])
             messages.success(request, f"{images[0]} rejoins its group once the index is updated.")
         elif keepers := requested_ids(form, "keeper"):
             count = len(keep_only(collection, keepers[0], shown))

@@ -10,19 +10,19 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 
 from apps.indexing import pipeline
+from apps.indexing.derive.taught import teach
 from apps.indexing.generations import Generation, live_generation
-from apps.indexing.teaching import teach
 from apps.library.access import visible_collection
-from apps.library.location import is_member
+from apps.library.files.location import is_member
 from apps.library.models import Collection
-from apps.search import downloads
-from apps.search.examples import KEY_LENGTH
-from apps.search.fallback import best_effort
-from apps.search.finding import Results, find
-from apps.search.page import search_of
-from apps.search.saved_searches import save_search
-from apps.search.shortlists import MAX_ADDED, add_images, current_shortlist, target_shortlist
-from apps.search.state import State, parse_state
+from apps.search.keeping import downloads
+from apps.search.keeping.saved_searches import save_search
+from apps.search.keeping.shortlists import MAX_ADDED, add_images, current_shortlist, target_shortlist
+from apps.search.page.context import search_of
+from apps.search.page.fallback import best_effort
+from apps.search.page.state import State, parse_state
+from apps.search.query.examples import KEY_LENGTH
+from apps.search.query.finding import Results, find
 from apps.search.views.loop import address_of
 from lookalike.errors import UserError
 from lookalike.imaging.cropping import WHOLE

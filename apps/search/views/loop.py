@@ -10,14 +10,14 @@ from django.views.decorators.vary import vary_on_headers
 
 from apps.indexing.status import status_of
 from apps.library.access import visible_collection
-from apps.library.ledger import entries
+from apps.library.ingest.report import entries
 from apps.library.models import Collection
-from apps.search.actions import act
-from apps.search.examples import keep_example
-from apps.search.page import SearchPage
-from apps.search.shortlists import current_shortlist
-from apps.search.state import Specimen, State, read_state
-from apps.search.values import MAX_EXAMPLES
+from apps.search.keeping.shortlists import current_shortlist
+from apps.search.page.actions import act
+from apps.search.page.context import SearchPage
+from apps.search.page.state import Specimen, State, read_state
+from apps.search.query.examples import keep_example
+from apps.search.query.values import MAX_EXAMPLES
 from lookalike.errors import UserError
 
 

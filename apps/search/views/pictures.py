@@ -5,14 +5,14 @@ from django.shortcuts import redirect, render
 
 from apps.indexing.generations import live_generation
 from apps.library.access import visible_collection, visible_image
-from apps.library.location import sees_location, shown_fields, shown_keywords
-from apps.library.renditions import rendition
+from apps.library.files.location import sees_location, shown_fields, shown_keywords
+from apps.library.files.renditions import rendition
 from apps.library.views import FOR_GOOD
-from apps.search.actions import committed
-from apps.search.examples import example_file
-from apps.search.portrait import portrait_of
-from apps.search.shortlists import current_shortlist, starred_among
-from apps.search.state import Specimen, parse_state
+from apps.search.image_facts import portrait_of
+from apps.search.keeping.shortlists import current_shortlist, starred_among
+from apps.search.page.actions import committed
+from apps.search.page.state import Specimen, parse_state
+from apps.search.query.examples import example_file
 from apps.search.views.loop import address_of
 from lookalike import colour, imaging
 from lookalike.errors import UserError

@@ -15,9 +15,9 @@ from apps.indexing.generations import live_generation
 from apps.library.access import requested_ids, visible_collection
 from apps.library.models import Presence
 from apps.library.trash import KEPT_FOR, Trashable
-from apps.search import downloads
 from apps.search.browsing import readable_ids
-from apps.search.shortlists import own_shortlists, revoke
+from apps.search.keeping import downloads
+from apps.search.keeping.shortlists import own_shortlists, revoke
 
 
 def saved(request: HttpRequest, name: str) -> HttpResponse:

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 
 from apps.library.access import requested_ids, visible_collection
 from apps.library.views import rendition_response
-from apps.search import downloads, shortlists
+from apps.search.keeping import downloads, shortlists
 from apps.search.models import Shortlist
 from apps.search.views.keeping import NameForm
 from apps.search.views.saved import put_in_trash

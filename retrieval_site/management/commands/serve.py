@@ -15,7 +15,7 @@ from apps.command import LookalikeCommand
 from apps.indexing.pipeline import start_import
 from apps.jobs.supervisor import embedded_worker
 from apps.jobs.terminal import show_all_progress
-from apps.library.sources import collection_for_folder
+from apps.library.ingest.sources import collection_for_folder
 from apps.search.warming import warm_up
 from retrieval_site.server import Server
 

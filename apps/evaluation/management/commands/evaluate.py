@@ -9,8 +9,8 @@ from apps.evaluation.experiments import Plan
 from apps.evaluation.models import Report, Representation
 from apps.jobs.supervisor import embedded_worker
 from apps.jobs.terminal import follow
+from apps.library.ingest.notices import printable
 from apps.library.models import Collection
-from apps.library.notices import printable
 from apps.library.spreadsheets import csv_lines
 from lookalike.errors import UserError
 

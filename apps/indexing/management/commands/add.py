@@ -11,11 +11,12 @@ from filelock import FileLock
 from apps.command import LookalikeCommand
 from apps.jobs.supervisor import embedded_worker
 from apps.jobs.terminal import follow
-from apps.library import ledger, tables
-from apps.library.decoding import read_sheet_safely
+from apps.library.files.decoding import read_sheet_safely
+from apps.library.ingest import report
+from apps.library.ingest.notices import printable
+from apps.library.ingest.sources import named_collection, point_at
+from apps.library.metadata import tables
 from apps.library.models import Collection, MetadataTable
-from apps.library.notices import printable
-from apps.library.sources import named_collection, point_at
 from lookalike.errors import UserError
 from lookalike.metadata import guess_mapping, rows_of
 
@@ -63,7 +64,7 @@ class Command(LookalikeCommand):
         with embedded_worker(collection.subject, preload=["apps.indexing.pipeline"]):
             from apps.indexing.deleting import delete_collection
             from apps.indexing.pipeline import start_import
-            from apps.library.scanning import distrust_stamps
+            from apps.library.ingest.scanning import distrust_stamps
 
             if options["reread"]:
                 distrust_stamps(collection)
@@ -94,10 +95,10 @@ def summary(collection: Collection) -> Iterator[str]:
     from apps.indexing.generations import live_generation
     from apps.indexing.labellers import NEEDS_LABELS
 
-    counts = ledger.tally(collection)
-    yield from (f"Failed: {path}: {reason}" for path, reason in ledger.entries(collection, "failed"))
+    counts = report.tally(collection)
+    yield from (f"Failed: {path}: {reason}" for path, reason in report.entries(collection, "failed"))
     yield from (
-        f"Note: {path}: {reason}" for path, reason in ledger.entries(collection, "note")[:LISTED_NOTES]
+        f"Note: {path}: {reason}" for path, reason in report.entries(collection, "note")[:LISTED_NOTES]
     )
     if counts["note"] > LISTED_NOTES:
         yield f"{counts['note'] - LISTED_NOTES:,} more notes are on the collection's Files page."
@@ -108,5 +109,5 @@ def summary(collection: Collection) -> Iterator[str]:
             used = " (used by search)" if name == generation.manifest.labeller else ""
             title = Collection.Labeller(name).label
             yield f"{title}: cross-validated accuracy {marksheet.accuracy:.3f}{used}"
-    shown = [*ledger.OUTCOMES[:4], *["missing"] * bool(counts["missing"])]
+    shown = [*report.OUTCOMES[:4], *["missing"] * bool(counts["missing"])]
     yield f"{collection}: {', '.join(f'{counts[outcome]:,} {outcome}' for outcome in shown)}."

@@ -3,9 +3,9 @@ from argparse import ArgumentParser
 from typing import Any
 
 from apps.command import LookalikeCommand
-from apps.library.sources import existing_collection
+from apps.library.ingest.sources import existing_collection
 from apps.search.browsing import duplicate_paths
-from apps.search.schema import searchable
+from apps.search.query.schema import searchable
 
 
 class Command(LookalikeCommand):

@@ -10,11 +10,11 @@ from pydantic import ValidationError
 
 from apps.command import LookalikeCommand
 from apps.indexing.generations import live_generation
-from apps.library.listing import file_digest
+from apps.library.ingest.listing import file_digest
+from apps.library.ingest.sources import existing_collection
 from apps.library.models import Collection
-from apps.library.sources import existing_collection
-from apps.search.finding import DEFAULT_METHOD
-from apps.search.schema import Question, answer
+from apps.search.query.finding import DEFAULT_METHOD
+from apps.search.query.schema import Question, answer
 from lookalike.encoder import prepare
 from lookalike.errors import UserError
 from lookalike.ranking.query import Mark, Method

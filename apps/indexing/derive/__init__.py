@@ -1,0 +1,1 @@
+"""What is learned from a whole collection. Each part has a version of its own."""

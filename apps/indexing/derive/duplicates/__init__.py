@@ -1,0 +1,1 @@
+"""Finding a collection's groups of copies."""

@@ -1,0 +1,1 @@
+"""What one decoding of a picture gives: embeddings, colours and visual words."""

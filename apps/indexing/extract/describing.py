@@ -1,0 +1,160 @@
+"""Decoding each file once, and keeping all that its pixels give."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from django.db import transaction
+from django.db.models import Q
+
+from apps.indexing.extract.descriptors import COLOURS, Kind, embeddings_by, forget
+from apps.indexing.extract.threads import picture_threads
+from apps.indexing.models import Descriptor
+from apps.library.files.decoding import CRASHED, HUNG, read_for_index
+from apps.library.files.renditions import save_renditions
+from apps.library.ingest.listing import Stamp, file_digest
+from apps.library.metadata.precedence import embedded_layer, set_layers
+from apps.library.models import Collection, Image, ImageQuerySet
+from lookalike import colour, imaging
+from lookalike.encoder import Encoder
+from lookalike.metadata import Embedded, read_embedded
+from lookalike.progress import OnProgress
+
+UNSTEADY = "It changed while it was being read."
+BLAMES = (CRASHED, HUNG)  # errors that cost too much to meet again at every edit
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one file gave: a digest, its size and any new descriptors, or an error."""
+
+    digest: str = ""
+    width: int = 0
+    height: int = 0
+    monochrome: bool = False
+    error: str = ""
+    descriptors: Sequence[Descriptor] = ()
+    embedded: Embedded | None = None
+    stamp: Stamp | None = None  # of the file before it was hashed
+
+
+def kinds_for(encoder: Encoder | None) -> list[Kind]:
+    return [COLOURS, embeddings_by(encoder.identity)] if encoder else [COLOURS]
+
+
+def undescribed(collection: Collection, encoder: Encoder | None) -> ImageQuerySet:
+    """Images that are new, changed or short of a descriptor. Unreadable ones get another try.
+
+    Those that crashed or hung get theirs once a scan has flagged them as changed.
+    """
+    lacking = Q(changed=True)
+    for kind in kinds_for(encoder):
+        lacking |= ~Q(kind.stored())
+    return collection.images.present().filter(lacking).exclude(error__in=BLAMES, changed=False)
+
+
+def describe(images: Sequence[Image], encoder: Encoder | None, progress: OnProgress) -> None:
+    if not images:
+        return
+    collection, hashed = images[0].collection, []
+    try:
+        with picture_threads() as pool:
+            hashed = list(pool.map(_identify, images))
+            contents = {
+                each.digest: (image, each) for image, each in zip(images, hashed, strict=True) if each.digest
+            }
+            readings = _read_all(pool, contents, encoder, lambda done: progress(done, len(images)))
+        changed, outcomes = {}, {}
+        for image, identity in zip(images, hashed, strict=True):
+            if (
+                identity.embedded is not None
+                and (layer := embedded_layer(identity.embedded)) != image.embedded
+            ):
+                changed[image.pk] = layer
+            # A file that is out of reach keeps what is known of it.
+            if identity.digest or identity.error in BLAMES or not image.digest:
+                outcomes[image] = readings.get(identity.digest, identity)
+        set_layers(collection, "embedded", changed)
+        save_readings(outcomes)
+    finally:
+        # Deleting a collection cannot find the renditions of content that no row names yet.
+        if not Collection.objects.filter(pk=collection.pk).exists():
+            forget(each.digest for each in hashed)
+
+
+@transaction.atomic
+def save_readings(readings: Mapping[Image, Reading]) -> None:
+    rows = [row for reading in readings.values() for row in reading.descriptors]
+    Descriptor.objects.bulk_create(rows, ignore_conflicts=True)
+    for image, reading in readings.items():
+        Image.objects.present().filter(pk=image.pk).update(
+            changed=False,
+            digest=reading.digest,
+            width=reading.width,
+            height=reading.height,
+            monochrome=reading.monochrome,
+            error=reading.error,
+        )
+
+
+def _identify(image: Image) -> Reading:
+    try:
+        stamp, digest = Stamp.of(image.file.stat()), file_digest(image.file)
+    except OSError as error:
+        return Reading(error=f"It cannot be opened: {error.strerror}.")
+    try:
+        return Reading(digest, embedded=_read_unchanged(read_embedded, image, stamp), stamp=stamp)
+    except imaging.UnreadableImageError as error:
+        return Reading(error=str(error))
+
+
+def _read_all(
+    pool: Executor,
+    contents: Mapping[str, tuple[Image, Reading]],
+    encoder: Encoder | None,
+    on_read: Callable[[int], None],
+) -> dict[str, Reading]:
+    """A reading for each digest in `contents`, from the image that has it unless one is known."""
+    readings = _known(list(contents), encoder)
+    fresh = [digest for digest in contents if digest not in readings]
+    decoded = pool.map(lambda digest: _read(*contents[digest], encoder), fresh)
+    for digest, reading in zip(fresh, decoded, strict=True):
+        readings[digest] = reading
+        on_read(len(readings))
+    return readings
+
+
+def _known(digests: list[str], encoder: Encoder | None) -> dict[str, Reading]:
+    """Readings of content that has been described before, under any name."""
+    held = set.intersection(*(kind.held(digests) for kind in kinds_for(encoder)))
+    twins = Image.objects.filter(digest__in=held).values_list("digest", "width", "height", "monochrome")
+    return {twin[0]: Reading(*twin) for twin in twins.distinct()}
+
+
+def _read_unchanged(read: Callable[[Path], Result], image: Image, stamp: Stamp | None) -> Result:
+    """What is filed under a digest must come from the bytes that gave it."""
+    result = read_for_index(read, image.file)
+    with suppress(OSError):
+        if Stamp.of(image.file.stat()) == stamp:
+            return result
+    raise imaging.UnreadableImageError(UNSTEADY)
+
+
+def _read(image: Image, identity: Reading, encoder: Encoder | None) -> Reading:
+    digest = identity.digest
+    try:
+        picture = _read_unchanged(imaging.decode, image, identity.stamp)
+    except imaging.UnreadableImageError as error:
+        return Reading(error=str(error))
+    save_renditions(digest, picture)
+    descriptors = [COLOURS.row(digest, colour.layout(picture.pixels, picture.opacity))]
+    if encoder:
+        descriptors.append(embeddings_by(encoder.identity).row(digest, encoder.embed_image(picture.pixels)))
+    return Reading(
+        digest, picture.width, picture.height, colour.is_monochrome(picture.pixels), descriptors=descriptors
+    )

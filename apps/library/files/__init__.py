@@ -1,0 +1,1 @@
+"""Reading and writing pictures' files: originals, thumbnails and previews."""

@@ -1,0 +1,1 @@
+"""How files become rows: scanning folders, uploads, archives, and the import's report."""

@@ -1,0 +1,1 @@
+"""What outlasts a search: shortlists, saved searches and exports."""

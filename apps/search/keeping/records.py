@@ -1,0 +1,75 @@
+"""Images with their metadata and labels, as exports and the API give them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from apps.indexing.generations import Generation, concept_key
+from apps.indexing.labellers import Labeller
+from apps.library.batches import batches
+from apps.library.files.location import shown_fields, shown_keywords
+from apps.library.models import HELD_OUT, Collection
+from lookalike.ranking.presence import LIKELY
+
+STORED = ("id", "path", "width", "height", "caption", "keywords", "split", "fields", "date", "labels")
+
+Record = dict[str, Any]
+
+
+def records(
+    collection: Collection,
+    generation: Generation | None,
+    ids: Sequence[int],
+    scores: Sequence[float | None] = (),
+    *,
+    with_location: bool = False,
+) -> Iterator[Record]:
+    """`labels` are people's. `machine_labels` are the other concepts that `machine_model` finds likely."""
+    score_of = dict(zip(ids, scores, strict=False))
+    taught = [(each.name, set(each.positives)) for each in collection.taught.all()]
+    model = _model_of(generation) if generation else ""
+    for batch in batches(ids):
+        stored = {row["id"]: row for row in collection.images.readable().filter(pk__in=batch).values(*STORED)}
+        likely = _likely_concepts(generation, batch) if generation else {}
+        for pk in filter(stored.__contains__, batch):
+            row, marked = stored[pk], [name for name, positives in taught if pk in positives]
+            given = set(map(concept_key, marked if row["split"] == HELD_OUT else row["labels"] + marked))
+            guesses = [
+                guess for guess in likely.get(pk, ()) if not given or concept_key(guess[0]) not in given
+            ]
+            yield {
+                **row,
+                "keywords": shown_keywords(row["keywords"], with_location=with_location),
+                "fields": shown_fields(row["fields"], with_location=with_location),
+                "score": score_of.get(pk),
+                "date": row["date"] and row["date"].isoformat(),
+                "labels": row["labels"] + marked,
+                "machine_labels": [name for name, _ in guesses],
+                "machine_probabilities": [chance for _, chance in guesses],
+                "machine_model": model if guesses else "",
+            }
+
+
+def _likely_concepts(generation: Generation, ids: Sequence[int]) -> dict[int, list[tuple[str, float]]]:
+    """Each image's likely concepts with their probabilities, likeliest first."""
+    rows, likely = generation.index.rows(ids), defaultdict(list)
+    probabilities, pks = generation.index.content.at(rows), generation.index.ids[rows].tolist()
+    numbers, places = np.nonzero(probabilities > LIKELY)
+    chances = probabilities[numbers, places]
+    for at in np.argsort(-chances, kind="stable"):
+        likely[pks[places[at]]].append(
+            (generation.manifest.concepts[numbers[at]], round(float(chances[at]), 3))
+        )
+    return likely
+
+
+def _model_of(generation: Generation) -> str:
+    manifest = generation.manifest
+    name = (
+        "portmanteau"
+        if manifest.labeller == Labeller.PORTMANTEAU
+        else f"{manifest.labeller} on {manifest.model}"
+    )
+    return name + (", with captions" if manifest.uses_captions else "")

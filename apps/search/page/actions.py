@@ -1,0 +1,124 @@
+"""What sending the search form does to the state. The button that sent it is in `do`, as verb:object.
+
+A round needs picks, or "None of these". So sending the form again, from the page it led to, hides nothing.
+"""
+
+import re
+from collections.abc import Iterable
+
+from django.http import QueryDict
+
+from apps.search.page.state import BLANK, State, parse_round, read_state
+from apps.search.query.filters import Filters
+from apps.search.query.parser import wanted_words
+from lookalike.ranking.query import Round
+
+
+def act(form: QueryDict) -> tuple[State, list[str]]:
+    """The new state, and notes of what it leaves out. What an action adds is checked like everything else."""
+    state, notes = read_state(form)
+    state = _acted(state, form)
+    if (state.text or state.concepts) and not (form.get("was") or form.get("had")):
+        state = state.changed(rounds=_picks_alone(state.rounds), trial=Round(marks=state.trial.marks))
+    state, more = read_state(QueryDict(state.query_string.removeprefix("?")))
+    return state, notes + more
+
+
+def committed(state: State, seen: Iterable[int] = ()) -> State:
+    """With the fresh picks as a round, in which the others that were `seen` are passed over."""
+    turn = Round(list(dict.fromkeys([*state.trial.shown, *seen])), state.fresh)
+    if not (turn.shown or turn.marks):
+        return state
+    return state.changed(rounds=(*state.rounds, turn), trial=Round(), ticks={}, undone=(), earlier=())
+
+
+def _acted(state: State, form: QueryDict) -> State:
+    previous, (verb, _, target) = form.get("was", ""), form.get("do", "").partition(":")
+    if verb == "open":
+        return state.model_copy(update={"text": previous})
+    # Words still being typed are not part of the search that the slider acts on.
+    state = state.changed(text=previous if verb == "slide" else state.text)
+    if state.text != previous and _is_another_search(" ".join([previous, *state.concepts]), state.text):
+        state = committed(state).changed(earlier=state.earlier)
+        return state.changed(rounds=(), earlier=_picks_alone(state.rounds) or state.earlier)
+    match verb:
+        case "rank" | "search":
+            return committed(state, _seen(state, form) if state.ticks else ())
+        case "pass":
+            return committed(state, _seen(state, form))
+        case "slide":
+            return _tried(state, form)
+        case "undo" if state.rounds:
+            last = state.rounds[-1].marks
+            return state.changed(
+                rounds=state.rounds[:-1],
+                trial=Round(),
+                ticks={**last, **state.fresh},
+                undone=(*state.undone, *(pk for pk in last if pk not in state.fresh)),
+            )
+        case "restore":
+            return state.changed(rounds=(*_picks_alone(state.earlier), *state.rounds), earlier=())
+        case "unpick":
+            return state.changed(
+                rounds=_without(state.rounds, target),
+                trial=next(iter(_without([state.trial], target)), Round()),
+                ticks={pk: mark for pk, mark in state.ticks.items() if str(pk) != target},
+            )
+        case "unexample":
+            return state.changed(examples=tuple(each for each in state.examples if str(each) != target))
+        case "concept":
+            return state.changed(concepts=(*state.concepts, target))
+        case "unconcept":
+            return state.changed(concepts=tuple(name for name in state.concepts if name != target))
+        case "uncolour":
+            return state.changed(palette={}, canvas=BLANK.canvas)
+        case "unfilter" if target in Filters.model_fields and target != "fields":
+            return state.filtered(**{target: None})
+        case "unfield":
+            fields = {name: text for name, text in state.filters.fields.items() if name != target}
+            return state.filtered(fields=fields)
+    return state
+
+
+def _is_another_search(previous: str, text: str) -> bool:
+    """No two wanted words have one stem: "horses running" refines "horse", and "train" does not."""
+    before, after = _stems(previous), _stems(text)
+    return bool(before and after) and not before & after
+
+
+def _stems(text: str) -> set[str]:
+    words = set(re.findall(r"[\u3000-\uffff]|\w{3,}", wanted_words(text).casefold())) - {"and", "the", "with"}
+    return {word.removesuffix("s")[:4] if word.isalpha() else word for word in words}
+
+
+def _seen(state: State, form: QueryDict) -> list[int]:
+    """The results as far as the searcher scrolled, or else as far as they picked."""
+    listed = list(parse_round(".".join(form.getlist("listed"))).shown)
+    told = form.get("reach", "")
+    reach = int(told) if re.fullmatch("[0-9]{1,9}", told) else 0 if state.ticks else len(listed)
+    return listed[: max([reach, *(place for place, pk in enumerate(listed, 1) if pk in state.ticks)])]
+
+
+def _tried(state: State, form: QueryDict) -> State:
+    """Fresh picks go on trial, unless Undo handed them back."""
+    if not (picks := {pk: mark for pk, mark in state.ticks.items() if pk not in state.undone}):
+        return state
+    return state.changed(
+        trial=Round([*state.trial.shown, *_seen(state, form)], {**state.trial.marks, **picks}),
+        ticks={pk: mark for pk, mark in state.ticks.items() if pk not in picks},
+    )
+
+
+def _picks_alone(rounds: Iterable[Round]) -> tuple[Round, ...]:
+    """What was passed over without these words may be just what they ask for."""
+    return tuple(Round(marks=turn.marks) for turn in rounds if turn.marks)
+
+
+def _without(rounds: Iterable[Round], target: str) -> tuple[Round, ...]:
+    """A removed pick is forgotten altogether, and so is a round that it leaves without marks."""
+    kept = []
+    for turn in rounds:
+        marks = {pk: mark for pk, mark in turn.marks.items() if str(pk) != target}
+        if marks or not turn.marks:
+            kept.append(Round([pk for pk in turn.shown if str(pk) != target], marks))
+    return tuple(kept)

@@ -1,0 +1,260 @@
+"""What the search page shows for a state."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from django.contrib.auth.models import AnonymousUser, User
+from django.urls import reverse
+
+from apps.indexing.generations import Generation, concept_key
+from apps.indexing.labellers import NEEDS_LABELS
+from apps.library.files.location import sees_location, shown_field_names
+from apps.library.models import Collection, Image
+from apps.search.keeping.shortlists import current_shortlist, starred_among
+from apps.search.models import Entry, Shortlist
+from apps.search.page.fallback import Outcome, best_effort
+from apps.search.page.slider_note import SliderNote, slider_note
+from apps.search.page.state import State
+from apps.search.query.examples import stored_example
+from apps.search.query.finding import Hit, Results, Search, find, images_in_order, lacking_for
+from apps.search.query.values import MAX_LIMIT
+from lookalike import colour
+from lookalike.ranking.explanation import Reason
+from lookalike.ranking.query import Goal, Mark, Method
+
+PAGE_SIZES = (15, 30, 60, 120, 240)
+SUGGESTIONS = 14
+METHOD_TITLES = {
+    Method.ADAPTIVE: "Learn from my picks",
+    Method.CLASSIC: "By concepts and colours only",
+    Method.QBSE: "Same kind of picture",
+    Method.RIS: "Same kind, helped by captions",
+}
+GOAL_TITLES = {
+    Goal.AUTO: "Decide for me",
+    Goal.ONE: "One particular picture",
+    Goal.MANY: "Many of a kind",
+}
+FILTER_TITLES = {
+    "orientation": "{}",
+    "min_width": "at least {:,} px wide",
+    "min_height": "at least {:,} px high",
+    "date_from": "from {}",
+    "date_to": "until {}",
+    "folder": "in {}",
+    "label": "only {}",
+    "tone": "{} only",
+    "main_colour": "mainly {}",
+    "not_in_shortlist": "not yet shortlisted",
+}
+
+
+@dataclass(frozen=True)
+class ConceptChoice:
+    name: str
+    count: int
+    chosen: bool
+
+
+@dataclass(frozen=True)
+class Tile:
+    hit: Hit
+    tick: Mark | None
+    starred: bool
+    first_weak: bool
+    reason: Reason | None
+    closest: str  # the thumbnail of the pick or example that it is most like
+
+
+@dataclass(frozen=True)
+class Pick:
+    """A picture in the dock."""
+
+    image: Image
+    mark: Mark
+    fresh: bool  # not yet part of a round
+    ticked: bool  # nor ranked by, so the dock holds it for the form
+    starred: bool
+
+
+def search_of(
+    collection: Collection, generation: Generation, state: State, user: User | AnonymousUser
+) -> Search:
+    filters = state.filters
+    if filters.not_in_shortlist:  # in an address that was shared, it means the viewer's own
+        own = current_shortlist(collection, user, state.shortlist)
+        filters = filters.model_copy(update={"not_in_shortlist": own and own.pk})
+    # The classic loop only re-ranks, so it goes on showing what was passed over.
+    rounds = [turn if state.method == Method.ADAPTIVE else replace(turn, shown=()) for turn in state.rounds]
+    if state.trial.marks:
+        rounds.append(replace(state.trial, shown=()))
+    return Search(
+        text=state.text,
+        concepts=state.concepts,
+        examples=[
+            stored_example(collection, generation, each.source, each.box, each.mark)
+            for each in state.examples
+        ],
+        rounds=rounds,
+        palette=list(state.palette.items()),
+        canvas=state.canvas,
+        weight=state.weight,
+        method=state.method,
+        goal=state.goal,
+        filters=filters,
+        collapse=True,
+        with_location=sees_location(user, collection),
+    )
+
+
+@dataclass(frozen=True)
+class SearchPage:
+    collection: Collection
+    generation: Generation
+    asked: State
+    user: User | AnonymousUser
+    shortlist: Shortlist | None
+    last_page_only: bool = False
+
+    orientations, tones = ("landscape", "portrait", "square"), ("colour", "monochrome")
+    paints, colour_names = list(colour.PAINTS), colour.NAMES
+    goals, needs_labels = GOAL_TITLES, NEEDS_LABELS
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        def rank(state: State) -> Results:
+            search = search_of(self.collection, self.generation, state, self.user)
+            window = replace(search, offset=self.skipped, limit=self.reached - self.skipped)
+            return find(self.collection, self.generation, window)
+
+        return best_effort(self.asked, rank, in_detail=self.user.is_staff)
+
+    @property
+    def state(self) -> State:
+        return self.outcome.state
+
+    @property
+    def results(self) -> Results:
+        return self.outcome.results
+
+    @property
+    def reached(self) -> int:
+        return self.asked.page_size * min(self.asked.pages, len(self.generation) // self.asked.page_size + 1)
+
+    @property
+    def skipped(self) -> int:
+        size = self.asked.page_size
+        return max(0, self.reached - size * (1 if self.last_page_only else MAX_LIMIT // size))
+
+    @property
+    def following(self) -> State:
+        """One page more. Pictures starred meanwhile keep their places, or that page would skip as many."""
+        filters = self.state.filters
+        if filters.not_in_shortlist and filters.until_entry is None:
+            last = Entry.objects.order_by("pk").values_list("pk", flat=True).last()
+            filters = filters.model_copy(update={"until_entry": last or 0})
+        return self.state.changed(pages=self.state.pages + 1, filters=filters)
+
+    @property
+    def preceding(self) -> State:
+        return self.state.changed(pages=self.skipped // self.state.page_size)
+
+    @cached_property
+    def tiles(self) -> list[Tile]:
+        hits = self.results.hits
+        starred = starred_among(self.shortlist, [hit.image.pk for hit in hits])
+        ticks = {} if self.last_page_only else self.state.ticks  # the page that it joins knows better
+        reasons = self.results.reasons if self.state.why else [None] * len(hits)
+        return [
+            Tile(
+                hit,
+                ticks.get(hit.image.pk),
+                hit.image.pk in starred,
+                place == self.weak_from,
+                reason,
+                self._closest(reason),
+            )
+            for place, (hit, reason) in enumerate(zip(hits, reasons, strict=True), self.skipped)
+        ]
+
+    def _closest(self, reason: Reason | None) -> str:
+        if reason and reason.example is not None:
+            return reverse("example", args=[self.collection.name, self.state.examples[reason.example]])
+        images = (pick.image for pick in self.picks)
+        return next((image.thumbnail_url for image in images if reason and image.pk == reason.pick), "")
+
+    @cached_property
+    def clear_matches(self) -> int | None:
+        """How many results are strong matches, while words alone decide the ranking."""
+        query = self.results.query
+        if query.latest_marks() or query.examples or query.palette or query.canvas:
+            return None
+        return self.results.strong_total
+
+    @property
+    def weak_from(self) -> int | None:
+        """Where the strong matches end. An excluded word mixes them with the rest."""
+        return None if self.clear_matches and self.results.query.excluded else self.clear_matches
+
+    @property
+    def slider_note(self) -> SliderNote | None:
+        return slider_note(self.results.query, undone=bool(self.state.undone))
+
+    @property
+    def methods(self) -> dict[Method, str]:
+        return {
+            each: title for each, title in METHOD_TITLES.items() if not lacking_for(each, self.generation)
+        }
+
+    @property
+    def page_sizes(self) -> list[int]:
+        return sorted({*PAGE_SIZES, self.state.page_size})
+
+    @cached_property
+    def concepts(self) -> list[ConceptChoice]:
+        chosen = {concept_key(name) for name in self.state.concepts}
+        counts = zip(self.generation.manifest.concepts, self.generation.concept_counts, strict=True)
+        choices = [ConceptChoice(name, count, concept_key(name) in chosen) for name, count in counts]
+        return sorted(choices, key=lambda choice: (not choice.count, choice.name.casefold()))
+
+    @property
+    def common_concepts(self) -> list[str]:
+        """Starting points: what the collection holds most of."""
+        return [
+            each.name
+            for each in sorted(self.concepts, key=lambda choice: -choice.count)[:SUGGESTIONS]
+            if each.count
+        ]
+
+    @property
+    def palette(self) -> list[tuple[str, int | None]]:
+        chosen = self.state.palette
+        return [(name, chosen.get(name)) for name in dict.fromkeys([*self.paints, *chosen])]
+
+    @cached_property
+    def field_names(self) -> list[str]:
+        with_location = sees_location(self.user, self.collection)
+        return shown_field_names(self.collection.field_names, with_location=with_location)
+
+    @property
+    def field_filters(self) -> list[tuple[str, str]]:
+        return list(self.state.filters.fields.items())
+
+    @property
+    def active_filters(self) -> list[tuple[str, str]]:
+        """Each with the action that removes it."""
+        values = self.state.filters.model_dump(exclude_none=True, exclude={"fields", "until_entry"})
+        titles = [(FILTER_TITLES[name].format(value), f"unfilter:{name}") for name, value in values.items()]
+        return titles + [(f"{name}: {text}", f"unfield:{name}") for name, text in self.field_filters]
+
+    @cached_property
+    def picks(self) -> list[Pick]:
+        """All but the ticks that are on this page's tiles."""
+        state, tiles = self.state, {hit.image.pk for hit in self.results.hits}
+        ticks = {pk: mark for pk, mark in state.ticks.items() if pk not in tiles}
+        marks = {**state.marks, **state.trial.marks, **ticks}
+        starred, fresh = starred_among(self.shortlist, list(marks)), {*state.trial.marks, *ticks}
+        return [
+            Pick(image, marks[image.pk], image.pk in fresh, image.pk in ticks, image.pk in starred)
+            for image in images_in_order(self.collection, list(marks))
+        ]

@@ -1,0 +1,1 @@
+"""One search, whichever interface asks: its words, filters and examples, and the ranking of them."""

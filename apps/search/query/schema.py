@@ -1,0 +1,162 @@
+"""The question and the answer that the API and the command line share."""
+
+import base64
+import io
+from dataclasses import replace
+from typing import Annotated
+
+from django.contrib.auth.models import AnonymousUser, User
+from pydantic import BaseModel, Field, field_validator, model_validator
+
+from apps.indexing.generations import Generation
+from apps.indexing.status import status_of
+from apps.library.files.location import sees_location
+from apps.library.models import Collection
+from apps.search.keeping.shortlists import check_filter
+from apps.search.query.examples import read_example, stored_example
+from apps.search.query.filters import Filters, NothingPassesError
+from apps.search.query.finding import DEFAULT_METHOD, Search, find
+from apps.search.query.values import MAX_EXAMPLES, MAX_LIMIT, MAX_MARKS, Crop, Id, Paint, Strict, Text
+from lookalike.errors import UserError
+from lookalike.imaging.cropping import WHOLE, cropped
+from lookalike.ranking.explanation import Reason
+from lookalike.ranking.query import Example, Goal, Mark, Method, Round
+
+
+class NotIndexedError(UserError):
+    pass
+
+
+class RoundIn(Strict):
+    shown: list[Id] = Field(default=[], max_length=100_000)
+    marks: dict[Id, Mark] = {}
+
+
+class ExampleIn(Strict):
+    image: str | None = Field(default=None, description="An image file, in base64")
+    id: Id | None = Field(default=None, description="Or a picture of the collection")
+    box: Crop = Field(default=WHOLE, description="Left, top, right and bottom, from 0 to 1")
+    mark: Mark = Mark.LIKE
+
+    @model_validator(mode="after")
+    def has_one_source(self) -> "ExampleIn":
+        if (self.image is None) == (self.id is None):
+            raise ValueError("an example has either “image” or “id”")
+        return self
+
+
+class Swatch(Strict):
+    colour: Paint
+    weight: float = Field(default=1, ge=0.001, le=1000)
+
+
+class Question(Strict):
+    text: Text | None = None
+    concepts: list[Text] = Field(default=[], max_length=100)
+    image: str | None = Field(default=None, description="An image file, in base64: one liked example")
+    examples: list[ExampleIn] = Field(default=[], max_length=MAX_EXAMPLES)
+    palette: list[Swatch] = Field(default=[], max_length=16)
+    canvas: Annotated[list[Paint | None], Field(min_length=9, max_length=9)] | None = None
+    filters: Filters = Filters()
+    rounds: list[RoundIn] = Field(default=[], max_length=1000)
+    weight: float = Field(default=0.5, alias="lambda", ge=0, le=1)
+    method: Method = DEFAULT_METHOD
+    goal: Goal = Field(default=Goal.AUTO, description="Finding one picture, or collecting many of a kind")
+    collapse: bool = Field(default=False, description="Return one picture of each group of duplicates")
+    explain: bool = Field(default=False, description="Add reasons, match strength and narrowing concepts")
+    limit: int = Field(default=30, ge=1, le=MAX_LIMIT)
+    offset: int = Field(default=0, ge=0)
+
+    @field_validator("rounds")
+    @classmethod
+    def few_enough_marks(cls, rounds: list[RoundIn]) -> list[RoundIn]:
+        if sum(len(turn.marks) for turn in rounds) > MAX_MARKS:
+            raise ValueError(f"a search may have at most {MAX_MARKS:,} marks")
+        return rounds
+
+
+class Result(BaseModel):
+    id: int
+    path: str
+    score: float
+    copies: int | None = Field(
+        default=None, description="With collapse: how many other files are this picture"
+    )
+    strong: bool | None = Field(
+        default=None, description="With explain: whether there is real evidence for the words"
+    )
+    why: Reason | None = None
+
+
+class Answer(BaseModel):
+    results: list[Result]
+    total: int
+    strong_total: int | None = None
+    narrowing: list[str] | None = None
+    note: str | None = Field(default=None, description="Why no picture can pass the filters")
+
+
+def searchable(collection: Collection) -> Generation:
+    status = status_of(collection)
+    if status.generation is None:
+        advice = "Indexing is under way." if status.progress else "Add or rescan it."
+        raise NotIndexedError(f"“{collection}” has no searchable pictures yet. {advice}")
+    return status.generation
+
+
+def answer(collection: Collection, question: Question, user: User | AnonymousUser) -> Answer:
+    generation = searchable(collection)
+    check_filter(collection, user, question.filters)
+    absent = {pk for turn in question.rounds for pk in turn.marks if pk not in generation.index}
+    # A picture that has been removed since it was marked is passed over, but a wrong id is an error.
+    if strays := sorted(absent - set(collection.images.filter(pk__in=absent).values_list("pk", flat=True))):
+        raise UserError(f"Image {strays[0]} is marked, but is not among the pictures of “{collection}”.")
+    examples = [*question.examples, *([ExampleIn(image=question.image)] if question.image else [])]
+    search = Search(
+        text=question.text or "",
+        concepts=question.concepts,
+        examples=[_example(collection, generation, each) for each in examples],
+        rounds=[Round(turn.shown, turn.marks) for turn in question.rounds],
+        palette=[(swatch.colour, swatch.weight) for swatch in question.palette],
+        canvas=question.canvas or (),
+        weight=question.weight,
+        method=question.method,
+        goal=question.goal,
+        filters=question.filters,
+        collapse=question.collapse,
+        with_location=sees_location(user, collection),
+        offset=question.offset,
+        limit=question.limit,
+    )
+    try:
+        found = find(collection, generation, search)
+    except NothingPassesError as error:
+        return Answer(results=[], total=0, note=str(error))
+    results = [
+        Result(
+            id=hit.image.pk,
+            path=hit.image.path,
+            score=hit.score,
+            copies=hit.copies if question.collapse else None,
+        )
+        for hit in found.hits
+    ]
+    if not question.explain:
+        return Answer(results=results, total=found.total)
+    for result, hit, reason in zip(results, found.hits, found.reasons, strict=True):
+        result.strong, result.why = hit.strong, reason
+    return Answer(
+        results=results, total=found.total, strong_total=found.strong_total, narrowing=found.narrowing
+    )
+
+
+def _example(collection: Collection, generation: Generation, given: ExampleIn) -> Example:
+    if given.image is None:
+        if (given.id or 0) not in generation.index:
+            raise UserError(f"Example {given.id} is not among the pictures of “{collection}”.")
+        return stored_example(collection, generation, str(given.id), given.box, given.mark)
+    try:
+        data = base64.b64decode(given.image.rpartition(",")[2])  # which may be a data URL
+    except ValueError as error:
+        raise UserError("“image” must be an image file in base64.") from error
+    return replace(generation.example(cropped(read_example(io.BytesIO(data)), given.box)), mark=given.mark)

@@ -1,0 +1,1 @@
+"""Metadata tables in every format: CSV, JSON and workbooks."""

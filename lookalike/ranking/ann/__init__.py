@@ -1,0 +1,1 @@
+"""Quantised columns, and the scans that choose candidates from a large collection."""

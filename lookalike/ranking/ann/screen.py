@@ -1,0 +1,62 @@
+"""What a large collection keeps so that a cheap first pass can choose the images worth scoring exactly."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from lookalike.array_files import Matrix
+from lookalike.arrays import Floats
+from lookalike.ranking.ann.codes import Codes
+from lookalike.ranking.ann.estimates import Estimate
+from lookalike.ranking.ann.levels import Levels
+from lookalike.ranking.ann.top_k import leading
+from lookalike.rows import Rows, numbered
+
+SCREENED_FROM = 10_000  # images
+FEWEST_CANDIDATES = 1024
+TEXT_SHARE = 0.2  # of the dimensions, that a text's scan reads
+
+
+@dataclass(frozen=True, eq=False)
+class Screen:
+    """Compressed columns to scan, and the descriptors themselves, stored image by image."""
+
+    content_codes: Codes | None  # of the directions in the content space
+    colour_codes: Codes  # of those in the colour space
+    concept_levels: Levels
+    band_levels: Levels
+    name_levels: Levels  # `sketch.region_names`
+    vectors: Matrix | None  # (n, d)
+    layouts: Matrix  # (n, 99)
+
+
+def candidates_among(images: int) -> int:
+    """How many of `images` images are scored exactly."""
+    return max(FEWEST_CANDIDATES, 2 * math.isqrt(images))
+
+
+def estimated_products(
+    direction: Floats, codes: Codes, vectors: Matrix, mean: Floats, radii: Floats
+) -> Estimate:
+    """Each of `vectors` (n, d) times `direction` (d,). The rough values of the greatest are exact.
+
+    `codes` are those of the directions from `mean` (d,) to the vectors, which lie `radii` (n,) away.
+    """
+
+    def computed(rows: Rows) -> Floats:
+        # Unlike BLAS, this gives a row the same last bit wherever it stands among the others.
+        return np.einsum("md,d->m", vectors[rows], direction)
+
+    rough = np.full(len(radii), mean @ direction, np.float32)
+    codes.add_products(direction, rough, TEXT_SHARE, radii)
+    leaders = leading(rough, candidates_among(len(rough)))
+    rough[leaders] = computed(leaders)
+
+    def exact(rows: Rows) -> Floats:
+        numbers = numbered(rows, len(rough))
+        products, unknown = rough[numbers], ~np.isin(numbers, leaders, kind="sort")
+        products[unknown] = computed(numbers[unknown])
+        return products.astype(np.float64)
+
+    return Estimate(rough, exact)

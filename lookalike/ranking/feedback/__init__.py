@@ -1,0 +1,1 @@
+"""Scoring pictures by a searcher's marks: Eq. 4, the adaptive model, QBSE and RIS."""

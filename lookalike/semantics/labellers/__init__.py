@@ -1,0 +1,1 @@
+"""Classifiers that give each picture a probability for each concept."""

@@ -1,0 +1,1 @@
+"""Query by semantic example, and its regularisation by captions (RIS and TTI)."""
