@@ -23,11 +23,11 @@ import resource, sys, time
 from pathlib import Path
 from retrieval_site.console import set_up
 set_up()
-from apps.library import archives
+from apps.library.ingest import archives
 from lookalike import errors, metadata
 file, start = Path(sys.argv[1]), time.process_time()
 try:
-    if ".tar" in file.suffixes:
+    if {".tar", ".zip"} & {*file.suffixes}:
         archives.unpack(file, file.with_name("unpacked"), lambda done, total: None)
     else:
         metadata.read_sheet(file.read_bytes(), file.name)
@@ -64,6 +64,17 @@ def write_tar(file: Path, size: int, at_once: int, times: int) -> None:
         stream.writelines(repeat(pack((entry.tobuf() + bytes(size)) * at_once), times))
 
 
+def write_zip_entries(file: Path, thousands: int) -> None:
+    """One empty file, whose entry in the directory is repeated."""
+    write_zip(file, {"a.jpg": []})
+    whole = file.read_bytes()
+    start, end = whole.index(b"PK\x01\x02"), whole.index(b"PK\x05\x06")
+    length = ((end - start) * 1000 * thousands).to_bytes(4, "little")
+    write(
+        file, whole[:start], whole[start:end], thousands, whole[end : end + 12] + length + whole[end + 16 :]
+    )
+
+
 def _wide_rows() -> Iterable[bytes]:
     return (b'<row><c r="A%d"><v>1</v></c><c r="AZ%d"><v>1</v></c></row>' % (n, n) for n in range(1, 10**6))
 
@@ -86,6 +97,7 @@ CASES: dict[str, Callable[[Path], None]] = {
             "content.xml": [ODS % CELL],
         },
     ),
+    "entries.zip": lambda file: write_zip_entries(file, 2010),
     "entries.tar": lambda file: write_tar(file, 0, 10_000, 201),
     "entries.tar.gz": lambda file: write_tar(file, 0, 10_000, 201),
     "entries.tar.bz2": lambda file: write_tar(file, 0, 10_000, 201),

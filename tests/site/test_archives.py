@@ -6,9 +6,8 @@ import zipfile
 
 import pytest
 
-from apps.library.ingest.archives import MAX_ENTRIES, unpack
+from apps.library.ingest import archives
 from apps.library.ingest.report import entries, tally
-from apps.library.ingest.zip_directory import declared_entries
 from lookalike.errors import UserError
 
 
@@ -21,7 +20,7 @@ def zipped(folder, members):
 
 def unpacked(archive):
     root = archive.parent / "out" / "root"
-    problems = unpack(archive, root, lambda done, total: None)
+    problems = archives.unpack(archive, root, lambda done, total: None)
     files = (file for file in root.parent.rglob("*") if file.is_file())
     return {file.relative_to(root).as_posix(): file.read_bytes() for file in files}, problems
 
@@ -74,16 +73,18 @@ def test_a_tar_that_would_swell_is_refused_at_the_header_that_says_so(tmp_path):
         unpacked(tmp_path / "pictures.tgz")
 
 
-def test_a_zip_with_too_many_entries_is_refused_without_reading_them(tmp_path):
-    count = 2**16  # the first that takes a Zip64 record
-    archive = zipped(tmp_path, {"a.jpg": b"1"} | {f".{number}": b"" for number in range(count - 1)})
+@pytest.mark.parametrize("declared", [5001, 1], ids=["honest", "understated"])
+def test_a_zip_with_too_many_entries_is_refused_without_loading_them(tmp_path, monkeypatch, declared):
+    members = {"a.jpg": b"1"} | {f".{number}": b"" for number in range(5000)}
+    archive = zipped(tmp_path, members)
+    counts = (struct.pack("<2H", each, each) for each in (len(members), declared))
+    archive.write_bytes(archive.read_bytes().replace(*counts))
+    monkeypatch.setattr(archives, "MAX_ENTRIES", len(members))
     assert unpacked(archive)[0] == {"a.jpg": b"1"}
-    with archive.open("rb") as stream:
-        declared_count, sizes = declared_entries(stream)
-        assert (declared_count, list(sizes)) == (count, [1] + [0] * (count - 1))
-    declared, excessive = (struct.pack("<2Q", each, each) for each in (count, MAX_ENTRIES + 1))
-    archive.write_bytes(archive.read_bytes().replace(declared, excessive))
-    with pytest.raises(UserError, match="more than 2,000,000 files"):
+
+    monkeypatch.setattr(archives, "MAX_ENTRIES", len(members) - 1)
+    monkeypatch.setattr(zipfile, "ZipInfo", lambda name: pytest.fail("An entry was loaded."))
+    with pytest.raises(UserError, match="more than 5,000 files"):
         unpacked(archive)
 
 

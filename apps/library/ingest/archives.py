@@ -1,6 +1,7 @@
 """Unpacking zip and tar archives, one member at a time and within limits."""
 
 import errno
+import io
 import lzma
 import re
 import shutil
@@ -20,7 +21,6 @@ from apps.library.files.writing import check_space, replacing
 from apps.library.ingest.listing import NOT_A_PICTURE, is_litter, is_picture, suffix_of
 from apps.library.ingest.notices import Outcome, Remark, printable
 from apps.library.ingest.tar_headers import declared_sizes
-from apps.library.ingest.zip_directory import declared_entries
 from apps.library.metadata import sidecars
 from apps.library.metadata.tables import is_table
 from lookalike.errors import UserError
@@ -35,6 +35,7 @@ SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 
 DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
 UTF8_NAME_FLAG = 0x800
+ZIP_ENTRY_SIGNATURE, LEAST_ZIP_ENTRY_BYTES = b"PK\x01\x02", 46
 
 
 class BadArchiveError(UserError):
@@ -94,8 +95,7 @@ def _opened(archive: Path) -> Iterator[Callable[[], Iterator[Member]]]:
             _check_tar(archive)
             yield partial(_tar_members, archive)
         else:
-            _check_zip(archive)
-            with zipfile.ZipFile(archive) as zipped:
+            with _CountingReader(io.FileIO(archive)) as file, zipfile.ZipFile(file) as zipped:
                 yield partial(_zip_members, zipped)
     except DAMAGE as error:
         raise BadArchiveError(f"The archive is damaged or incomplete ({error}).") from error
@@ -130,11 +130,15 @@ def _check_tar(archive: Path) -> None:
                 return
 
 
-def _check_zip(archive: Path) -> None:
-    with archive.open("rb") as stream:
-        count, sizes = declared_entries(stream)
-        _check_count(count)
-        _check_expansion(sum(sizes), archive.stat().st_size)
+class _CountingReader(io.BufferedReader):
+    """zipfile takes the directory that ends a zip in one read, and then spends 500 bytes on each entry."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size and size > MAX_ENTRIES * LEAST_ZIP_ENTRY_BYTES:
+            start, pieces = self.tell(), iter(partial(super().read, 2**20), b"")
+            _check_count(sum(piece.count(ZIP_ENTRY_SIGNATURE) for piece in pieces))
+            self.seek(start)
+        return super().read(size)
 
 
 def _within_limits(members: Iterable[Member], packed: int) -> Iterator[Member]:
