@@ -20,6 +20,7 @@ from apps.library.files.location import shown_fields, shown_keywords
 from apps.library.id_arrays import selected_ids
 from apps.library.identifiers import might_identify, numbers_in, pieces_of
 from apps.library.models import HELD_OUT, Collection, Image, Words
+from lookalike.accents import folded
 from lookalike.arrays import Integers
 
 MOST_TOKENS = 5000  # of one image
@@ -125,16 +126,12 @@ def _number(digits: str) -> str:
     return _plain(f"#{digits}")
 
 
-def _folded(text: str) -> str:
-    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
-
-
 def _identifier(text: str) -> str:
-    return _plain("=" + "".join(_folded(text).split()))
+    return _plain("=" + "".join(folded(text).split()))
 
 
 def _tokens(text: str) -> Iterator[str]:
-    for word in _TOKEN.findall(_folded(text)):
+    for word in _TOKEN.findall(folded(text)):
         yield _plain(word[:-1] if len(word) > 3 and word.endswith("s") else word)  # "horses" finds "horse"
 
 

@@ -3,7 +3,7 @@
 import datetime
 import re
 
-from lookalike.metadata.text import plain
+from lookalike.accents import folded
 
 _MONTH_NAMES = (
     "january januar janner janvier enero gennaio januari janeiro",
@@ -37,7 +37,7 @@ _FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:de|of) |^(?:mon|tue|wed|
 
 def read_dates(cells: list[str]) -> list[datetime.date | None]:
     """A column's dates. 01/02/2024 is None unless other cells show whether day or month comes first."""
-    texts = {cell: _FILLER.sub("", plain(cell)) for cell in set(cells) if len(cell) < 60}
+    texts = {cell: _FILLER.sub("", folded(cell)) for cell in set(cells) if len(cell) < 60}
     matches = filter(None, map(_YEAR_LAST.fullmatch, texts.values()))
     pairs = [(int(match[1]), int(match[3])) for match in matches]
     day_first = any(second <= 12 < first <= 31 for first, second in pairs)

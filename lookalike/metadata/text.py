@@ -31,8 +31,3 @@ def clean(text: str) -> str:
     if text.isascii() and "\0" not in text:
         return text.strip()
     return unicodedata.normalize("NFC", _UNSTORABLE.sub("", text)).strip()
-
-
-def plain(text: str) -> str:
-    """In lower case and without accents, to look a word up."""
-    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))

@@ -3,7 +3,7 @@
 import re
 from enum import StrEnum
 
-from lookalike.metadata.text import plain
+from lookalike.accents import folded
 
 
 class Role(StrEnum):
@@ -43,6 +43,6 @@ _RANKED = {name: (role, rank) for role, names in _HEADERS.items() for rank, name
 
 def recognise(header: str) -> tuple[Role, int]:
     """The role that `header` names, and how far it is down that role's list: 0 for the role's own name."""
-    key = re.sub(r"[\W_]", "", plain(header[:100]))
+    key = re.sub(r"[\W_]", "", folded(header[:100]))
     unnumbered = _RANKED.get(key.rstrip("0123456789"))
     return unnumbered if unnumbered and unnumbered[0] in SHARED else _RANKED.get(key, (Role.field, 0))
