@@ -17,9 +17,9 @@ import numpy as np
 from PIL import Image
 from platformdirs import user_cache_path
 
+from benchmarks.float32_encoder import float32_build
 from lookalike.arrays import Floats, Pixels
 from lookalike.encoder import DEFAULT_MODEL, Encoder, prepare
-from lookalike.encoder.baseline import float32_build
 
 TIMED_ALONE = 30
 

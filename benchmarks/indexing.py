@@ -13,9 +13,9 @@ import numpy as np
 from PIL import Image
 from platformdirs import user_cache_path
 
+from benchmarks.float32_encoder import float32_build
 from benchmarks.installation import Installation
 from lookalike.encoder import DEFAULT_MODEL, Encoder, prepare
-from lookalike.encoder.baseline import float32_build
 from lookalike.sample import write_sample
 
 COMPARED = 100

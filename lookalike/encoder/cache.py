@@ -5,7 +5,6 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,8 +13,7 @@ from filelock import FileLock
 from lookalike.encoder.errors import EncoderError
 from lookalike.encoder.integrity import damage_in, is_sound, write_checksums
 from lookalike.encoder.layout import PUBLISHED_FILES, RECIPE, Manifest, common_identity
-
-Progress = Callable[[str, int, int], None]
+from lookalike.progress import OnStage
 
 
 def prepared(model: str, cache: Path) -> Path | None:
@@ -24,7 +22,7 @@ def prepared(model: str, cache: Path) -> Path | None:
     return folder if is_sound(folder) else None
 
 
-def prepare(model: str, cache: Path, *, progress: Progress = lambda stage, done, total: None) -> Path:
+def prepare(model: str, cache: Path, *, progress: OnStage = lambda stage, done, total: None) -> Path:
     """The built folder of `model`, a Hugging Face name or a folder, made first if it is missing or damaged.
 
     `progress(stage, done, total)` may be called from another thread.
@@ -62,18 +60,18 @@ def prompts_folder(cache: Path, identity: str) -> Path:
     return cache / "prompts" / identity
 
 
-def published(model: str, progress: Progress) -> Path:
+def published(model: str, progress: OnStage) -> Path:
     """The folder with the weights of `model` as their authors publish them, downloaded if need be."""
     if folder := _local_folder(model):
         return folder
-    from lookalike.encoder.download import download
+    from lookalike.encoder.building.download import download
 
     return download(model, progress)
 
 
-def _publish(model: str, folder: Path, progress: Progress) -> None:
+def _publish(model: str, folder: Path, progress: OnStage) -> None:
     # Imported here so that a process that only embeds never loads the onnx library.
-    from lookalike.encoder.build import build
+    from lookalike.encoder.building.build import build
 
     source = published(model, progress)
     draft = Path(f"{folder}.draft")

@@ -9,16 +9,16 @@ import pytest
 from PIL.Image import Resampling
 from safetensors.numpy import load_file
 
+from benchmarks.float32_encoder import float32_build
 from lookalike.encoder import Encoder, prepare
-from lookalike.encoder.baseline import float32_build
-from lookalike.encoder.build import write_fastest
-from lookalike.encoder.checkpoint import Checkpoint
-from lookalike.encoder.graph import writing
-from lookalike.encoder.products import Precision, linear
+from lookalike.encoder.building.build import write_fastest
+from lookalike.encoder.building.checkpoint import Checkpoint
+from lookalike.encoder.building.graph import writing
+from lookalike.encoder.building.products import Precision, linear
+from lookalike.encoder.building.smoothing import measure_channels
+from lookalike.encoder.building.towers import write_image_norms, write_image_tower
 from lookalike.encoder.runtime import embed, open_session, squash
-from lookalike.encoder.smoothing import measure_channels
 from lookalike.encoder.testcards import draw_card
-from lookalike.encoder.towers import write_image_norms, write_image_tower
 from tests.tiny_model import HEADS, IMAGE_SIZE, LAYERS, PATCH, TEXT_LENGTH, VOCABULARY, write_tiny_model
 
 CARDS = [draw_card(seed, IMAGE_SIZE) for seed in range(30, 36)]

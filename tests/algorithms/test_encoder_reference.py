@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 from platformdirs import user_cache_path
 
+from benchmarks.float32_encoder import float32_build
 from lookalike.encoder import DEFAULT_MODEL, Encoder, prepare
-from lookalike.encoder.baseline import float32_build
 
 TEXTS = [
     "A red house under the sun.",

@@ -17,7 +17,8 @@ from apps.indexing.models import Descriptor
 from apps.indexing.pipeline import start_import
 from apps.jobs.models import State
 from apps.jobs.runner import work_once
-from lookalike.encoder import build, prepare, prepared
+from lookalike.encoder import prepare, prepared
+from lookalike.encoder.building import build
 from tests.servers import wait_until
 from tests.tiny_model import zero_half
 

@@ -21,7 +21,8 @@ def add_as_before(add, folder, monkeypatch):
         with monkeypatch.context() as earlier:
             earlier.setattr("apps.indexing.derive.duplicates.grouping.METHOD", 1)
             earlier.setattr(
-                "apps.indexing.derive.duplicates.verdicts.verify", lambda pairs, *_, **__: np.ones(len(pairs), bool)
+                "apps.indexing.derive.duplicates.verdicts.verify",
+                lambda pairs, *_, **__: np.ones(len(pairs), bool),
             )
             earlier.setattr("apps.indexing.derive.duplicates.verdicts.compare", lambda *_: Match(0, 0))
             earlier.setattr("apps.indexing.describing.read_for_index", lambda read, file: read(file))

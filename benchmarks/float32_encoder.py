@@ -7,11 +7,11 @@ from pathlib import Path
 from shutil import copyfile
 from tempfile import TemporaryDirectory
 
+from lookalike.encoder.building.checkpoint import Checkpoint
+from lookalike.encoder.building.products import Precision
+from lookalike.encoder.building.towers import write_image_tower, write_text_tower
 from lookalike.encoder.cache import prepare, published
-from lookalike.encoder.checkpoint import Checkpoint
 from lookalike.encoder.layout import IMAGE_GRAPH, TEXT_GRAPH, TOKEN_TABLE, TOKENIZER, Manifest
-from lookalike.encoder.products import Precision
-from lookalike.encoder.towers import write_image_tower, write_text_tower
 
 
 @contextmanager

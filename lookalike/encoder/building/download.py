@@ -21,10 +21,10 @@ from huggingface_hub.utils import build_hf_headers
 from tqdm import tqdm
 
 from lookalike import DEFAULT_MODEL
-from lookalike.encoder.cache import Progress
-from lookalike.encoder.checkpoint import read_config
+from lookalike.encoder.building.checkpoint import read_config
 from lookalike.encoder.errors import EncoderError
 from lookalike.encoder.layout import CONFIG, PREPROCESSOR_CONFIG, TOKENIZER, TOKENIZER_CONFIG, WEIGHTS
+from lookalike.progress import OnStage
 
 # Changing one of these needs a new RECIPE, since a build is found by its model's name.
 REVISIONS = {
@@ -35,7 +35,7 @@ REVISIONS = {
 constants.HF_HUB_DISABLE_TELEMETRY = True  # for a notebook that imported the client before Lookalike
 
 
-def download(model: str, progress: Progress) -> Path:
+def download(model: str, progress: OnStage) -> Path:
     """The folder with the files of `model`, which is NAME or NAME@REVISION.
 
     Progress counts the weights, which dwarf the other files.

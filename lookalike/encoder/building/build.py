@@ -9,16 +9,21 @@ import numpy as np
 from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, InvalidGraph, RuntimeException
 
 from lookalike.arrays import Floats, Pixels
-from lookalike.encoder.cache import Progress
-from lookalike.encoder.checkpoint import Checkpoint
+from lookalike.encoder.building.checkpoint import Checkpoint
+from lookalike.encoder.building.products import Precision
+from lookalike.encoder.building.smoothing import measure_channels
+from lookalike.encoder.building.token_merging import MERGES
+from lookalike.encoder.building.towers import (
+    TEXT_POSITIONS,
+    write_image_norms,
+    write_image_tower,
+    write_text_tower,
+)
 from lookalike.encoder.errors import EncoderError
 from lookalike.encoder.layout import IMAGE_GRAPH, TEXT_GRAPH, TOKEN_TABLE, TOKENIZER, Manifest, identity_of
-from lookalike.encoder.products import Precision
 from lookalike.encoder.runtime import embed, open_session, open_tokenizer
-from lookalike.encoder.smoothing import measure_channels
 from lookalike.encoder.testcards import draw_card
-from lookalike.encoder.token_merging import MERGES
-from lookalike.encoder.towers import TEXT_POSITIONS, write_image_norms, write_image_tower, write_text_tower
+from lookalike.progress import OnStage
 
 # The mean cosines to float32 that 8-bit graphs must reach on this machine.
 IMAGE_AGREEMENT = 0.99
@@ -31,7 +36,7 @@ _TABLE_ROWS_AT_ONCE = 16384
 _STEPS = 4
 
 
-def build(source: Path, folder: Path, progress: Progress) -> None:
+def build(source: Path, folder: Path, progress: OnStage) -> None:
     """Fill the empty `folder` from the published model in `source`."""
     checkpoint = Checkpoint(source)
 

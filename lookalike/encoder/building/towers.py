@@ -8,11 +8,11 @@ import numpy as np
 from onnx import TensorProto
 
 from lookalike.arrays import Floats
-from lookalike.encoder.checkpoint import Checkpoint, TowerConfig
-from lookalike.encoder.graph import Graph, writing
-from lookalike.encoder.products import ONE_SCALE, Precision, linear, linear_by_token
-from lookalike.encoder.smoothing import Channels
-from lookalike.encoder.token_merging import Tokens, merged
+from lookalike.encoder.building.checkpoint import Checkpoint, TowerConfig
+from lookalike.encoder.building.graph import Graph, writing
+from lookalike.encoder.building.products import ONE_SCALE, Precision, linear, linear_by_token
+from lookalike.encoder.building.smoothing import Channels
+from lookalike.encoder.building.token_merging import Tokens, merged
 
 TEXT_POSITIONS = "text_model.embeddings.position_embedding.weight"
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from onnx import TensorProto
 
-from lookalike.encoder.graph import Graph
+from lookalike.encoder.building.graph import Graph
 
 # How many tokens go in which layers, by a tower's layers and patches. Merging earlier costs far more.
 # A tower of another size has not been measured, and keeps all its tokens.

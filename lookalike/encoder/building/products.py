@@ -5,7 +5,7 @@ from enum import StrEnum
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
-from lookalike.encoder.graph import Graph, Operand
+from lookalike.encoder.building.graph import Graph, Operand
 
 _BLOCK = 128
 
