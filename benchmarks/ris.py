@@ -25,12 +25,17 @@ from lookalike.evaluation.retrieval import evaluate_retrieval
 from lookalike.evaluation.sift import sift_histograms
 from lookalike.imaging.decoding import decode
 from lookalike.ranking.distances import shortfall
-from lookalike.semantics.captions import caption_concepts, find_mentions
+from lookalike.semantics.captions import learn_caption_concepts
 from lookalike.semantics.labellers.linear import train_linear
-from lookalike.semantics.ris.blending import blend_mentions, blend_regularised
-from lookalike.semantics.ris.learning import Semantics, join_modalities, learn_semantics
+from lookalike.semantics.ris.blending import fit_blend, fit_mentions
+from lookalike.semantics.ris.learning import SemanticSpace, join_modalities, learn_semantics
 from lookalike.semantics.ris.qbse import correlation
-from lookalike.semantics.ris.texts import TextModel, TextSemantics, classify_captions, classify_text_features
+from lookalike.semantics.ris.text_classifier import (
+    TextModel,
+    TextSemantics,
+    classify_captions,
+    classify_text_features,
+)
 from lookalike.semantics.ris.validation import share_a_label
 from lookalike.semantics.thesaurus import build_thesaurus
 from lookalike.semantics.vocabulary import everyday_concepts
@@ -120,30 +125,32 @@ def product(data: Pascal) -> None:
     show("Pascal, embeddings", evaluate_retrieval(data.embeddings, *lesson, name_vectors=data.name_vectors))
     train, began = data.train, time.perf_counter()
     captions = [caption for caption, known in zip(data.captions, train, strict=True) if known]
-    semantics = learn_semantics(
+    space = learn_semantics(
         data.embeddings[train], captions, data.labels[train], name_vectors=data.name_vectors
     )
     print(f"  learn_semantics on the training rows took {time.perf_counter() - began:.1f} s")
-    mark_semantics(semantics, data)
+    mark_semantics(space, captions, data.labels[train], data)
 
 
 def unlabelled(data: Pascal) -> None:
     """Search by example among concepts that come from the captions. The labels only mark the results."""
     train = data.train
     captions = [caption for caption, known in zip(data.captions, train, strict=True) if known]
-    names, mentions = caption_concepts(captions)
+    concepts = learn_caption_concepts(captions)
+    names, mentions = concepts.names, concepts.mentions(captions)
     vectors = data.vectors("concepts", names)
-    semantics = learn_semantics(data.embeddings[train], captions, mentions, name_vectors=vectors)
+    space = learn_semantics(data.embeddings[train], captions, mentions, name_vectors=vectors)
     print(f"\nPascal with no labels: {len(names)} concepts from the captions")
     relevant = share_a_label(data.labels[~train], data.labels[train])
     cosines = data.embeddings[~train] @ data.embeddings[train].T
     print(f"    {'Cosine of embeddings':<24}{mean_average_precision(cosines, relevant):.3f}")
-    mark_semantics(semantics, data)
+    mark_semantics(space, captions, mentions, data)
 
 
-def mark_semantics(semantics: Semantics, data: Pascal) -> None:
+def mark_semantics(space: SemanticSpace, captions: list[str], labels: Flags, data: Pascal) -> None:
     train = data.train
-    queries = semantics.classifier.posteriors(data.embeddings[~train])
+    semantics = space.apply(data.embeddings[train], captions, labels, np.arange(len(labels)))
+    queries = space.classifier.posteriors(data.embeddings[~train])
     relevant = share_a_label(data.labels[~train], data.labels[train])
     for method, database in (("QBSE", semantics.plain), ("RIS", semantics.regularised)):
         assert database is not None
@@ -156,9 +163,8 @@ def fairness(title: str, images: Floats, texts: TextSemantics | None, labels: Fl
     test = np.flatnonzero(~train)
     texts.captioned[test[::2]] = False
     kind, relevant = texts.captioned[test], share_a_label(labels[test], labels[test])
-    plain, balanced = (
-        join_modalities(images, texts, labels & train[:, None], balance=balance) for balance in (False, True)
-    )
+    spaces = (join_modalities(images, texts, labels & train[:, None], balance=each) for each in (False, True))
+    plain, balanced = (space.guess(images, texts, np.arange(len(images))) for space in spaces)
     print(f"\n{title}, half captioned. Mean rank from 0 to 1, captioned / uncaptioned")
     for name, database in (
         ("QBSE", plain.plain),
@@ -185,15 +191,17 @@ def loop(data: Pascal) -> None:
     content = labeller.probabilities(data.embeddings)
     content[:, data.train] = labeller.held_out
     halved = [caption if data.train[row] or row % 2 else "" for row, caption in enumerate(data.captions)]
-    columns = list(range(len(data.names)))
+    columns, places = list(range(len(data.names))), np.arange(len(halved))
     mark_content("labels", content, columns, data)
     for title, captions in (("half the captions", halved), ("captions", data.captions)):
-        semantics = learn_semantics(data.embeddings, captions, data.taught, name_vectors=data.name_vectors)
-        weight = blend_regularised(blended := content.copy(), semantics, data.taught)
+        space = learn_semantics(data.embeddings, captions, data.taught, name_vectors=data.name_vectors)
+        semantics = space.apply(data.embeddings, captions, data.taught, places)
+        blend = fit_blend(content, semantics, data.taught)
+        weight, blended = (blend.weight, blend.apply(content, semantics)) if blend else (0, content)
         mark_content(f"labels and {title} (weight {weight:.2f})", blended, columns, data)
 
     everyday = list(everyday_concepts())
-    words = [word for word in caption_concepts(data.captions)[0] if word not in everyday]
+    words = [word for word in learn_caption_concepts(data.captions).names if word not in everyday]
     missing = [name for name in data.names if name not in everyday + words]
     background = data.vectors("everyday", everyday)
     vectors = np.vstack([background, data.vectors("words", words), data.vectors("missing", missing)])
@@ -206,8 +214,9 @@ def loop(data: Pascal) -> None:
     unread = content * np.isin(concepts, everyday + data.names)[:, None]
     mark_content("no labels", unread, columns, data)
     for title, captions in (("half the captions", halved), ("captions", data.captions)):
-        blend_mentions(blended := content.copy(), find_mentions(concepts, captions))
-        mark_content(f"no labels, {title}", blended, columns, data)
+        mentions = fit_mentions(content, concepts, captions)
+        assert mentions is not None
+        mark_content(f"no labels, {title}", mentions.apply(content, captions, places), columns, data)
 
 
 def mark_content(title: str, content: Floats, columns: list[int], data: Pascal) -> None:

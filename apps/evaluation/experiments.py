@@ -24,7 +24,7 @@ from lookalike.evaluation.fusion import compare_fusions
 from lookalike.evaluation.retrieval import evaluate_retrieval
 from lookalike.evaluation.searcher import simulate
 from lookalike.evaluation.searcher_files import read_searcher
-from lookalike.semantics.ris.texts import TEXT_MODELS, TextModel
+from lookalike.semantics.ris.text_classifier import TEXT_MODELS, TextModel
 
 MOST_FOR_RETRIEVAL = 30_000
 MOST_FOR_FUSIONS = 4_000  # its kernels grow with the square

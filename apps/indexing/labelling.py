@@ -78,12 +78,12 @@ def write_content(
     content = everything.first(count)
     if labeller in held_out:  # a training image's own guess is flattered by having been trained on
         content[:, members.examples] = held_out[labeller]
-    semantics = write_semantics(draft, ingredients, labeller) if by_example else None
+    validation, semantics = write_semantics(draft, ingredients, labeller) if by_example else (None, None)
     uses_captions = blend_captions(content, ingredients, semantics)
     for concept in range(len(members.concepts)):
         content[concept] = with_given_labels(content[concept], members.given[:, concept])
     write_taught(draft, ingredients.taught, everything)
-    return Labelling(labeller, marksheets, semantics.validation if semantics else None, uses_captions)
+    return Labelling(labeller, marksheets, validation, uses_captions)
 
 
 def write_subjects(draft: Draft, encoder: Encoder) -> None:

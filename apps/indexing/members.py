@@ -16,7 +16,7 @@ from apps.library.batches import by_pages
 from apps.library.models import HELD_OUT, Collection
 from lookalike.arrays import Flags, Integers
 from lookalike.rows import blocks
-from lookalike.semantics.captions import caption_concepts
+from lookalike.semantics.captions import learn_caption_concepts
 from lookalike.semantics.ris.posteriors import sample_rows
 
 # Labellers learn from a sample of this size, just above the paper's 19,850, which bounds time and memory.
@@ -72,7 +72,8 @@ class Members:
         """Names, and which rows have each (n, c): the labels, or failing those the words of the captions."""
         if self.concepts or not any(self.captions):
             return self.concepts, self.given
-        return caption_concepts(self.captions)
+        found = learn_caption_concepts(self.captions)
+        return found.names, found.mentions(self.captions)
 
     def labelled_by_captions(self) -> "Members":
         names, mentions = self.classes

@@ -13,6 +13,7 @@ from lookalike.evaluation.scoring import Searches, Space
 from lookalike.progress import OnProgress, no_progress
 from lookalike.semantics.ris.learning import (
     Semantics,
+    SemanticSpace,
     impose_labels,
     join_modalities,
     learn_regulariser,
@@ -20,7 +21,7 @@ from lookalike.semantics.ris.learning import (
 )
 from lookalike.semantics.ris.operators import quadratic_operator
 from lookalike.semantics.ris.posteriors import sample_rows
-from lookalike.semantics.ris.texts import (
+from lookalike.semantics.ris.text_classifier import (
     TEXT_MODELS,
     TextModel,
     TextSemantics,
@@ -76,9 +77,10 @@ def evaluate_retrieval(
         texts = classify_captions(text, taught, models=text_models, seed=seed)
     shown = replace(texts, captioned=texts.captioned & train) if texts else None
     progress(1, _STAGES)
-    semantics = join_modalities(
+    space = join_modalities(
         image_features, shown, taught, name_vectors=name_vectors, balance=False, seed=seed
     )
+    semantics = space.guess(image_features, shown, np.arange(len(labels)))
     progress(2, _STAGES)
 
     noise = np.random.default_rng(seed).standard_normal((len(labels), _RANDOM_AXES), dtype=np.float32)
@@ -89,8 +91,8 @@ def evaluate_retrieval(
         )
         common[Method.TTI] = Space(confidences, confidences)
     progress(3, _STAGES)
-    fitted = semantics.classifier.posteriors(image_features)
-    held_out, as_fitted, skipped = _semantic_spaces(semantics, fitted, shown, taught, seed)
+    fitted = space.classifier.posteriors(image_features)
+    held_out, as_fitted, skipped = _semantic_spaces(space, semantics, fitted, shown, taught, seed)
     progress(4, _STAGES)
 
     known = taught.any(axis=1) & (shown.captioned if shown else True)
@@ -115,7 +117,7 @@ def evaluate_retrieval(
         test_rows=int(test.sum()),
         image_accuracy=accuracy(semantics.plain[test], labels[test]),
         text_accuracy=accuracy(texts.posteriors[read], labels[read]) if texts and read.any() else None,
-        validation=semantics.validation,
+        validation=space.validation,
         recalls=list(RECALLS),
         databases=results,
         skipped=skipped,
@@ -144,7 +146,12 @@ def _check(
 
 
 def _semantic_spaces(
-    semantics: Semantics, fitted: Floats, texts: TextSemantics | None, labels: Flags, seed: int
+    space: SemanticSpace,
+    semantics: Semantics,
+    fitted: Floats,
+    texts: TextSemantics | None,
+    labels: Flags,
+    seed: int,
 ) -> tuple[Spaces, Spaces, dict[str, str]]:
     """The methods on out-of-fold posteriors, the same on `fitted` ones, and why any method is left out."""
     plain, skipped = semantics.plain, {}
@@ -155,12 +162,11 @@ def _semantic_spaces(
     else:
         fitted_texts = replace(texts, posteriors=texts.posteriors.copy())
         fitted_texts.posteriors[texts.rows] = texts.fitted
-        served, rows = semantics.regularised.copy(), texts.rows
+        served, regularised = semantics.regularised.copy(), fitted
         impose_labels(served, labels)
-        regulariser = learn_regulariser(plain[rows], texts.posteriors[rows], labels[rows], seed=seed)
-        regularised = regularise_database(
-            fitted, fitted_texts, regulariser, semantics.validation.strength, borrows=False
-        )
+        if ris := space.regularisation:
+            strength = space.validation.strength
+            regularised = regularise_database(fitted, fitted_texts, ris.regulariser, strength, borrows=False)
         held_out |= {Method.TEXT: texts.posteriors, Method.RIS: semantics.regularised, Method.SERVED: served}
         as_fitted |= {Method.TEXT: fitted_texts.posteriors, Method.RIS: regularised}
         try:

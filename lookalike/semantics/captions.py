@@ -2,11 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lookalike.arrays import Flags
-from lookalike.semantics.languages import Language, content_words, usual_language
+from lookalike.semantics.languages import LANGUAGES, Language, content_words, usual_language
 
 # Each further word blurs search by example a little, because the loop's distance sums over all concepts.
 MOST_CONCEPTS = 50
@@ -22,8 +25,53 @@ _ABOUT_THE_FILE = """aufnahme bild camera copy copyright courtesy credit descrip
     untitled"""
 
 
-def caption_concepts(captions: Sequence[str]) -> tuple[list[str], Flags]:
-    """Up to MOST_CONCEPTS words, commonest first, and which of `captions` mentions each: (n, c).
+@dataclass(frozen=True, eq=False)
+class CaptionConcepts:
+    """`concepts` (c,), and the content words of each as `phrases` (c,), in the usual one of the LANGUAGES."""
+
+    concepts: NDArray[np.str_]
+    phrases: NDArray[np.str_]
+    language: int
+
+    @property
+    def names(self) -> list[str]:
+        return self.concepts.tolist()
+
+    def mentions(self, captions: Sequence[str]) -> Flags:
+        """(k, c): whether each of `captions` has each concept, or its plural."""
+        wanted, by_first_word = self._lookup
+        mentions = np.zeros((len(captions), len(self.concepts)), dtype=bool)
+        for row, caption in enumerate(captions):
+            if not caption:
+                continue
+            words, language = content_words(caption, LANGUAGES[self.language])
+            forms = [{word, _singular(word, language, wanted)} for word in words]
+            for start, first in enumerate(forms):
+                for column, phrase in (entry for word in first for entry in by_first_word.get(word, ())):
+                    following = forms[start : start + len(phrase)]
+                    if len(following) == len(phrase) and all(map(set.__contains__, following, phrase)):
+                        mentions[row, column] = True
+        return mentions
+
+    @cached_property
+    def _lookup(self) -> tuple[set[str], dict[str, list[tuple[int, list[str]]]]]:
+        phrases = [phrase.split() for phrase in self.phrases.tolist()]
+        by_first_word = defaultdict(list)
+        for column, phrase in enumerate(phrases):
+            if phrase:
+                by_first_word[phrase[0]].append((column, phrase))
+        return {word for phrase in phrases for word in phrase}, by_first_word
+
+
+def named_concepts(names: Sequence[str], captions: Sequence[str]) -> CaptionConcepts:
+    """`names`, which may be phrases, to be looked for in captions like these."""
+    usual = usual_language(_sample(captions))
+    phrases = [" ".join(content_words(name, usual)[0]) for name in names]
+    return CaptionConcepts(np.array(names, dtype=str), np.array(phrases, dtype=str), LANGUAGES.index(usual))
+
+
+def learn_caption_concepts(captions: Sequence[str]) -> CaptionConcepts:
+    """Up to MOST_CONCEPTS words of `captions`, commonest first.
 
     A word must occur in captions that differ, because cameras and batch edits stamp one text on many files.
     """
@@ -42,30 +90,7 @@ def caption_concepts(captions: Sequence[str]) -> tuple[list[str], Flags]:
     names = [word for _, word in ranked if _is_readable(word) and _singular(word, usual, dull) not in dull]
     # Colour has a descriptor of its own, and words like "sitting" make unlike pictures look alike.
     names = [word for word in names if not usual.vague.fullmatch(word)]
-    return names[:MOST_CONCEPTS], find_mentions(names[:MOST_CONCEPTS], captions)
-
-
-def find_mentions(names: Sequence[str], captions: Sequence[str]) -> Flags:
-    """(n, c): whether each of `captions` has each of `names`, which may be phrases, or its plural."""
-    usual = usual_language(_sample(captions))
-    phrases = [content_words(name, usual)[0] for name in names]
-    wanted = {word for phrase in phrases for word in phrase}
-    by_first_word = defaultdict(list)
-    for column, phrase in enumerate(phrases):
-        if phrase:
-            by_first_word[phrase[0]].append((column, phrase))
-    mentions = np.zeros((len(captions), len(names)), dtype=bool)
-    for row, caption in enumerate(captions):
-        if not caption:
-            continue
-        words, language = content_words(caption, usual)
-        forms = [{word, _singular(word, language, wanted)} for word in words]
-        for start, first in enumerate(forms):
-            for column, phrase in (entry for word in first for entry in by_first_word.get(word, ())):
-                following = forms[start : start + len(phrase)]
-                if len(following) == len(phrase) and all(map(set.__contains__, following, phrase)):
-                    mentions[row, column] = True
-    return mentions
+    return named_concepts(names[:MOST_CONCEPTS], captions)
 
 
 def _sample(captions: Sequence[str]) -> list[str]:

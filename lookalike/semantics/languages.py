@@ -85,7 +85,7 @@ DUTCH = _language(
     """(blauw|bruin|groen|jong|klein|oud|zwart)e? achtergrond geel gele groot grote ligt rode rood
     staat wit(te)? zit""",
 )
-LANGUAGES = (ENGLISH, GERMAN, FRENCH, SPANISH, ITALIAN, DUTCH)
+LANGUAGES = (ENGLISH, GERMAN, FRENCH, SPANISH, ITALIAN, DUTCH)  # stored models hold places in this
 
 
 def words_of(caption: str) -> list[str]:

@@ -3,10 +3,15 @@ import pytest
 from scipy.sparse import csr_array
 
 from lookalike.evaluation.metrics import accuracy
-from lookalike.semantics.captions import MOST_CONCEPTS, caption_concepts, find_mentions
+from lookalike.semantics.captions import MOST_CONCEPTS, learn_caption_concepts, named_concepts
 from lookalike.semantics.languages import words_of
-from lookalike.semantics.ris.texts import TextModel, classify_captions
-from lookalike.semantics.ris.topics import learn_topics, topic_proportions
+from lookalike.semantics.ris.lda import learn_topics, topic_proportions
+from lookalike.semantics.ris.text_classifier import TextModel, classify_captions
+
+
+def caption_concepts(captions):
+    concepts = learn_caption_concepts(captions)
+    return concepts.names, concepts.mentions(captions)
 
 
 def test_words_in_several_scripts():
@@ -52,9 +57,8 @@ def test_the_number_of_concepts_is_bounded():
 
 
 def test_mentions_match_whole_phrases_and_plurals():
-    mentions = find_mentions(
-        ["dining_table", "cat", "the"], ["Two Dining tables", "a table for dining", "cattle"]
-    )
+    captions = ["Two Dining tables", "a table for dining", "cattle"]
+    mentions = named_concepts(["dining_table", "cat", "the"], captions).mentions(captions)
     assert mentions.tolist() == [[True, False, False], [False] * 3, [False] * 3]
 
 

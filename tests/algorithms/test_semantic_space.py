@@ -15,10 +15,10 @@ from lookalike.evaluation.scoring import Searches, Space, bootstrap, precision_c
 from lookalike.evaluation.sift import sift_histograms
 from lookalike.semantics.labellers.linear import train_linear
 from lookalike.semantics.labellers.platt import sigmoid
-from lookalike.semantics.ris.blending import blend_mentions, blend_regularised
+from lookalike.semantics.ris.blending import fit_blend, fit_mentions
 from lookalike.semantics.ris.learning import join_modalities, learn_semantics
 from lookalike.semantics.ris.qbse import correlation
-from lookalike.semantics.ris.texts import classify_text_features
+from lookalike.semantics.ris.text_classifier import classify_text_features
 from lookalike.semantics.ris.validation import Trial, share_a_label
 
 NAMES = ["dog", "boat", "tree", "house"]
@@ -36,12 +36,18 @@ def collection(count=400, signal=1.2, shares=None):
     return features, captions, labels, np.arange(count) < count // 2
 
 
+def learned(features, captions, labels):
+    """The space of a collection that is its own sample, and the collection in it."""
+    space = learn_semantics(features, captions, labels)
+    return space, space.apply(features, captions, labels, np.arange(len(labels)))
+
+
 def test_captions_improve_their_images_and_leave_the_others_alone():
     features, captions, labels, train = collection()
     captions[300:] = [""] * 100
-    semantics = learn_semantics(features, captions, labels & train[:, None])
+    space, semantics = learned(features, captions, labels & train[:, None])
     queries, relevant = (
-        semantics.classifier.posteriors(features[300:]),
+        space.classifier.posteriors(features[300:]),
         share_a_label(labels[300:], labels[200:300]),
     )
     before, after = (
@@ -49,7 +55,7 @@ def test_captions_improve_their_images_and_leave_the_others_alone():
         for database in (semantics.plain, semantics.regularised)
     )
     assert after > before + 0.15
-    assert not semantics.validation.regularises_uncaptioned
+    assert not space.validation.regularises_uncaptioned
     np.testing.assert_array_equal(semantics.regularised[300:], semantics.plain[300:])
     np.testing.assert_allclose(semantics.plain[300:], queries, atol=1e-6)
     for database in (semantics.plain, semantics.regularised):
@@ -66,7 +72,8 @@ def test_a_partly_captioned_collection_ranks_both_kinds_alike():
     classified = classify_text_features(np.vstack([texts, 0 * texts[~train]]), taught)
     biases = []
     for balance in (False, True):
-        semantics = join_modalities(features, classified, taught, balance=balance)
+        space = join_modalities(features, classified, taught, balance=balance)
+        semantics = space.guess(features, classified, np.arange(len(taught)))
         trial = Trial(semantics.plain[1200:], labels[~train], seed=0)
         biases.append(trial.bias(semantics.regularised[600:1200], semantics.regularised[1200:]))
     assert biases[0] > 0.1
@@ -88,12 +95,11 @@ def test_a_partly_captioned_collection_ranks_both_kinds_alike():
 )
 def test_tiny_collections(classes, captions, has_text):
     labels = np.eye(max(classes) + 1, dtype=bool)[classes]
-    semantics = learn_semantics(np.eye(len(classes)), captions, labels)
+    space, semantics = learned(np.eye(len(classes)), captions, labels)
     assert (semantics.regularised is not None) == has_text
     assert semantics.plain.argmax(axis=1).tolist() == classes
-    blend_regularised(content := labels.T / 2, semantics, labels)
-    assert np.isfinite(content).all()
-    assert json.loads(json.dumps(asdict(semantics.validation), allow_nan=False))["image_accuracy"] <= 1
+    assert fit_blend(labels.T / 2, semantics, labels) is None
+    assert json.loads(json.dumps(asdict(space.validation), allow_nan=False))["image_accuracy"] <= 1
 
 
 def test_learning_needs_a_label():
@@ -107,10 +113,12 @@ def test_the_loop_takes_captions_only_if_they_help(shuffled):
     captions = [*(np.random.default_rng(2).permutation(captions) if shuffled else captions)[:350], *[""] * 50]
     labeller, taught = train_linear(features[train], labels[train]), labels & train[:, None]
     content = np.hstack([labeller.held_out, labeller.probabilities(features[~train])])
-    weight = blend_regularised(blended := content.copy(), learn_semantics(features, captions, taught), taught)
+    _, semantics = learned(features, captions, taught)
+    blend = fit_blend(content, semantics, taught)
+    blended = blend.apply(content, semantics) if blend else content
     changed = slice(0, 0) if shuffled else slice(0, 350)
     np.testing.assert_array_equal(np.delete(blended, changed, axis=1), np.delete(content, changed, axis=1))
-    assert (weight == 0) == shuffled
+    assert (blend is None) == shuffled
     assert (mean_average_precision(blended[:, 200:350], labels[200:350].T) > 0.95) != shuffled
     assert calibration_error(blended[:, 200:350], labels[200:350].T) < 0.08
 
@@ -121,7 +129,8 @@ def test_mentions_raise_their_concept_and_a_caption_alone_lifts_nothing():
     # The machine cannot see the last concept, and no caption mentions the first.
     content[-1] = 0.001
     mentions = labels & captioned[:, None] & (np.arange(4) > 0)
-    blend_mentions(blended := content.copy(), mentions)
+    captions = [" ".join(np.compress(row, NAMES)) for row in mentions]
+    blended = fit_mentions(content, NAMES, captions).apply(content, captions, np.arange(len(captions)))
     assert (blended[mentions.T] > content[mentions.T]).all()
     assert blended[-1, mentions[:, -1]].min() > 0.25
     assert blended[0, captioned].mean() <= content[0, captioned].mean()

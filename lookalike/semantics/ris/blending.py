@@ -3,7 +3,8 @@
 Evidence adds to the log-odds, so that a captioned image's probabilities mean what any other image's do.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from lookalike.array_files import Matrix
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.evaluation.metrics import average_precision
 from lookalike.rows import blocks
+from lookalike.semantics.captions import CaptionConcepts, named_concepts
 from lookalike.semantics.labellers.platt import fit_logistic, sigmoid
 from lookalike.semantics.ris.learning import Semantics
 from lookalike.semantics.ris.validation import is_gain
@@ -26,16 +28,35 @@ _CERTAINTY = 1e-6
 _FITTED_VALUES = 500_000
 
 
-def blend_regularised(content: Matrix, semantics: Semantics, labels: Flags) -> float:
-    """Blend the regularised semantics of captioned images into `content` (c, n), and return their weight.
+@dataclass(frozen=True, eq=False)
+class RegularisedBlend:
+    """The `coefficients` (3,) of the machine's log-odds, of the regularised semantics' and of a constant."""
 
-    `content` is out-of-fold on the rows with `labels` (n, c), and has no given labels in it yet. A logistic
-    regression on both log-odds sets the weight and calibrates. Unless that finds the concepts better, the
-    weight is 0 and `content` stays as it is.
+    coefficients: Floats
+
+    @property
+    def weight(self) -> float:
+        """The captions' share of the blend."""
+        return float(self.coefficients[1] / (max(self.coefficients[0], 0) + self.coefficients[1]))
+
+    def apply(self, content: Floats, semantics: Semantics) -> Floats:
+        """A copy of `content` (c, k) that takes in the `semantics` of those images that have captions."""
+        blended = np.array(content)
+        if evidence := semantics.evidence:
+            for block in blocks(len(evidence.rows)):
+                terms = _terms(content[:, evidence.rows[block]], evidence.posteriors[block].T)
+                blended[:, evidence.rows[block]] = sigmoid(terms @ self.coefficients)
+        return blended
+
+
+def fit_blend(content: Matrix, semantics: Semantics, labels: Flags) -> RegularisedBlend | None:
+    """A logistic regression on both log-odds, which also calibrates. None unless it finds concepts better.
+
+    The sample's `content` (c, m) is out-of-fold on the rows with `labels` (m, c), and has no given labels in
+    it yet.
     """
-    evidence = semantics.evidence
-    if evidence is None or not semantics.validation.strength:
-        return 0.0
+    if (evidence := semantics.evidence) is None:
+        return None
     fitted = np.random.default_rng(0).permutation(np.flatnonzero(evidence.trained))
     fitted = fitted[: _FITTED_VALUES // len(content)]
     machine, truth = content[:, evidence.rows[fitted]], labels[evidence.rows[fitted]].T
@@ -48,45 +69,76 @@ def blend_regularised(content: Matrix, semantics: Semantics, labels: Flags) -> f
         for before, after, relevant in zip(machine, terms @ coefficients, truth, strict=True)
         if relevant.any()
     ]
-    if coefficients[1] <= 0 or not is_gain(np.array(gains)):
-        return 0.0
-
-    for block in blocks(len(evidence.rows)):
-        rows = evidence.rows[block]
-        content[:, rows] = sigmoid(_terms(content[:, rows], evidence.posteriors[block].T) @ coefficients)
-    return float(coefficients[1] / (max(coefficients[0], 0) + coefficients[1]))
+    return RegularisedBlend(coefficients) if coefficients[1] > 0 and is_gain(np.array(gains)) else None
 
 
-def blend_mentions(content: Matrix, mentions: Flags) -> None:
-    """Inform `content` (c, n) by what the images' captions mention (n, c).
+@dataclass(frozen=True, eq=False)
+class Ridge:
+    """A regression from `_words` to log-odds, by `weights` (c + 1, c), and the `share` of it that counts.
 
-    With no labels, the machine's own log-odds teach a text model, and a captioned image moves part of the way
-    to what its words predict. That leaves each concept's mean where it was, so a caption alone lifts nothing.
-    Then every mention raises its concept, and by more if the machine cannot see it, as with a person's name.
+    `leverages` (m,) leave each row of the sample out of its own prediction, as `linear` does.
     """
-    rows, floors = np.flatnonzero(mentions.any(axis=1)), {}
+
+    weights: Floats
+    leverages: Floats
+    share: float
+
+    def move(self, content: Floats, mentions: Flags, places: Integers) -> Floats:
+        """`content` (c, k), part of the way to what its `mentions` (k, c) predict. Each row has some."""
+        words, odds = _words(mentions), _log_odds(content.T)
+        used = words.any(axis=0)
+        leverages = np.where(places < 0, 0, self.leverages[places])
+        residuals = (odds - words[:, used] @ self.weights[used]) / (1 - leverages[:, None])
+        return sigmoid(odds - self.share * residuals).T
+
+
+@dataclass(frozen=True, eq=False)
+class MentionBlend:
+    """With no labels, the machine's own log-odds teach a text model, the `ridge`.
+
+    A captioned image moves part of the way to what its words predict. That leaves each concept's mean where
+    it was, so a caption alone lifts nothing. Then every mention raises its concept, and by more if the
+    machine cannot see it, as with a person's name. `seen` (c,) is the machine's mean guess where the sample
+    mentions a concept, and NaN where it never does. Each image's own guess then stands in.
+    """
+
+    concepts: CaptionConcepts
+    seen: Floats
+    ridge: Ridge | None
+
+    def apply(self, content: Floats, captions: Sequence[str], places: Integers) -> Floats:
+        """A copy of `content` (c, k) informed by `captions`. `places` (k,) are in the sample, or -1."""
+        blended, mentions = np.array(content), self.concepts.mentions(captions)
+        if self.ridge:
+            for rows in _mentioning(mentions):
+                blended[:, rows] = self.ridge.move(content[:, rows], mentions[rows], places[rows])
+        named = np.nonzero(mentions.T)
+        guesses, seen = content[named], self.seen[named[0]]
+        unseen = _log_odds(np.array(MENTIONED)) - _log_odds(np.where(np.isnan(seen), guesses, seen))
+        floors = sigmoid(_log_odds(guesses) + np.maximum(LEAST_RAISE, unseen))
+        blended[named] = np.maximum(blended[named], floors)
+        return blended
+
+
+def fit_mentions(content: Matrix, concepts: Sequence[str], captions: Sequence[str]) -> MentionBlend | None:
+    """Learn from a sample's `content` (c, m) and its `captions`. None only if there are no `concepts`."""
+    if not len(concepts):
+        return None
+    named = named_concepts(concepts, captions)
+    mentions, seen = named.mentions(captions), np.full(len(concepts), np.nan)
     for concept in np.flatnonzero(mentions.any(axis=0)).tolist():
-        guesses = content[concept, named := np.flatnonzero(mentions[:, concept])]
-        unseen = _log_odds(np.array(MENTIONED)) - _log_odds(guesses.mean())
-        floors[concept] = named, sigmoid(_log_odds(guesses) + max(LEAST_RAISE, float(unseen)))
-    if len(rows) > 1:
-        _move_towards_captions(content, mentions, rows)
-    for concept, (named, floor) in floors.items():
-        content[concept, named] = np.maximum(content[concept, named], floor)
+        seen[concept] = content[concept, np.flatnonzero(mentions[:, concept])].mean()
+    return MentionBlend(named, seen, _fit_ridge(content, mentions))
 
 
-def _move_towards_captions(content: Matrix, mentions: Flags, rows: Integers) -> None:
-    """Ridge regression from unit rows of mentions to log-odds, leaving each row out as `linear` does."""
-    parts = [rows[block] for block in blocks(len(rows))]
+def _fit_ridge(content: Matrix, mentions: Flags) -> Ridge | None:
+    """None unless it predicts the rows that it leaves out better than their mean does."""
+    parts = _mentioning(mentions)
+    if (count := sum(map(len, parts))) < 2:
+        return None
 
     def pairs() -> Iterator[tuple[Floats, Floats]]:
-        for block in parts:
-            words = mentions[block] / np.sqrt(mentions[block].sum(axis=1, keepdims=True))
-            yield np.column_stack([words, np.ones(len(block))]), _log_odds(content[:, block].T)
-
-    def residuals(words: Floats, odds: Floats) -> Floats:
-        leverages = np.einsum("nw,nw->n", words @ inverse, words)
-        return (odds - words @ weights) / (1 - leverages[:, None])
+        return ((_words(mentions[rows]), _log_odds(content[:, rows].T)) for rows in parts)
 
     # The last column is the intercept, which has no penalty.
     gram = np.diag([_PENALTY] * len(content) + [0.0])
@@ -96,13 +148,25 @@ def _move_towards_captions(content: Matrix, mentions: Flags, rows: Integers) -> 
         moments += words.T @ odds
         squares += float(np.vdot(odds, odds))
     inverse = np.linalg.inv(gram)
-    weights = inverse @ moments
-    spread = squares - moments[-1] @ moments[-1] / len(rows)
-    unexplained = sum(float(np.sum(residuals(*pair) ** 2)) for pair in pairs())
-    if unexplained < spread:
-        share = CAPTION_SHARE * (1 - unexplained / spread)
-        for block, (words, odds) in zip(parts, pairs(), strict=True):
-            content[:, block] = sigmoid(odds - share * residuals(words, odds)).T
+    weights, leverages, unexplained = inverse @ moments, np.zeros(len(mentions)), 0.0
+    for rows, (words, odds) in zip(parts, pairs(), strict=True):
+        leverages[rows] = np.einsum("nw,nw->n", words @ inverse, words)
+        unexplained += float(np.sum(((odds - words @ weights) / (1 - leverages[rows, None])) ** 2))
+    spread = float(squares - moments[-1] @ moments[-1] / count)
+    if unexplained >= spread:
+        return None
+    return Ridge(weights, leverages, CAPTION_SHARE * (1 - unexplained / spread))
+
+
+def _mentioning(mentions: Flags) -> list[Integers]:
+    """The rows that mention anything, in blocks."""
+    rows = np.flatnonzero(mentions.any(axis=1))
+    return [rows[block] for block in blocks(len(rows))]
+
+
+def _words(mentions: Flags) -> Floats:
+    """(k, c + 1): the rows of `mentions` at unit length, and a constant."""
+    return np.column_stack([mentions / np.sqrt(mentions.sum(axis=1, keepdims=True)), np.ones(len(mentions))])
 
 
 def _terms(machine: Floats, regularised: Floats) -> Floats:

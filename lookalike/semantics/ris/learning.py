@@ -1,5 +1,6 @@
 """A collection's semantic space: the QBSE database, and the RIS database as far as validation supports it.
 
+A space is fitted on a sample, and applied to any images later.
 Search either with `qbse.correlation`. The query is a row of `plain`, or `classifier.posteriors` of a picture.
 """
 
@@ -12,13 +13,18 @@ from lookalike.array_files import Matrix
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.errors import UserError
 from lookalike.evaluation.metrics import accuracy
-from lookalike.progress import OnProgress, no_progress
 from lookalike.rows import blocks
 from lookalike.semantics.labellers.platt import assign_folds
 from lookalike.semantics.ris.operators import Solver, learn_operators, simplex_operator
 from lookalike.semantics.ris.posteriors import Classifier, label_shares, sample_rows, train_classifier
 from lookalike.semantics.ris.regularisation import Regulariser
-from lookalike.semantics.ris.texts import TRAINING_ROWS, TextSemantics, classify_captions
+from lookalike.semantics.ris.text_classifier import (
+    TRAINING_ROWS,
+    CaptionClassifier,
+    TextPosteriors,
+    TextSemantics,
+    classify_captions,
+)
 from lookalike.semantics.ris.validation import VALIDATION_ROWS, Trial, is_gain
 
 # How far an image moves from its own posteriors to those of Eq. 11. The paper's is 1.
@@ -50,9 +56,9 @@ class Validation:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """What captions say: regularised `posteriors` (k, c) of the `rows` (k,) that have a usable caption.
+    """What captions say: regularised `posteriors` (e, c) of the `rows` (e,) that have a usable caption.
 
-    `trained` (k,) marks those that taught the classifiers.
+    `trained` (e,) marks those that taught the classifiers.
     """
 
     rows: Integers
@@ -62,16 +68,78 @@ class Evidence:
 
 @dataclass(frozen=True, eq=False)
 class Semantics:
-    """`plain` and `regularised` are float32 (n, c), with rows in the simplex.
+    """`plain` and `regularised` are float32 (k, c), with rows in the simplex.
 
-    A training row's guesses are out-of-fold, because a classifier can learn its own examples by heart.
+    `regularised` is None if no captions taught the space, and `evidence` also if they don't help.
     """
 
-    classifier: Classifier
     plain: Floats
-    validation: Validation
     regularised: Floats | None = None
     evidence: Evidence | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """Out-of-fold `posteriors` (t, c) of the training images, at ascending `places` (t,) in the sample.
+
+    They replace the classifier's own, because a classifier can learn its examples by heart.
+    """
+
+    places: Integers
+    posteriors: Floats
+
+    def overwrite(self, database: Floats, places: Integers) -> Flags:
+        """Put them in `database` (k, c), whose rows have `places` (k,), and return which rows they are."""
+        trained = np.isin(places, self.places)
+        database[trained] = self.posteriors[np.searchsorted(self.places, places[trained])]
+        return trained
+
+
+@dataclass(frozen=True, eq=False)
+class Regularisation:
+    """How captions move images. A captioned image then takes back a `dilution` of the `average` (c,) one."""
+
+    text_classifier: CaptionClassifier | None
+    regulariser: Regulariser
+    held_out: HeldOut
+    average: Floats
+    dilution: float
+
+
+@dataclass(frozen=True, eq=False)
+class SemanticSpace:
+    """There is a `regularisation` only if captions help."""
+
+    classifier: Classifier
+    validation: Validation
+    held_out: HeldOut
+    regularisation: Regularisation | None = None
+
+    def apply(self, features: Matrix, captions: Sequence[str], labels: Flags, places: Integers) -> Semantics:
+        """Describe images by their `features` (k, d), `captions` and `labels` (k, c), each one by itself.
+
+        `places` (k,) are their positions in the sample, or -1 for an image that is new or has changed.
+        """
+        reader = self.regularisation.text_classifier if self.regularisation else None
+        semantics = self.guess(features, reader.read(captions) if reader else None, places)
+        for database in (semantics.plain, semantics.regularised):
+            if database is not None:
+                impose_labels(database, labels)
+        return semantics
+
+    def guess(self, features: Matrix, texts: TextPosteriors | None, places: Integers) -> Semantics:
+        """`apply` for texts that are already classified, and without `impose_labels`."""
+        plain, validation, ris = self.classifier.posteriors(features), self.validation, self.regularisation
+        self.held_out.overwrite(plain, places)
+        if ris is None or texts is None:
+            return Semantics(plain, plain.copy() if validation.text_classifier else None)
+        regularised = regularise_database(
+            plain, texts, ris.regulariser, validation.strength, validation.regularises_uncaptioned
+        )
+        trained, rows = ris.held_out.overwrite(regularised, places), np.flatnonzero(texts.captioned)
+        evidence = Evidence(rows, regularised[rows], trained[rows])
+        regularised[rows] = _mix(evidence.posteriors, ris.average, ris.dilution)
+        return Semantics(plain, regularised, evidence)
 
 
 def learn_semantics(
@@ -81,22 +149,14 @@ def learn_semantics(
     *,
     name_vectors: Floats | None = None,
     seed: int = 0,
-    progress: OnProgress = no_progress,
-) -> Semantics:
-    """Learn from unit `features` (n, d), `captions` ("" for none) and `labels` (n, c).
+) -> SemanticSpace:
+    """Learn from a sample's unit `features` (m, d), `captions` ("" for none) and `labels` (m, c).
 
-    A row with no label is unlabelled, and the others keep their labels in both databases. `name_vectors`
-    (c, d) are the `concept_vectors` of the classes' names, when the features are the encoder's.
+    A row with no label is unlabelled. `name_vectors` (c, d) are the `concept_vectors` of the classes' names,
+    when the features are the encoder's.
     """
-    progress(0, 2)
     texts = classify_captions(captions, labels, seed=seed)
-    progress(1, 2)
-    semantics = join_modalities(features, texts, labels, name_vectors=name_vectors, seed=seed)
-    for database in (semantics.plain, semantics.regularised):
-        if database is not None:
-            impose_labels(database, labels)
-    progress(2, 2)
-    return semantics
+    return join_modalities(features, texts, labels, name_vectors=name_vectors, seed=seed)
 
 
 def impose_labels(database: Floats, labels: Flags) -> None:
@@ -117,8 +177,8 @@ def join_modalities(
     name_vectors: Floats | None = None,
     balance: bool = True,
     seed: int = 0,
-) -> Semantics:
-    """`learn_semantics` for texts that are already classified, and without `impose_labels`.
+) -> SemanticSpace:
+    """`learn_semantics` for texts that are already classified.
 
     Turn `balance` off if captioned and uncaptioned images will never be ranked together.
     """
@@ -129,13 +189,12 @@ def join_modalities(
     if texts:
         rows = np.union1d(rows, texts.rows)
     fit = train_classifier(features[rows], labels[rows], name_vectors=name_vectors, seed=seed)
-    plain, image_accuracy = fit.classifier.posteriors(features), accuracy(fit.held_out, labels[rows])
-    plain[rows] = fit.held_out
+    held_out, image_accuracy = HeldOut(rows, fit.held_out), accuracy(fit.held_out, labels[rows])
     if not texts:
         precisions = Trial(fit.held_out, labels[rows], seed).precisions(fit.held_out)
-        return Semantics(fit.classifier, plain, Validation(image_accuracy, _mean(precisions)))
+        return SemanticSpace(fit.classifier, Validation(image_accuracy, _mean(precisions)), held_out)
 
-    images, truth = plain[texts.rows], labels[texts.rows]
+    images, truth = fit.held_out[np.searchsorted(rows, texts.rows)], labels[texts.rows]
     trial = Trial(images, truth, seed)
     own, borrowed = _cross_regularise(images, texts.posteriors[texts.rows], truth, seed)
     strength = max(STRENGTHS, key=lambda share: trial.precisions(_mix(images, own, share)).sum())
@@ -143,27 +202,23 @@ def join_modalities(
     before = trial.precisions(images)
     borrows = is_gain(trial.precisions(borrowed) - before)
 
-    regulariser = learn_regulariser(images, texts.posteriors[texts.rows], truth, seed=seed)
-    regularised = regularise_database(plain, texts, regulariser, strength, borrows)
-    regularised[texts.rows] = own
-    captioned = np.flatnonzero(texts.captioned)
-    evidence = Evidence(captioned, regularised[captioned], np.isin(captioned, texts.rows))
+    average, dilution = images.mean(axis=0), 0.0
     if balance and strength and not (texts.captioned | labelled).all():
-        average = images.mean(axis=0)
         dilution = _fairest_dilution(trial, own, borrowed if borrows else images, average)
-        own = _mix(own, average, dilution)
-        for block in blocks(len(captioned)):
-            regularised[captioned[block]] = _mix(regularised[captioned[block]], average, dilution)
     validation = Validation(
         image_accuracy=image_accuracy,
         qbse_map=_mean(before),
         text_classifier=str(texts.model),
         text_accuracy=accuracy(texts.posteriors[texts.rows], truth),
-        ris_map=_mean(trial.precisions(own)),
+        ris_map=_mean(trial.precisions(_mix(own, average, dilution))),
         strength=strength,
         regularises_uncaptioned=borrows,
     )
-    return Semantics(fit.classifier, plain, validation, regularised, evidence)
+    if not strength:
+        return SemanticSpace(fit.classifier, validation, held_out)
+    regulariser = learn_regulariser(images, texts.posteriors[texts.rows], truth, seed=seed)
+    ris = Regularisation(texts.classifier, regulariser, HeldOut(texts.rows, own), average, dilution)
+    return SemanticSpace(fit.classifier, validation, held_out, ris)
 
 
 def learn_regulariser(
@@ -188,7 +243,7 @@ def _cross_regularise(images: Floats, texts: Floats, labels: Flags, seed: int) -
 
 
 def regularise_database(
-    plain: Floats, texts: TextSemantics, regulariser: Regulariser, strength: float, borrows: bool
+    plain: Floats, texts: TextPosteriors, regulariser: Regulariser, strength: float, borrows: bool
 ) -> Floats:
     """`plain` (n, c) moved by `strength` towards Eq. 11. Uncaptioned rows move only if it `borrows`."""
     regularised = plain.copy()

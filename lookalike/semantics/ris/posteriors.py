@@ -50,7 +50,10 @@ class Classifier:
         """Float32 (m, c): each row of `features` (m, d) as a point of the simplex."""
         posteriors = np.empty((features.shape[0], len(self.intercepts)), dtype=np.float32)
         for rows in blocks(len(posteriors)):
-            posteriors[rows] = np.exp(log_softmax(self.logits(features[rows])))
+            block = features[rows]
+            # BLAS rounds a row differently in each size of batch. From float64, that leaves no trace.
+            block = block.astype(np.float64) if isinstance(block, np.ndarray) else block
+            posteriors[rows] = np.exp(log_softmax(self.logits(block)))
         return posteriors
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from lookalike.arrays import Floats
 from lookalike.rows import blocks
-from lookalike.semantics.ris.qbse import correlation
+from lookalike.semantics.ris.qbse import directions
 
 # Eq. 11 costs c^3 an image in full, so only this many of the largest weights count.
 MOST_OPERATORS = 32
@@ -25,14 +25,17 @@ class Regulariser:
         regularised = np.zeros(images.shape, dtype=np.float32)
         for block in blocks(len(images)):
             weights = _largest(self.borrow_texts(images[block]) if texts is None else texts[block])
-            for operator, weight in zip(self.operators, weights.T, strict=True):
-                rows = np.flatnonzero(weight)
-                regularised[block][rows] += weight[rows, None] * (images[block][rows] @ operator)
+            for label in np.flatnonzero(weights.any(axis=0)):
+                rows = np.flatnonzero(weights[:, label])
+                moved = images[block][rows] @ self.operators[label]
+                regularised[block][rows] += weights[rows, label, None] * moved
         return regularised
 
     def borrow_texts(self, images: Floats) -> Floats:
         """Eqs. 14 and 15: the text (n, c) of the training image most like each of `images` (n, c)."""
-        return self.texts[correlation(images, self.images).argmax(axis=1)]
+        # With few classes many images tie, and float32 sums would break the tie by the size of the batch.
+        correlations = directions(images).astype(np.float64) @ directions(self.images).T
+        return self.texts[correlations.astype(np.float32).argmax(axis=1)]
 
 
 def _largest(weights: Floats) -> Floats:

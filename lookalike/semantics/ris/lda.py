@@ -10,6 +10,7 @@ import numba
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
+from lookalike.rows import blocks
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -21,6 +22,7 @@ _BETA = 0.01
 _SWEEPS = 150
 _MOST_TOKENS = 300_000
 _INFERENCE_STEPS = 15
+_TEXTS_AT_ONCE = 128
 
 
 def learn_topics(counts: "csr_array", topics: int = TOPICS, *, seed: int = 0) -> Floats:
@@ -36,7 +38,15 @@ def learn_topics(counts: "csr_array", topics: int = TOPICS, *, seed: int = 0) ->
 
 def topic_proportions(counts: "csr_array", topics: Floats) -> Floats:
     """Float32 (n, k): p(topic | text) for word `counts` (n, v) under `topics` (v, k)."""
-    return _infer(counts.indptr.astype(np.int64), counts.indices.astype(np.int64), counts.data, topics)
+    proportions = np.ones((counts.shape[0], topics.shape[1]), np.float32)
+    for block in blocks(len(proportions), _TEXTS_AT_ONCE):
+        shares, words = proportions[block], counts[block]
+        occurrences, likelihoods, lengths = words.data, topics[words.indices], np.diff(words.indptr)
+        for _ in range(_INFERENCE_STEPS):
+            words.data = occurrences / np.einsum("wk,wk->w", shares.repeat(lengths, axis=0), likelihoods)
+            expected = _ALPHA + shares * (words @ topics)
+            shares[:] = expected / expected.sum(axis=1, keepdims=True)
+    return proportions
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -69,21 +79,3 @@ def _sample(
             by_word[word, topic] += 1
             totals[topic] += 1
     return by_word + beta
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _infer(starts: Integers, words: Integers, counts: Floats, topics: Floats) -> Floats:
-    proportions = np.ones((len(starts) - 1, topics.shape[1]), np.float32)
-    expected = np.empty(topics.shape[1], np.float32)
-    for text in range(len(proportions)):
-        shares = proportions[text]
-        for _ in range(_INFERENCE_STEPS):
-            expected[:] = _ALPHA
-            for entry in range(starts[text], starts[text + 1]):
-                likelihoods, total = topics[words[entry]], np.float32(0)
-                for k in range(len(shares)):
-                    total += shares[k] * likelihoods[k]
-                for k in range(len(shares)):
-                    expected[k] += counts[entry] / total * shares[k] * likelihoods[k]
-            shares[:] = expected / expected.sum()
-    return proportions
