@@ -32,7 +32,7 @@ def celery_worker():
 
     def finish_jobs():
         release_abandoned_jobs()
-        while jobs := queue.next_jobs():
+        while jobs := queue.next_jobs() or (queue.hurry() and queue.next_jobs()):
             tasks.run.delay(jobs[0].pk)
             assert ended.acquire(timeout=PATIENCE_SECONDS)
             release_abandoned_jobs()

@@ -11,6 +11,7 @@ from apps.evaluation.models import Report, Representation
 from apps.indexing.generations import Generation
 from apps.indexing.status import status_of
 from apps.jobs import queue
+from apps.jobs.handlers import handler
 from apps.jobs.models import Job, Run
 from apps.jobs.queue import Step
 from apps.library.files.writing import write_whole
@@ -79,6 +80,7 @@ def evaluate_file(report: Report, path: Path) -> Run:
     return queue.start(report.subject, [step], f"Evaluate {report}")
 
 
+@handler("retrieval")
 def retrieval(job: Job, pk: int, representation: str) -> None:
     material = material_of(Collection.objects.get(reports=pk), MOST_FOR_RETRIEVAL)
     features, name_vectors = material.features(representation, job.report)
@@ -98,12 +100,14 @@ def retrieval(job: Job, pk: int, representation: str) -> None:
     )
 
 
+@handler("fusion_table")
 def fusion_table(job: Job, pk: int) -> None:
     material = material_of(Collection.objects.get(reports=pk), MOST_FOR_FUSIONS)
     results = compare_fusions(material.pictures, material.labels, material.train, progress=job.report)
     Report.objects.filter(pk=pk).update(fusions=[asdict(result) for result in results])
 
 
+@handler("retrieval_on_file")
 def retrieval_on_file(job: Job, pk: int, path: str) -> None:
     data = read_features(Path(path))
     result = evaluate_retrieval(
@@ -113,6 +117,7 @@ def retrieval_on_file(job: Job, pk: int, path: str) -> None:
     Report.objects.filter(pk=pk).update(retrieval=asdict(result), protocol=protocol)
 
 
+@handler("feedback")
 def feedback(job: Job, pk: int, targets: int, noise: float, picks: int) -> None:
     collection = Collection.objects.get(reports=pk)
     generation, file = searchable(collection), Report.objects.get(pk=pk).storage / SEARCHER_FILE

@@ -12,6 +12,7 @@ from apps.indexing.extract.visual_words import forget_words
 from apps.indexing.generations import live_generation
 from apps.indexing.models import LiveIndex, index_folder
 from apps.jobs import queue
+from apps.jobs.handlers import handler
 from apps.jobs.models import Job, Run, State
 from apps.library.files.locks import originals_lock
 from apps.library.models import Collection
@@ -55,6 +56,7 @@ def half_deleted() -> list[Collection]:
     return [each for each in Collection.with_trashed.filter(deleted=True) if each.subject not in busy]
 
 
+@handler("clear")
 def clear(job: Job, pk: int) -> None:
     if collection := Collection.with_trashed.filter(pk=pk).first():
         clear_away(collection, job.report)

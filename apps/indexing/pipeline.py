@@ -16,6 +16,7 @@ from apps.indexing.extract.visual_words import extract_words, shelved_lexicon, w
 from apps.indexing.models import Descriptor
 from apps.indexing.stages import BATCH, FEWEST_JOBS, LARGEST_BATCH, Stage
 from apps.jobs import queue
+from apps.jobs.handlers import handler
 from apps.jobs.models import Job, Run, State
 from apps.jobs.queue import Step
 from apps.library.batches import batches
@@ -65,20 +66,24 @@ def _index_steps(collection: Collection) -> list[Step]:
     return steps
 
 
+@handler("unpack")
 def unpack(job: Job, pk: int) -> None:
     receive(Collection.objects.get(pk=pk), job.report)
 
 
+@handler("draw_sample")
 def draw_sample(job: Job, pk: int) -> None:
     write_sample(Collection.objects.get(pk=pk).root)
 
 
+@handler("scan")
 def scan(job: Job, pk: int) -> None:
     scanning.scan(collection := Collection.objects.get(pk=pk))
     index_words(collection)
     collection.images.unreadable().filter(error__in=describing.BLAMES).update(changed=True)
 
 
+@handler("prepare_model")
 def prepare_model(job: Job, pk: int) -> None:
     def report(activity: str, done: int, total: int) -> None:
         job.activity, job.unit = activity, "bytes" if activity.startswith("Downloading") else ""
@@ -87,6 +92,7 @@ def prepare_model(job: Job, pk: int) -> None:
     encoder.prepare(Collection.objects.get(pk=pk).model_name, settings.MODEL_CACHE, progress=report)
 
 
+@handler("plan")
 def plan(job: Job, pk: int) -> list[Step]:
     collection = Collection.objects.get(pk=pk)
     if model := encoder_for(collection):
@@ -118,6 +124,7 @@ def _repairs(job: Job, collection: Collection) -> list[Step]:
     ]
 
 
+@handler("judge_tones")
 def judge_tones(job: Job, pk: int, ids: list[int]) -> None:
     images = tones.in_doubt(Collection.objects.get(pk=pk)).filter(pk__in=ids)
     verdicts = tones.judge(list(images), job.report)
@@ -131,6 +138,7 @@ def _describe_step(pk: int, ids: list[int]) -> Step:
     return Step(describe, Stage.DESCRIBE, "Indexing", {"pk": pk, "ids": ids}, "pictures", len(ids))
 
 
+@handler("describe")
 def describe(job: Job, pk: int, ids: list[int]) -> list[Step]:
     collection = Collection.objects.get(pk=pk)
     model = encoder_for(collection)
@@ -153,6 +161,7 @@ def describe(job: Job, pk: int, ids: list[int]) -> list[Step]:
     return []
 
 
+@handler("publish")
 def publish(job: Job, pk: int) -> None:
     collection = Collection.objects.get(pk=pk)
     index_words(collection)

@@ -15,6 +15,7 @@ from apps.indexing.derive.taught import free_concept_name
 from apps.indexing.extract.descriptors import forget_unused
 from apps.indexing.models import TaughtConcept
 from apps.jobs import queue
+from apps.jobs.handlers import handler
 from apps.jobs.models import Job, State
 from apps.library.batches import batches
 from apps.library.files.locks import originals_lock
@@ -87,6 +88,7 @@ def empty_expired() -> None:
         queue.start(SUBJECT, [queue.Step(erase_expired, 0, "Deleting")], "Empty the trash")
 
 
+@handler("erase_expired")
 def erase_expired(job: Job) -> None:
     for model in kinds().values():
         for pks in batches(ids_of(_expired(model)).tolist()):

@@ -11,6 +11,7 @@ from celery.signals import worker_ready
 from django.conf import settings
 
 from apps.jobs.chores import start_chores
+from apps.jobs.supervisor import background_worker
 from apps.jobs.tasks import sweep
 from lookalike.errors import UserError
 
@@ -34,5 +35,6 @@ def run_celery_worker(pulse: Path | None) -> None:
 
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every view
     worker = current_app.Worker(quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True)
-    worker.start()
+    with background_worker():
+        worker.start()
     raise SystemExit(worker.exitcode)

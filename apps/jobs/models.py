@@ -1,4 +1,5 @@
 from django.db import models, transaction
+from django.db.models import F
 
 
 class Unwanted(BaseException):
@@ -14,6 +15,10 @@ class State(models.TextChoices):
 
 
 class RunQuerySet(models.QuerySet["Run"]):
+    def under_way(self) -> "RunQuerySet":
+        """Runs that have not ended, in the order in which each subject's are served."""
+        return self.filter(state=State.RUNNING).order_by("background", F("due").asc(nulls_first=True), "pk")
+
     @transaction.atomic
     def delete(self) -> tuple[int, dict[str, int]]:
         """Lock the runs before their jobs, as workers do. The other order can deadlock with one."""
@@ -22,10 +27,12 @@ class RunQuerySet(models.QuerySet["Run"]):
 
 
 class Run(models.Model):
-    """A piece of work made of jobs, such as one import. Runs with one subject go one after another."""
+    """A piece of work made of jobs, such as one import. A subject's runs in one lane never overlap."""
 
     subject = models.CharField(max_length=100, db_index=True)
     title = models.TextField(blank=True)
+    background = models.BooleanField(default=False)  # its lane
+    due = models.DateTimeField(null=True)  # when a background run may start; None once it has
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING, db_index=True)
     error = models.TextField(blank=True)
     first_jobs = models.JSONField(default=list)  # what a retry starts with
@@ -45,7 +52,7 @@ class Job(models.Model):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="jobs")
     stage = models.PositiveSmallIntegerField()
-    handler = models.CharField(max_length=200)
+    handler = models.CharField(max_length=200)  # a key of handlers.py
     arguments = models.JSONField()
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
 

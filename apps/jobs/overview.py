@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from django.db.models import Max, Q
+from django.utils import timezone
+
 from apps.jobs.models import Run, State
 from apps.jobs.progress import Progress, progress_of
 from apps.jobs.queue import can_retry
@@ -17,12 +20,18 @@ class Entry:
     workers: list[tuple[str, int]]  # each process, and how many jobs it has finished
     can_retry: bool
 
+    @property
+    def is_delayed(self) -> bool:
+        return self.run.due is not None and self.run.due > timezone.now()
+
 
 def entries() -> list[Entry]:
-    """Runs under way, oldest first, and then those that ended last."""
+    """Runs under way, and then those that ended last. Successes with one title are listed once."""
     runs = Run.objects.defer("first_jobs")
-    ended = list(runs.exclude(state=State.RUNNING).order_by("-ended")[:SHOWN_ENDED])
-    return [_entry(run) for run in [*runs.filter(state=State.RUNNING).order_by("pk"), *ended]]
+    successes = runs.filter(state=State.DONE).values("subject", "title").annotate(last=Max("pk"))
+    listed = Q(pk__in=successes.values("last")) | Q(state__in=(State.FAILED, State.CANCELLED))
+    ended = list(runs.filter(listed).order_by("-ended")[:SHOWN_ENDED])
+    return [_entry(run) for run in [*runs.under_way(), *ended]]
 
 
 def _entry(run: Run) -> Entry:

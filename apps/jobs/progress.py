@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Min, Q, Sum
+from django.db.models import Exists, Min, OuterRef, Q, Sum
 from django.utils import timezone
 
 from apps.jobs.models import Run, State
@@ -59,9 +59,18 @@ class Progress:
 
 
 def present_run(subject: str) -> Run | None:
-    """The run under way, or else the last one."""
+    """The run under way, the foreground's first, or else one that still needs attention, or else the last."""
+    runs = Run.objects.filter(subject=subject)
+    return runs.under_way().first() or unresolved_run(subject) or runs.order_by("ended", "pk").last()
+
+
+def unresolved_run(subject: str) -> Run | None:
+    """The last foreground run if it stopped short, or else a background failure not made good since."""
     runs = Run.objects.filter(subject=subject).order_by("pk")
-    return runs.filter(state=State.RUNNING).first() or runs.last()
+    if (last := runs.filter(background=False).last()) and last.state in (State.FAILED, State.CANCELLED):
+        return last
+    made_good = runs.filter(background=True, title=OuterRef("title"), pk__gt=OuterRef("pk"), state=State.DONE)
+    return runs.filter(~Exists(made_good), background=True, state=State.FAILED).last()
 
 
 def progress_of(run: Run) -> Progress:

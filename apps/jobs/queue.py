@@ -5,11 +5,14 @@ it are written in one transaction, so a crash neither loses nor doubles them.
 
 Whatever starts or ends a job first locks its run. Otherwise, on PostgreSQL, two workers that finish the last
 two jobs would each see the other's as unfinished, and neither would close the run.
+
+A subject has two lanes, which do not wait for each other. Foreground runs go in the order of their starting,
+and background runs in the order in which their delays end.
 """
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import connection, transaction
@@ -18,10 +21,15 @@ from django.db.models.functions import Now
 from django.dispatch import Signal
 from django.utils import timezone
 
+from apps.jobs import bell
+from apps.jobs.handlers import key_of
 from apps.jobs.models import Job, Run, State
 
 LEASE = timedelta(seconds=60)
 HISTORY = timedelta(days=30)
+REPEATS_KEPT = 5  # of a subject's successful runs with one title
+READ_WITHIN = timedelta(minutes=1)  # by whatever waits for a run's outcome
+MOST_DELAYS = 10  # for which a run can be postponed
 UNFINISHED = (State.WAITING, State.RUNNING)
 GONE = "What it was working on has been deleted."
 
@@ -41,15 +49,52 @@ class Step:
     total: int = 0
 
     def as_fields(self) -> dict[str, Any]:
-        return {**vars(self), "handler": f"{self.handler.__module__}.{self.handler.__name__}"}
+        return {**vars(self), "handler": key_of(self.handler)}
 
 
-def start(subject: str, steps: Iterable[Step], title: str = "") -> Run:
-    return _open(subject, title, [step.as_fields() for step in steps])
+def start(
+    subject: str,
+    steps: Iterable[Step],
+    title: str = "",
+    *,
+    background: bool = False,
+    delay: timedelta = timedelta(0),
+) -> Run:
+    if delay and not background:
+        raise ValueError("Only a background run can be delayed.")
+    due = timezone.now() + delay if background else None
+    return _open(subject, title, [step.as_fields() for step in steps], due)
+
+
+@transaction.atomic
+def debounce(subject: str, steps: Iterable[Step], title: str, delay: timedelta) -> Run:
+    """Start a background run, or postpone the unstarted one with this title, which keeps its own steps."""
+    _lock_subject(subject)
+    unstarted = Run.objects.under_way().filter(subject=subject, title=title, due__isnull=False)
+    if run := unstarted.select_for_update().first():
+        run.due = min(timezone.now() + delay, run.created + MOST_DELAYS * delay)
+        run.save(update_fields=["due"])
+        return run
+    return start(subject, steps, title, background=True, delay=delay)
+
+
+def hurry(subject: str | None = None) -> bool:
+    """End the delays of one subject or of all, keeping the runs' order. Returns whether there were any."""
+    now = timezone.now()
+    unstarted = _under_way(subject).filter(due__isnull=False)
+    last = unstarted.aggregate(last=Max("due"))["last"]
+    if last is None or last <= now:
+        return False
+    with transaction.atomic():
+        _lock_subject(subject or "")
+        unstarted.update(due=F("due") - (last - now))
+        _announce()
+    return True
 
 
 @transaction.atomic
 def cancel(run: Run) -> None:
+    _lock_subject(run.subject)  # before the run, as in `debounce`: the caller may go on to start another
     if locked := _lock(run.pk):
         _close(locked, State.CANCELLED, "It was cancelled.")
 
@@ -62,29 +107,31 @@ def can_retry(run: Run) -> bool:
 
 @transaction.atomic
 def retry(run: Run) -> None:
-    if (locked := _lock(run.pk)) and can_retry(locked):
-        _open(run.subject, run.title, run.first_jobs)
+    _lock_subject(run.subject)
+    if (stored := Run.objects.filter(pk=run.pk).first()) and can_retry(stored):
+        _open(run.subject, run.title, run.first_jobs, timezone.now() if run.background else None)
 
 
 def current_stage(run: Run) -> int | None:
     return run.jobs.filter(state__in=UNFINISHED).aggregate(stage=Min("stage"))["stage"]
 
 
-def next_jobs(subject: str | None = None) -> list[Job]:
-    """The next job of each subject. They take turns, so a small import does not wait for a large one."""
-    running = Run.objects.filter(state=State.RUNNING)
-    if subject:
-        running = running.filter(subject=subject)
-    oldest = running.values("subject").annotate(first=Min("pk")).values("first")
-    winding_down = Job.objects.filter(state=State.RUNNING, lease_ends__gte=Now(), run__ended__isnull=False)
-    runs = Run.objects.filter(pk__in=oldest).exclude(subject__in=winding_down.values("run__subject"))
-    return [job for run in runs.order_by("served") if (job := _next_in(run))]
+def next_jobs(subject: str | None = None, *, background: bool | None = None) -> list[Job]:
+    """The next job of each subject in one lane, or in both with the foreground first.
+
+    Subjects take turns, so a small import does not wait for a large one.
+    """
+    runs = [run for run in _next_runs(subject) if background in (None, run.background)]
+    runs.sort(key=lambda run: (run.background, run.served))
+    return [job for run in runs if (job := _next_in(run))]
 
 
-def claim(worker: str, subject: str | None = None, *, pk: int | None = None) -> Job | None:
+def claim(
+    worker: str, subject: str | None = None, *, background: bool | None = None, pk: int | None = None
+) -> Job | None:
     """Take the next job, or job `pk` if that is one of the next."""
-    for candidate in next_jobs(subject):
-        if pk in (None, candidate.pk) and (job := _take(candidate.run_id, worker)):
+    for candidate in next_jobs(subject, background=background):
+        if pk in (None, candidate.pk) and (job := _take(candidate.run, worker)):
             return job
     return None
 
@@ -121,16 +168,21 @@ def release(job: Job, *, crashed: bool) -> None:
 
 
 @transaction.atomic
-def _open(subject: str, title: str, jobs: list[dict[str, Any]]) -> Run:
-    if connection.vendor == "postgresql":
-        # A subject's runs must commit in the order of their ids, or a late one would cut into its successor.
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [subject])
-    run = Run.objects.create(subject=subject, title=title, first_jobs=jobs)
+def _open(subject: str, title: str, jobs: list[dict[str, Any]], due: datetime | None) -> Run:
+    # A subject's runs must commit in the order of their ids, or a late one would cut into its successor.
+    _lock_subject(subject)
+    run = Run.objects.create(subject=subject, title=title, first_jobs=jobs, background=bool(due), due=due)
     if not Job.objects.bulk_create(Job(run=run, **fields) for fields in jobs):
         _close(run, State.DONE)
     _announce()
     return run
+
+
+def _lock_subject(subject: str) -> None:
+    """Until the transaction ends. On SQLite every transaction has the whole database to itself."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [subject])
 
 
 def _lock(pk: int) -> Run | None:
@@ -140,7 +192,22 @@ def _lock(pk: int) -> Run | None:
 
 
 def _announce() -> None:
+    transaction.on_commit(bell.ring)
     transaction.on_commit(lambda: moved.send(None))
+
+
+def _under_way(subject: str | None) -> QuerySet[Run]:
+    return Run.objects.under_way().filter(Q(subject=subject) if subject else Q())
+
+
+def _next_runs(subject: str | None) -> list[Run]:
+    """The run that has its turn in each lane. A job that is being stopped holds back both lanes."""
+    winding_down = Job.objects.filter(state=State.RUNNING, lease_ends__gte=Now(), run__ended__isnull=False)
+    runs = _under_way(subject).exclude(subject__in=winding_down.values("run__subject"))
+    lanes: dict[tuple[str, bool], Run] = {}
+    for run in runs.exclude(due__gt=timezone.now()).defer("first_jobs"):
+        lanes.setdefault((run.subject, run.background), run)
+    return list(lanes.values())
 
 
 def _next_in(run: Run) -> Job | None:
@@ -149,8 +216,12 @@ def _next_in(run: Run) -> Job | None:
 
 
 @transaction.atomic
-def _take(run_id: int, worker: str) -> Job | None:
-    run = _lock(run_id)
+def _take(chosen: Run, worker: str) -> Job | None:
+    if chosen.due:  # it may have been postponed since, and another may have started in its place
+        _lock_subject(chosen.subject)
+        if chosen not in _next_runs(chosen.subject):
+            return None
+    run = _lock(chosen.pk)
     if not run or run.state != State.RUNNING or not (job := _next_in(run)):
         return None
     now = timezone.now()
@@ -162,7 +233,7 @@ def _take(run_id: int, worker: str) -> Job | None:
         started=now,
         done=0,
     )
-    Run.objects.filter(pk=run_id).update(served=now)
+    Run.objects.filter(pk=run.pk).update(served=now, due=None)
     return Job.objects.filter(pk=job.pk).first()
 
 
@@ -186,9 +257,13 @@ def _close(run: Run, state: State, error: str = "") -> None:
     # Jobs under way keep their rows, which hold back the subject's next run until they have stopped.
     run.jobs.exclude(state=State.RUNNING).delete()
     transaction.on_commit(lambda: closed.send(None, subject=run.subject), robust=True)
-    transaction.on_commit(_prune, robust=True)
+    transaction.on_commit(lambda: _prune(run), robust=True)
 
 
-def _prune() -> None:
-    last = Run.objects.values("subject").annotate(last=Max("pk")).values("last")
-    Run.objects.filter(ended__lt=timezone.now() - HISTORY).exclude(pk__in=last).delete()
+def _prune(ended: Run) -> None:
+    """Drop old runs and routine repeats. The last with each title stays, to tell how that work stands."""
+    now = timezone.now()
+    last = Run.objects.values("subject", "background", "title").annotate(last=Max("pk")).values("last")
+    successes = Run.objects.filter(subject=ended.subject, title=ended.title, state=State.DONE)
+    repeats = Q(pk__in=successes.order_by("-pk")[REPEATS_KEPT:], ended__lt=now - READ_WITHIN)
+    Run.objects.filter(repeats | Q(ended__lt=now - HISTORY)).exclude(pk__in=last).delete()

@@ -1,6 +1,7 @@
 """Running jobs and keeping their leases, for the embedded worker and Celery's alike."""
 
 import logging
+import math
 import os
 import socket
 import threading
@@ -13,40 +14,67 @@ from pathlib import Path
 from django.conf import settings
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import connection
-from django.utils.module_loading import import_string
 from filelock import FileLock, Timeout
 
-from apps.jobs import queue
-from apps.jobs.models import Job, State, Unwanted
+from apps.jobs import bell, queue
+from apps.jobs.handlers import find_handler
+from apps.jobs.models import Job, Run, State, Unwanted
 from apps.jobs.outages import DATABASE_TROUBLE, outlasting_outages
 from lookalike.errors import UserError
 
 MAX_ATTEMPTS = 5
 HEARTBEAT_SECONDS = 0.5
-IDLE_SECONDS = 0.3
+IDLE_SECONDS = 0.5  # between looks for what rings no bell, such as a delay's end
 STOP_SECONDS = 15  # for an unwanted job to reach its next report
 
 logger = logging.getLogger(__name__)
 
 
 def work(subject: str | None = None, *, until_idle: bool = False) -> None:
-    """Run jobs, all or those of one subject."""
+    """Run jobs, all or one subject's, for someone who is waiting: in both lanes, and ending delays."""
     while True:
         with outlasting_outages():
-            release_abandoned_jobs()
-            if queue.next_jobs(subject):
-                work_once(subject)
-            elif until_idle:
+            sleep = bell.listen()
+            if _take_turn(subject, background=False):
+                continue
+            # A long job begun now would leave the rest of the subject's import to the worker that is at it.
+            if not (subject and Run.objects.under_way().filter(subject=subject, background=False).exists()):
+                queue.hurry(subject)
+                if _take_turn(subject, background=True):
+                    continue
+            if until_idle:
                 return
+            sleep(IDLE_SECONDS)
+
+
+def work_in_lane(*, background: bool, idle_seconds: float = math.inf) -> None:
+    """Run one lane's jobs as they become due, until there has been none for `idle_seconds`."""
+    worked = time.monotonic()
+    while time.monotonic() - worked < idle_seconds:
+        with outlasting_outages():
+            sleep = bell.listen()
+            if _take_turn(None, background=background):
+                worked = time.monotonic()
             else:
-                time.sleep(IDLE_SECONDS)
+                sleep(IDLE_SECONDS)
 
 
-def work_once(subject: str | None = None, *, pk: int | None = None) -> None:
+def has_work(subject: str | None = None, *, background: bool) -> bool:
+    release_abandoned_jobs()
+    return bool(queue.next_jobs(subject, background=background))
+
+
+def _take_turn(subject: str | None, *, background: bool) -> bool:
+    if found := has_work(subject, background=background):
+        work_once(subject, background=background)
+    return found
+
+
+def work_once(subject: str | None = None, *, background: bool | None = None, pk: int | None = None) -> None:
     """Run one job, unless another worker is quicker."""
     worker = f"{uuid.uuid4().hex}@{os.getpid()}@{socket.gethostname()}"
     with _sign_of_life(worker):
-        if job := queue.claim(worker, subject, pk=pk):
+        if job := queue.claim(worker, subject, background=background, pk=pk):
             run_job(job)
 
 
@@ -55,7 +83,7 @@ def run_job(job: Job) -> None:
         if job.attempts > MAX_ATTEMPTS:
             raise UserError(f"The worker died {MAX_ATTEMPTS} times at “{job.activity}”. It may lack memory.")
         with _heartbeat(job):
-            following = list(import_string(job.handler)(job, **job.arguments) or ())
+            following = list(find_handler(job.handler)(job, **job.arguments) or ())
     except Unwanted:
         queue.release(job, crashed=False)
     except KeyboardInterrupt:

@@ -7,36 +7,67 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import partial
 from importlib import import_module
 from multiprocessing.connection import wait
 
 import django
+from django.db import connection
 
 RESTART_SECONDS = 0.5
 GRACE_SECONDS = 3
+LINGER_SECONDS = 120  # before an idle background worker gives its memory back
+# Searches come first, then imports. Five steps apart, an import gets three quarters of a contested core.
+FOREGROUND_NICENESS, BACKGROUND_NICENESS = 10, 15
 
 
 @contextmanager
 def embedded_worker(subject: str | None = None, *, preload: Sequence[str] = ()) -> Iterator[None]:
-    """Keep a worker running, for all jobs or for one subject's, until the block ends.
+    """Keep a worker for one subject's jobs, or one for each lane of all subjects, until the block ends.
 
     It imports the modules in `preload` without waiting for a job that needs them.
     """
+    with (
+        _supervised(partial(_work, subject, preload), 0 if subject else FOREGROUND_NICENESS),
+        nullcontext() if subject else background_worker(),
+    ):
+        yield
+
+
+def background_worker() -> AbstractContextManager[None]:
+    """Have a process for the background lane whenever that has jobs, until the block ends."""
+    from apps.jobs.outages import outlasting_outages
+    from apps.jobs.runner import has_work
+
+    def is_needed() -> bool:
+        with outlasting_outages(), suppress(OSError):  # a shared volume can be away for a while too
+            return has_work(background=True)
+        return False
+
+    return _supervised(_work_in_background, BACKGROUND_NICENESS, is_needed)
+
+
+@contextmanager
+def _supervised(
+    work: Callable[[], None], niceness: int, is_needed: Callable[[], bool] = lambda: True
+) -> Iterator[None]:
     context = multiprocessing.get_context("spawn")  # forked children can hang in OpenMP
     stopping, stop = context.Pipe(duplex=False)
 
     def supervise() -> None:
         while not stopping.poll():
-            process = context.Process(target=_work, args=[subject, preload])
-            process.start()
-            wait([process.sentinel, stopping])
-            process.terminate()
-            process.join(GRACE_SECONDS)
-            process.kill()
-            process.join()
+            if is_needed():
+                process = context.Process(target=_live, args=[work, niceness])
+                process.start()
+                wait([process.sentinel, stopping])
+                process.terminate()
+                process.join(GRACE_SECONDS)
+                process.kill()
+                process.join()
             stopping.poll(RESTART_SECONDS)
+        connection.close()
 
     thread = threading.Thread(target=supervise)
     thread.start()
@@ -47,23 +78,35 @@ def embedded_worker(subject: str | None = None, *, preload: Sequence[str] = ()) 
         thread.join()
 
 
-def _work(subject: str | None, preload: Sequence[str]) -> None:
+def _live(work: Callable[[], None], niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the parent, which sends SIGTERM
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    if subject is None and hasattr(os, "nice"):
-        os.nice(10)  # searches come first
+    if hasattr(os, "nice"):
+        os.nice(niceness)
     with suppress(KeyboardInterrupt):
         django.setup()
-        from apps.jobs.chores import start_chores
-        from apps.jobs.runner import work
-
-        if subject is None:
-            start_chores()
-        for module in preload:
-            import_module(module)
-        work(subject)
+        work()
     os._exit(0)  # without waiting for a download's threads
+
+
+def _work(subject: str | None, preload: Sequence[str]) -> None:
+    from apps.jobs.chores import start_chores
+    from apps.jobs.runner import work, work_in_lane
+
+    for module in preload:
+        import_module(module)
+    if subject:
+        work(subject)
+    else:
+        start_chores()
+        work_in_lane(background=False)
+
+
+def _work_in_background() -> None:
+    from apps.jobs.runner import work_in_lane
+
+    work_in_lane(background=True, idle_seconds=LINGER_SECONDS)
 
 
 def _end_with_parent() -> None:

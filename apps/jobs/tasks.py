@@ -1,7 +1,8 @@
 """Handing jobs to Celery. The job table stays the record, so a lost or repeated message does no harm.
 
 Only each subject's next job is on offer, and claiming it offers the one after. So idle workers join in at
-once, and subjects take turns however many jobs they have.
+once, and subjects take turns however many jobs they have. Background jobs are never on offer, as they would
+occupy Celery's process: each worker has another for them (supervisor.py).
 """
 
 import time
@@ -35,7 +36,7 @@ def run(pk: int) -> None:
 def offer_next_jobs(**_: Any) -> None:
     due = Q(offered=None) | Q(offered__lt=Now() - OFFER_AGAIN)
     with suppress(BrokerError):  # a sweep offers them again
-        for job in queue.next_jobs():
+        for job in queue.next_jobs(background=False):
             if Job.objects.filter(due, pk=job.pk).update(offered=Now()):
                 run.delay(job.pk)
 

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from apps.jobs.handlers import handler
 from tests.servers import wait_until
 
 
+@handler("hold")
 def hold(job, path):
     wait_until(Path(path).exists)

@@ -11,6 +11,7 @@ import pytest
 from benchmarks.installation import Installation
 from lookalike.sample import write_sample
 from tests.programs.cluster import COMPOSE_FILE, cluster_like, kill
+from tests.programs.test_staying_up import with_mishaps
 from tests.servers import free_port, wait_until
 
 # Run by `lookalike shell`, so that the workers get jobs that the test can hold and let go.
@@ -78,6 +79,7 @@ def test_jobs_outlive_workers_redis_and_connections(cluster, tmp_path):
     def pid(worker):
         return int(worker.split("@")[1])
 
+    cluster.lookalike, _ = with_mishaps(cluster.lookalike, "import tests.programs.held_jobs")
     workers = cluster.start_workers()  # at once, on an empty database
     cluster.lookalike.run("shell", "-c", START_HELD_JOBS.replace("FOLDER", str(tmp_path)))
     wait_until(lambda: attempts() == [1, 1, 0, 0], *workers)

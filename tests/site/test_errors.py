@@ -9,6 +9,7 @@ from django.test import Client
 
 from apps.indexing.pipeline import start_import, start_reindex
 from apps.jobs import chores, queue
+from apps.jobs.handlers import handler
 from apps.library.files import decoding
 from apps.library.ingest.report import entries
 from apps.library.ingest.scanning import scan
@@ -52,6 +53,7 @@ def test_retrying_what_has_been_deleted_says_so(admin, settle, tmp_path):
     assert "/retry" not in page
 
 
+@handler("read_or_divide")
 def stumble(job, path):
     return Path(path).read_text() if path else 1 / 0
 

@@ -8,6 +8,7 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 
 from apps.jobs import queue
+from apps.jobs.handlers import handler
 from apps.jobs.models import Job, Run, State
 from apps.jobs.progress import progress_of
 from apps.jobs.queue import Step
@@ -24,6 +25,7 @@ def _forget_calls():
     calls.clear()
 
 
+@handler("note")
 def note(job, name, then=None):
     calls.append(name)
     if name == "refuse":
@@ -140,6 +142,7 @@ def test_a_repeated_message_claims_nothing():
     assert queue.claim("other", pk=first.pk) is None
 
 
+@handler("stumble")
 def stumble(job, times):
     calls.append(job.attempts)
     if job.attempts <= times:
@@ -158,6 +161,7 @@ def test_database_trouble_is_tried_again_but_not_for_ever(monkeypatch, times, tr
     assert (len(calls), run.error) == (tries, error)
 
 
+@handler("cancel_itself")
 def cancel_itself(job):
     queue.cancel(job.run)
     try:

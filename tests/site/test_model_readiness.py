@@ -80,7 +80,7 @@ def test_each_worker_builds_its_own_model_and_all_processors_agree(
     before = embeddings()
     Descriptor.objects.filter(digest=collection.images.first().digest).delete()
     run = start_import(collection)
-    while not run.jobs.filter(handler__endswith="prepare_model", state=State.DONE).exists():
+    while not run.jobs.filter(handler="prepare_model", state=State.DONE).exists():
         work_once()
     # The rest falls to a machine with an empty cache, on whose processor no 8-bit graph is good enough.
     settings.MODEL_CACHE = tmp_path / "another machine"
@@ -99,7 +99,7 @@ def test_each_worker_builds_its_own_model_and_all_processors_agree(
 def test_a_worker_with_other_weights_publishes_nothing(add, settle, photos, settings, tmp_path):
     collection = add(photos)
     index, run = live_generation(collection).name, start_import(collection)
-    while run.jobs.filter(handler__endswith=".plan").exclude(state=State.DONE).exists():
+    while run.jobs.filter(handler="plan").exclude(state=State.DONE).exists():
         work_once()
     settings.MODEL = str(other := shutil.copytree(settings.MODEL, tmp_path / "other"))
     save_file(

@@ -12,6 +12,7 @@ from apps.indexing.extract.visual_words import (
 )
 from apps.indexing.members import may_have_labels, members_of
 from apps.indexing.stages import BATCH, Stage
+from apps.jobs.handlers import handler
 from apps.jobs.models import Job
 from apps.jobs.queue import Step
 from apps.library.batches import batches
@@ -22,6 +23,7 @@ from lookalike.visual_words.portmanteau import ALPHAS
 TRAINING = "Training the labeller"
 
 
+@handler("review")
 def review(job: Job, pk: int) -> list[Step]:
     """Start training if the labels are not those that the current model learned."""
     collection = Collection.objects.get(pk=pk)
@@ -35,6 +37,7 @@ def review(job: Job, pk: int) -> list[Step]:
     return [Step(learn_vocabularies, Stage.VOCABULARIES, "Learning shapes and colours", {"pk": pk})]
 
 
+@handler("learn_vocabularies")
 def learn_vocabularies(job: Job, pk: int) -> list[Step]:
     collection = Collection.objects.get(pk=pk)
     images = wordless(collection, ensure_lexicon(collection, job.report)).order_by("pk")
@@ -48,17 +51,20 @@ def learn_vocabularies(job: Job, pk: int) -> list[Step]:
     return [*steps, Step(train, Stage.TRAIN, "Finishing the labeller", {"pk": pk})]
 
 
+@handler("find_words")
 def find_words(job: Job, pk: int, ids: list[int]) -> None:
     collection = Collection.objects.get(pk=pk)
     lexicon = newest_lexicon(collection)
     extract_words(list(wordless(collection, lexicon).filter(pk__in=ids)), lexicon, job.report)
 
 
+@handler("try_alpha")
 def try_alpha(job: Job, pk: int, alpha: float) -> None:
     lesson = lesson_for(Collection.objects.get(pk=pk))
     if alpha in lesson.untried_alphas():
         lesson.validate(alpha, no_progress)
 
 
+@handler("train")
 def train(job: Job, pk: int) -> None:
     lesson_for(Collection.objects.get(pk=pk)).fit(job.report)
