@@ -38,7 +38,9 @@ _HEADERS = {
         datierung fecha year jahr annee ano anno jaar rok дата год""",
     Role.split: "split datasplit subset partition set",
 }
-_RANKED = {name: (role, rank) for role, names in _HEADERS.items() for rank, name in enumerate(names.split())}
+_RANKED = {
+    name: (role, rank) for role, names in _HEADERS.items() for rank, name in enumerate(folded(names).split())
+}
 
 
 def recognise(header: str) -> tuple[Role, int]:
