@@ -1,4 +1,7 @@
-"""From pairs of copies to groups in which every two members are copies of each other."""
+"""From pairs of copies to groups in which every two members are copies of each other.
+
+Connected components would chain a burst's frames together, though the first and the last differ.
+"""
 
 from collections.abc import Callable
 from itertools import product

@@ -12,6 +12,7 @@ import numpy as np
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.evaluation.metrics import mean_average_precision
 from lookalike.progress import OnProgress, no_progress
+from lookalike.rows import blocks
 from lookalike.semantics.labellers.platt import assign_folds, fit_pooled_platt, platt_probabilities
 from lookalike.semantics.labellers.svm import IntersectionSvm, SvmTrainer
 from lookalike.visual_words.product import class_statistics, learn_clusters
@@ -63,9 +64,8 @@ class PortmanteauLabeller:
         """Float32 (c, n): the probability that each image shows each concept, independently of the others."""
         svm = IntersectionSvm(self.peaks, self.tables, self.svm_intercepts)
         probabilities = np.empty((len(self.slopes), len(words)), dtype=np.float32)
-        for start in range(0, len(words), _BLOCK_IMAGES):
-            rows = range(start, min(start + _BLOCK_IMAGES, len(words)))
-            scores = svm.scores(cluster_histograms(self.clusters, words, rows))
+        for rows in blocks(len(words), _BLOCK_IMAGES):
+            scores = svm.scores(cluster_histograms(self.clusters, words, range(len(words))[rows]))
             probabilities[:, rows] = platt_probabilities(scores, self.slopes, self.intercepts).T
         return probabilities
 

@@ -15,6 +15,7 @@ from math import sqrt
 import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers
+from lookalike.rows import blocks
 from lookalike.visual_words.ditc import ProductWords, compress
 from lookalike.visual_words.vocabularies import Sizes, Words
 
@@ -82,15 +83,14 @@ def bound_pairs(pairs: Integers, shape: Floats, colour: Floats) -> tuple[Integer
     critical = freedom * (1 - 2 / (9 * freedom) + SIGNIFICANCE * sqrt(2 / (9 * freedom))) ** 3
     expected = ProductWords(shape * totals, colour)
     bound, posteriors = [], []
-    for start in range(0, len(pairs), _BLOCK_PAIRS):
-        block = slice(start, start + _BLOCK_PAIRS)
+    for block in blocks(len(pairs), _BLOCK_PAIRS):
         seen = pairs[block].astype(np.float32)
         shares = seen / np.maximum(seen.sum(axis=1, keepdims=True), 1)
         statistic = 2 * np.vecdot(seen, np.log((shares + 1e-9) / (expected[block] + 1e-9)))
         refuting = np.flatnonzero(statistic > critical)
         # One more sighting, spread as expected, keeps a class that never showed the pair possible.
         likelihoods = (seen[refuting] + expected[block][refuting]) / np.maximum(totals, 1)
-        bound.append(start + refuting)
+        bound.append(block.start + refuting)
         posteriors.append((likelihoods / likelihoods.sum(axis=1, keepdims=True)).astype(np.float32))
     return np.concatenate(bound), np.concatenate(posteriors)
 

@@ -24,6 +24,7 @@ from lookalike.encoder.layout import IMAGE_GRAPH, TEXT_GRAPH, TOKEN_TABLE, TOKEN
 from lookalike.encoder.runtime import embed, open_session, open_tokenizer
 from lookalike.encoder.testcards import draw_card
 from lookalike.progress import OnStage
+from lookalike.rows import blocks
 
 # The mean cosines to float32 that 8-bit graphs must reach on this machine.
 IMAGE_AGREEMENT = 0.99
@@ -134,6 +135,5 @@ def _write_token_table(checkpoint: Checkpoint, path: Path) -> None:
     with path.open("wb") as file:
         header = {"descr": "<f2", "fortran_order": False, "shape": (rows, width)}
         np.lib.format.write_array_header_1_0(file, header)
-        for start in range(0, rows, _TABLE_ROWS_AT_ONCE):
-            block = checkpoint.tensor(_TABLE, slice(start, min(start + _TABLE_ROWS_AT_ONCE, rows)))
-            file.write(block.astype("<f2").tobytes())
+        for block in blocks(rows, _TABLE_ROWS_AT_ONCE):
+            file.write(checkpoint.tensor(_TABLE, block).astype("<f2").tobytes())

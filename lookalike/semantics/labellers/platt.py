@@ -4,9 +4,8 @@ import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers
 
-_NEWTON_STEPS = 100
-_HALVINGS = 30
 _TOLERANCE = 1e-9
+_PRECISION = {"ftol": 1e-14, "gtol": 1e-9}  # a rare concept's mean loss is tiny, and so is its gradient
 # Concepts with fewer than 2 ** _POOLED_BANDS examples borrow from their peers' fit, which counts as
 # _PEER_EXAMPLES examples and reads at most about _POOLED_SCORES scores.
 _POOLED_BANDS = 5
@@ -15,7 +14,7 @@ _POOLED_SCORES = 500_000
 
 
 def sigmoid(logits: Floats) -> Floats:
-    """The logistic function, to full relative precision near 0 and without overflow."""
+    """As `scipy.special.expit`, which a search would have to wait to import."""
     small = np.exp(-np.abs(logits))
     return np.where(logits >= 0, 1, small) / (1 + small)
 
@@ -38,29 +37,17 @@ def assign_folds(labels: Flags, count: int = 5, *, seed: int = 0) -> Integers:
 def fit_logistic(features: Floats, targets: Floats) -> Floats:
     """Coefficients (f,) of least cross-entropy between `sigmoid(features (n, f) @ them)` and `targets` (n,).
 
-    Newton's method with step halving (Lin, Lin and Weng 2007). Targets lie in [0, 1].
+    Targets lie anywhere in [0, 1], which scikit-learn's classifiers do not allow.
     """
+    from scipy.optimize import minimize
 
-    def loss(logits: Floats) -> float:
-        return float(np.mean(np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits))) - targets * logits))
+    def loss_and_gradient(coefficients: Floats) -> tuple[float, Floats]:
+        logits = features @ coefficients
+        loss = np.mean(np.logaddexp(0, logits) - targets * logits)
+        return float(loss), (sigmoid(logits) - targets) @ features / len(targets)
 
-    coefficients: Floats = np.zeros(features.shape[1])
-    logits: Floats = features @ coefficients
-    current = loss(logits)
-    for _ in range(_NEWTON_STEPS):
-        fitted = sigmoid(logits)
-        gradient = features.T @ (fitted - targets) / len(targets)
-        hessian = (features.T * (fitted * (1 - fitted))) @ features / len(targets)
-        step = np.linalg.lstsq(hessian, gradient)[0]
-        if gradient @ step < _TOLERANCE:
-            return coefficients - step
-        for _ in range(_HALVINGS):
-            logits = features @ (coefficients - step)
-            if (lower := loss(logits)) < current:
-                break
-            step /= 2
-        coefficients, current = coefficients - step, lower
-    return coefficients
+    start = np.zeros(features.shape[1])
+    return minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=_PRECISION).x
 
 
 def fit_platt(scores: Floats, labels: Flags) -> tuple[Floats, Floats]:

@@ -11,6 +11,7 @@ import numba
 import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers
+from lookalike.rows import blocks
 from lookalike.semantics.labellers.intersection import intersection_kernel
 from lookalike.semantics.labellers.svm_solvers import solve_on_kernel, solve_on_map
 
@@ -42,8 +43,7 @@ class IntersectionSvm:
             raise ValueError(f"The SVM reads {len(self.peaks)} bins, not {histograms.shape[1]}.")
         scores = np.zeros((len(histograms), len(self.intercepts)), dtype=np.float32)
         grid = level_grid(self.tables.shape[1])
-        for start in range(0, len(histograms), _BLOCK_ROWS):
-            rows = slice(start, start + _BLOCK_ROWS)
+        for rows in blocks(len(histograms), _BLOCK_ROWS):
             block = np.ascontiguousarray(histograms[rows], dtype=np.float32)
             _interpolate(block, self.peaks, grid, self.tables, scores[rows])
         scores += self.intercepts
@@ -72,12 +72,11 @@ class SvmTrainer:
         affordable = _TABLE_BYTES / max(4 * histograms.shape[1] * labels.shape[1], 1)
         self._grid = level_grid(max((n for n in _LEVELS if n <= affordable), default=_LEVELS[0]))
         self._codes = np.empty(histograms.shape, dtype=np.uint8)
-        masses = np.empty(len(histograms))
-        for start in range(0, len(histograms), _BLOCK_ROWS):
-            rows = slice(start, start + _BLOCK_ROWS)
+        self._masses = np.empty(len(histograms))
+        for rows in blocks(len(histograms), _BLOCK_ROWS):
             block = np.ascontiguousarray(histograms[rows], dtype=np.float32)
-            _round(block, self._peaks, self._grid, self._codes[rows], masses[rows])
-        self.offset = _offset(masses)
+            _round(block, self._peaks, self._grid, self._codes[rows], self._masses[rows])
+        self.offset = _offset(self._masses)
         fits = 4 * len(labels) ** 2 <= kernel_bytes
         self._kernel = intersection_kernel(self.rounded()) if fits else None
 
@@ -100,7 +99,9 @@ class SvmTrainer:
     def _solve(self, positive: Flags, cost: float) -> Floats:
         """Each row's coefficient (n,) for one concept."""
         if self._kernel is None:
-            return solve_on_map(self._codes, self._peaks, self._grid, positive, cost, self.offset)
+            return solve_on_map(
+                self._codes, self._peaks, self._grid, self._masses, positive, cost, self.offset
+            )
         return solve_on_kernel(self._kernel, positive, np.arange(len(positive)), cost, self.offset)[0]
 
 

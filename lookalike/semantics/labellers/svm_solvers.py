@@ -2,9 +2,13 @@
 
 Both maximise sum(a_i) - sum(c_i c_j (K_ij + offset)) / 2 over 0 <= a_i <= cost, where c_i = a_i y_i. The
 constant `offset` stands in for the intercept, which is offset * sum(c_i), so a concept with examples on one
-side only is no special case. scikit-learn's solvers want the kernel in float64, or the whole explicit map.
+side only is no special case.
+
+These stand in for scikit-learn's, which are several times as slow (`benchmarks.libraries`) and want the
+kernel in float64, or the whole explicit map.
 """
 
+# ruff: noqa: NPY002 (Numba keeps this generator for each thread, so a solution is the same on any)
 import numba
 import numpy as np
 
@@ -26,10 +30,11 @@ def solve_on_kernel(
     """Coefficients c (n,) learned from `rows` of `kernel` (n, n), and the scores (n,) of all rows."""
     coefficients, sums = np.zeros(len(kernel)), np.zeros(len(kernel), dtype=np.float32)
     curvatures = np.diag(kernel) + offset
-    intercept, order, state, worst = 0.0, rows.copy(), 1, 1.0
+    intercept, order, worst = 0.0, rows.copy(), 1.0
+    np.random.seed(0)
     for _ in range(_MAX_PASSES):
-        threshold = max(TOLERANCE, _WORTH_MOVING * worst)
-        state, worst = _shuffle(order, state), 0.0
+        threshold, worst = max(TOLERANCE, _WORTH_MOVING * worst), 0.0
+        np.random.shuffle(order)
         for row in order:
             score = sums[row] + intercept
             step, violation = _step(coefficients[row], score, positive[row], cost, curvatures[row])
@@ -45,18 +50,21 @@ def solve_on_kernel(
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def solve_on_map(
-    codes: Integers, peaks: Floats, grid: Floats, positive: Flags, cost: float, offset: float
+    codes: Integers, peaks: Floats, grid: Floats, masses: Floats, positive: Flags, cost: float, offset: float
 ) -> Floats:
     """Coefficients c (n,) for the histograms `peaks` (d,) * `grid` (L,)[`codes` (n, d)], with no kernel.
 
     A bin's unary code, with the square root of each level's rise in place of 1, is an exact explicit map. The
     linear solver keeps its weights as running sums over the levels, so a score is one look-up a bin.
+    `masses` (n,) are the histograms' sums.
     """
     coefficients, table = np.zeros(len(codes)), np.zeros((len(peaks), len(grid)), dtype=np.float32)
     minima = np.minimum(grid.reshape(-1, 1), grid.reshape(1, -1))
-    intercept, order, state, active = 0.0, np.arange(len(codes)), 1, len(codes)
+    intercept, order, active = 0.0, np.arange(len(codes)), len(codes)
+    np.random.seed(0)
     for _ in range(_MAX_PASSES):
-        state, worst, complete, place = _shuffle(order[:active], state), 0.0, active == len(codes), 0
+        worst, complete, place = 0.0, active == len(codes), 0
+        np.random.shuffle(order[:active])
         while place < active:
             row = order[place]
             score = _look_up(table, codes[row]) + intercept
@@ -66,8 +74,7 @@ def solve_on_map(
                 order[place], order[active] = order[active], row
                 continue
             place += 1
-            curvature = _mass(peaks, grid, codes[row]) + offset
-            step, violation = _step(coefficients[row], score, positive[row], cost, curvature)
+            step, violation = _step(coefficients[row], score, positive[row], cost, masses[row] + offset)
             worst = max(worst, violation)
             if violation > TOLERANCE:
                 coefficients[row] += step
@@ -90,19 +97,6 @@ def _step(
     return step, abs(target - score) if step else 0.0
 
 
-@numba.njit(cache=True, nogil=True)
-def _shuffle(order: Integers, state: int) -> int:
-    """Shuffles in place and returns the generator's next state. A fixed order converges far more slowly.
-
-    The generator is Lehmer's. Keeping its state here makes a solution the same on any thread.
-    """
-    for place in range(len(order) - 1, 0, -1):
-        state = state * 48271 % 2147483647
-        other = state * (place + 1) >> 31
-        order[place], order[other] = order[other], order[place]
-    return state
-
-
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _add_scaled(sums: Floats, values: Floats, scale: np.float32) -> None:
     for place in range(len(sums)):
@@ -114,14 +108,6 @@ def _look_up(table: Floats, codes: Integers) -> float:
     total = np.float32(0)
     for b in range(len(codes)):
         total += table[b, codes[b]]
-    return float(total)
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _mass(peaks: Floats, grid: Floats, codes: Integers) -> float:
-    total = np.float32(0)
-    for b in range(len(codes)):
-        total += peaks[b] * grid[codes[b]]
     return float(total)
 
 
