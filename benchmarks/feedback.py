@@ -15,19 +15,19 @@ from zlib import crc32
 import numpy as np
 from platformdirs import user_cache_path
 
+from benchmarks.collector import collect
 from benchmarks.datasets import datasets_folder, metadata_rows
 from lookalike import colour
 from lookalike.arrays import Flags, Floats, Pixels
 from lookalike.encoder import DEFAULT_MODEL, Encoder, prepare
-from lookalike.evaluation.collector import collect
 from lookalike.evaluation.rivals import ADAPTIVE, CLASSIC, EmbeddedQuery, System, systems_for
 from lookalike.evaluation.searcher import Simulation, simulate
 from lookalike.imaging.decoding import decode
 from lookalike.ranking.calibration import measure
 from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.query import Goal, Query
+from lookalike.semantics.everyday import everyday_concepts
 from lookalike.semantics.thesaurus import build_thesaurus, known_words
-from lookalike.semantics.vocabulary import everyday_concepts
 from lookalike.semantics.zero_shot import ZeroShot, concept_vectors
 from lookalike.visual_words.portmanteau import train_portmanteau
 from lookalike.visual_words.vocabularies import SAMPLE_PICTURES, learn_vocabularies

@@ -7,8 +7,8 @@ from pathlib import Path
 from shutil import copyfile
 from tempfile import TemporaryDirectory
 
-from lookalike.encoder.building.checkpoint import Checkpoint
-from lookalike.encoder.building.products import Precision
+from lookalike.encoder.building.linear_layers import Precision
+from lookalike.encoder.building.pretrained import Checkpoint
 from lookalike.encoder.building.towers import write_image_tower, write_text_tower
 from lookalike.encoder.cache import prepare, published
 from lookalike.encoder.layout import IMAGE_GRAPH, TEXT_GRAPH, TOKEN_TABLE, TOKENIZER, Manifest

@@ -26,6 +26,7 @@ from lookalike.evaluation.sift import sift_histograms
 from lookalike.imaging.decoding import decode
 from lookalike.ranking.distances import shortfall
 from lookalike.semantics.captions import learn_caption_concepts
+from lookalike.semantics.everyday import everyday_concepts
 from lookalike.semantics.labellers.linear import train_linear
 from lookalike.semantics.ris.blending import fit_blend, fit_mentions
 from lookalike.semantics.ris.learning import SemanticSpace, join_modalities, learn_semantics
@@ -38,7 +39,6 @@ from lookalike.semantics.ris.text_classifier import (
 )
 from lookalike.semantics.ris.validation import share_a_label
 from lookalike.semantics.thesaurus import build_thesaurus
-from lookalike.semantics.vocabulary import everyday_concepts
 from lookalike.semantics.zero_shot import ZeroShot, concept_vectors
 
 PARTS = ("wikipedia", "paper", "product", "unlabelled", "fairness", "loop")

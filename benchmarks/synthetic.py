@@ -193,8 +193,8 @@ def _write_generation(collection: int, known: Sources, ids: list[int]) -> None:
     from apps.indexing.labelling import likely_counts, write_subjects
     from apps.indexing.models import LiveIndex, index_folder
     from lookalike.ranking.pairwise import NEIGHBOURS
+    from lookalike.semantics.everyday import everyday_concepts
     from lookalike.semantics.thesaurus import build_thesaurus
-    from lookalike.semantics.vocabulary import everyday_concepts
 
     images, concepts = len(ids), list(everyday_concepts())
     draft, names = Draft(index_folder(collection), images), vectors_of(concepts, encoder())

@@ -20,9 +20,9 @@ from benchmarks.coco import read_coco
 from lookalike.arrays import Floats
 from lookalike.encoder import DEFAULT_MODEL, Encoder, prepare
 from lookalike.imaging.decoding import decode
+from lookalike.semantics.everyday import everyday_concepts
 from lookalike.semantics.labellers.platt import fit_logistic
 from lookalike.semantics.thesaurus import build_thesaurus
-from lookalike.semantics.vocabulary import everyday_concepts
 from lookalike.semantics.zero_shot import THRESHOLD, ZeroShot, concept_vectors
 
 PRECISION = 0.88

@@ -13,7 +13,7 @@ from lookalike.arrays import Floats
 from lookalike.encoder import Encoder
 from lookalike.ranking.calibration import measure
 from lookalike.rows import blocks
-from lookalike.semantics.vocabulary import everyday_concepts
+from lookalike.semantics.everyday import everyday_concepts
 
 
 def write_colours(draft: Draft, layouts_of: Compute) -> None:

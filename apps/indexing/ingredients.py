@@ -15,7 +15,7 @@ from apps.indexing.members import Members, members_of
 from apps.indexing.models import TaughtConcept
 from apps.library.models import Collection
 from lookalike.encoder import Encoder
-from lookalike.semantics.vocabulary import everyday_concepts
+from lookalike.semantics.everyday import everyday_concepts
 
 SPARSE = 0.05  # of the images
 RECIPE = 2  # raised when the same ingredients would give other probabilities, so that none are kept

@@ -1,11 +1,10 @@
 """What people have written about their pictures: in tables, in files beside them, and inside them."""
 
-from lookalike.metadata.captions import read_caption
 from lookalike.metadata.embedded import read_embedded
-from lookalike.metadata.properties import Embedded
+from lookalike.metadata.properties import Embedded, read_caption
+from lookalike.metadata.tables.column_roles import Role
 from lookalike.metadata.tables.mapping import Row, guess_mapping, rows_of
 from lookalike.metadata.tables.reading import TABLE_SUFFIXES, read_sheet
-from lookalike.metadata.tables.roles import Role
 from lookalike.metadata.tables.sheet import MAX_BYTES, Sheet
 from lookalike.metadata.tables.workbooks import is_workbook
 from lookalike.metadata.voc import read_voc, voc_folder_as_json_lines

@@ -7,8 +7,8 @@ from typing import cast
 from PIL import ExifTags, Image, ImageFile, IptcImagePlugin
 
 from lookalike.imaging.formats import open_header
+from lookalike.metadata.charsets import decode
 from lookalike.metadata.properties import Embedded, Properties, best_of
-from lookalike.metadata.text import decode
 from lookalike.metadata.xmp import xmp_properties
 
 _IPTC_CAPTIONS = (120, 105, 5)

@@ -1,14 +1,14 @@
-"""Choosing among the captions, keywords and dates that XMP, IPTC and EXIF offer."""
+"""Choosing among the captions, keywords and dates that XMP, IPTC, EXIF and text files offer."""
 
 import datetime
 import re
 from dataclasses import dataclass
 
-from lookalike.metadata.captions import MAX_CAPTION
+from lookalike.metadata.charsets import clean, decode
 from lookalike.metadata.dates import year_first_date
 from lookalike.metadata.lists import distinct
-from lookalike.metadata.text import clean
 
+MAX_CAPTION = 10_000
 MAX_KEYWORDS = 500
 MAX_KEYWORD = 200
 
@@ -49,3 +49,10 @@ def best_of(*blocks: Properties) -> Embedded:
         keywords[:MAX_KEYWORDS],
         next(filter(None, (year_first_date(clean(date)) for date in dates)), None),
     )
+
+
+def read_caption(data: bytes) -> str:
+    """A text file on one line, or "" for binary data and for rows of numbers, such as YOLO's boxes."""
+    text, _ = decode(data[: 8 * MAX_CAPTION])
+    caption = clean(" ".join(text.split())[:MAX_CAPTION])
+    return "" if " " in caption and re.fullmatch(r"[-+.,\deE ]+", caption) else caption

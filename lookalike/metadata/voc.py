@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 from lookalike.errors import UserError
+from lookalike.metadata.charsets import clean
 from lookalike.metadata.lists import as_cell, distinct
 from lookalike.metadata.markup import MAX_XML_BYTES, parse_xml
 from lookalike.metadata.tables.sheet import Sheet
-from lookalike.metadata.text import clean
 
 
 def read_voc(data: bytes) -> tuple[str, ...] | None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.arrays import Flags, Floats
-from lookalike.semantics.vocabulary import everyday_concepts
+from lookalike.semantics.everyday import everyday_concepts
 
 # The model learned from captions, which seldom name what is always there. These get a start, in logits.
 PRIORS = {

@@ -12,9 +12,9 @@ from safetensors.numpy import load_file
 from benchmarks.float32_encoder import float32_build
 from lookalike.encoder import Encoder, prepare
 from lookalike.encoder.building.build import write_fastest
-from lookalike.encoder.building.checkpoint import Checkpoint
 from lookalike.encoder.building.graph import writing
-from lookalike.encoder.building.products import Precision, linear
+from lookalike.encoder.building.linear_layers import Precision, linear
+from lookalike.encoder.building.pretrained import Checkpoint
 from lookalike.encoder.building.smoothing import measure_channels
 from lookalike.encoder.building.towers import write_image_norms, write_image_tower
 from lookalike.encoder.runtime import embed, open_session, squash

@@ -13,8 +13,8 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from lookalike.encoder import Encoder, EncoderError, prepare, prepared
-from lookalike.encoder.building.checkpoint import Checkpoint
-from lookalike.encoder.building.products import Precision
+from lookalike.encoder.building.linear_layers import Precision
+from lookalike.encoder.building.pretrained import Checkpoint
 from lookalike.encoder.building.towers import write_image_tower, write_text_tower
 from lookalike.encoder.layout import PUBLISHED_FILES, RECIPE
 from tests.tiny_model import write_tiny_model

@@ -7,10 +7,10 @@ from apps.library.identifiers import is_identifier
 from lookalike.ranking.ann import estimates
 from lookalike.ranking.ann.estimates import Estimate
 from lookalike.ranking.presence import likely_count
+from lookalike.semantics.everyday import everyday_concepts
 from lookalike.semantics.labellers.familiarity import learn_familiarity
 from lookalike.semantics.labellers.linear import train_linear
 from lookalike.semantics.thesaurus import NAMES, STYLES, build_thesaurus, thesaurus_texts
-from lookalike.semantics.vocabulary import everyday_concepts
 from lookalike.semantics.zero_shot import THRESHOLD, TextMatch, ZeroShot
 
 WORDS = [*thesaurus_texts(), "llama", "smith", "blurry", "daffodil"]

@@ -4,9 +4,9 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
+from benchmarks.collector import collect
 from lookalike import colour
 from lookalike.evaluation import rivals
-from lookalike.evaluation.collector import collect
 from lookalike.evaluation.searcher import Searcher, simulate
 from lookalike.ranking.calibration import measure
 from lookalike.ranking.feedback.classic import colour_distance, content_distance

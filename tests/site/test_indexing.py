@@ -24,7 +24,7 @@ from apps.library.removal import forget_missing
 from lookalike import colour, imaging
 from lookalike.errors import UserError
 from lookalike.sample import LABELS, write_sample
-from lookalike.semantics.vocabulary import everyday_concepts
+from lookalike.semantics.everyday import everyday_concepts
 
 
 def ids_by_path(collection):

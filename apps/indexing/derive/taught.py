@@ -15,10 +15,10 @@ from lookalike.array_files import ArrayFile
 from lookalike.errors import UserError
 from lookalike.ranking.calibration import sampled
 from lookalike.rows import blocks
+from lookalike.semantics.everyday import everyday_concepts
 from lookalike.semantics.labellers.familiarity import learn_familiarity
 from lookalike.semantics.labellers.given import with_given_labels
 from lookalike.semantics.labellers.taught import BACKGROUND, learn_from_marks
-from lookalike.semantics.vocabulary import everyday_concepts
 
 FEWEST_EXAMPLES = 2
 MOST_CONCEPTS = 200

@@ -17,7 +17,7 @@ from apps.library.access import visible_collection
 from apps.library.metadata import labels
 from apps.library.views import FOR_GOOD
 from lookalike.errors import UserError
-from lookalike.semantics.vocabulary import everyday_concepts
+from lookalike.semantics.everyday import everyday_concepts
 
 
 @admin_required

@@ -16,7 +16,7 @@ from apps.library.models import Collection
 from lookalike import DEFAULT_MODEL
 from lookalike.errors import UserError
 from lookalike.metadata import TABLE_SUFFIXES
-from lookalike.semantics.vocabulary import everyday_concepts
+from lookalike.semantics.everyday import everyday_concepts
 
 MAX_CONCEPTS = 2000
 MAX_CONCEPT_LENGTH = 100

@@ -9,8 +9,8 @@ import numpy as np
 from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, InvalidGraph, RuntimeException
 
 from lookalike.arrays import Floats, Pixels
-from lookalike.encoder.building.checkpoint import Checkpoint
-from lookalike.encoder.building.products import Precision
+from lookalike.encoder.building.linear_layers import Precision
+from lookalike.encoder.building.pretrained import Checkpoint
 from lookalike.encoder.building.smoothing import measure_channels
 from lookalike.encoder.building.token_merging import MERGES
 from lookalike.encoder.building.towers import (

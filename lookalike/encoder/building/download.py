@@ -21,7 +21,7 @@ from huggingface_hub.utils import build_hf_headers
 from tqdm import tqdm
 
 from lookalike import DEFAULT_MODEL
-from lookalike.encoder.building.checkpoint import read_config
+from lookalike.encoder.building.pretrained import read_config
 from lookalike.encoder.errors import EncoderError
 from lookalike.encoder.layout import CONFIG, PREPROCESSOR_CONFIG, TOKENIZER, TOKENIZER_CONFIG, WEIGHTS
 from lookalike.progress import OnStage

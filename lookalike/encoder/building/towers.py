@@ -8,9 +8,9 @@ import numpy as np
 from onnx import TensorProto
 
 from lookalike.arrays import Floats
-from lookalike.encoder.building.checkpoint import Checkpoint, TowerConfig
 from lookalike.encoder.building.graph import Graph, writing
-from lookalike.encoder.building.products import ONE_SCALE, Precision, linear, linear_by_token
+from lookalike.encoder.building.linear_layers import ONE_SCALE, Precision, linear, linear_by_token
+from lookalike.encoder.building.pretrained import Checkpoint, TowerConfig
 from lookalike.encoder.building.smoothing import Channels
 from lookalike.encoder.building.token_merging import Tokens, merged
 

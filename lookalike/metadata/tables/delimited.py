@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from lookalike.errors import UserError
+from lookalike.metadata.charsets import clean
 from lookalike.metadata.tables.header import NO_HEADER, TOP_ROWS, find_header, names_a_picture
 from lookalike.metadata.tables.sheet import (
     MAX_CELLS,
@@ -19,7 +20,6 @@ from lookalike.metadata.tables.sheet import (
     extent,
     make_sheet,
 )
-from lookalike.metadata.text import clean
 
 _SEPARATORS = ",;\t|"
 _TOP_CHARACTERS = 500_000

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lookalike.imaging.formats import SUFFIXES
-from lookalike.metadata.tables.roles import Role, recognise
+from lookalike.metadata.tables.column_roles import Role, recognise
 from lookalike.metadata.tables.sheet import Record, extent
 
 # How many rows that are not empty are searched.

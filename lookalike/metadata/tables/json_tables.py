@@ -8,10 +8,10 @@ from itertools import islice
 from typing import Any
 
 from lookalike.errors import UserError
+from lookalike.metadata.charsets import clean
 from lookalike.metadata.lists import as_cell, distinct
 from lookalike.metadata.tables.json_outline import count_keys, count_objects
 from lookalike.metadata.tables.sheet import Sheet, check_shape, make_sheet
-from lookalike.metadata.text import clean
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 # Numbers stay as they are typed.

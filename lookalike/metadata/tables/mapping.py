@@ -9,8 +9,8 @@ from itertools import chain
 from lookalike.errors import UserError
 from lookalike.metadata.dates import read_dates
 from lookalike.metadata.lists import listed, split_column
+from lookalike.metadata.tables.column_roles import SHARED, Role, recognise
 from lookalike.metadata.tables.header import names_a_picture
-from lookalike.metadata.tables.roles import SHARED, Role, recognise
 from lookalike.metadata.tables.sheet import Sheet
 
 _SAMPLE_ROWS = 1_000

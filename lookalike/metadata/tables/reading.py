@@ -3,11 +3,11 @@
 import re
 
 from lookalike.errors import UserError
+from lookalike.metadata.charsets import clean, decode
 from lookalike.metadata.tables.delimited import read_delimited
 from lookalike.metadata.tables.json_tables import read_json
 from lookalike.metadata.tables.sheet import Sheet, check_bytes
 from lookalike.metadata.tables.workbooks import is_workbook, read_workbook
-from lookalike.metadata.text import clean, decode
 from lookalike.metadata.voc import read_voc_sheet
 
 # ASCII only: misread letters often turn into symbols.

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from lookalike.errors import UserError
-from lookalike.metadata.tables.roles import Role, recognise
-from lookalike.metadata.text import clean
+from lookalike.metadata.charsets import clean
+from lookalike.metadata.tables.column_roles import Role, recognise
 
 MAX_BYTES = 500_000_000
 MAX_COLUMNS = 1_000

@@ -7,9 +7,9 @@ import zipfile
 from collections.abc import Iterator
 
 from lookalike.errors import UserError
+from lookalike.metadata.charsets import clean
 from lookalike.metadata.tables.header import NO_HEADER, TOP_ROWS, find_header
 from lookalike.metadata.tables.sheet import Record, Sheet, check_bytes, check_shape, make_sheet
-from lookalike.metadata.text import clean
 
 _ZIP = b"PK\x03\x04"
 _SIGNATURES = (_ZIP, b"\xd0\xcf\x11\xe0")

@@ -9,8 +9,8 @@ from apps.library.files.renditions import pixels_of
 from apps.library.files.writing import write_whole
 from apps.library.models import Collection
 from lookalike import imaging
+from lookalike.visual_words.contact_sheets import patch_sheets
 from lookalike.visual_words.portmanteau import PortmanteauLabeller
-from lookalike.visual_words.sheets import patch_sheets
 
 SAMPLED_IMAGES = 500
 

@@ -1,6 +1,6 @@
 import re
 
-from lookalike.semantics.vocabulary import everyday_concepts
+from lookalike.semantics.everyday import everyday_concepts
 
 
 def test_concepts_are_plain_lower_case_words():
