@@ -2,6 +2,9 @@
 
 Topics come from collapsed Gibbs sampling (Griffiths and Steyvers 2004). A text's proportions come from
 expectation maximisation with the topics fixed, so equal texts get equal features.
+
+scikit-learn's variational LDA takes twice as long, and its topics classify short captions worse: see
+`benchmarks.ris_solvers`.
 """
 
 from typing import TYPE_CHECKING
@@ -16,9 +19,9 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 TOPICS = 100
+ALPHA = 0.05
+BETA = 0.01
 
-_ALPHA = 0.05
-_BETA = 0.01
 _SWEEPS = 150
 _MOST_TOKENS = 300_000
 _INFERENCE_STEPS = 15
@@ -44,7 +47,7 @@ def topic_proportions(counts: "csr_array", topics: Floats) -> Floats:
         occurrences, likelihoods, lengths = words.data, topics[words.indices], np.diff(words.indptr)
         for _ in range(_INFERENCE_STEPS):
             words.data = occurrences / np.einsum("wk,wk->w", shares.repeat(lengths, axis=0), likelihoods)
-            expected = _ALPHA + shares * (words @ topics)
+            expected = ALPHA + shares * (words @ topics)
             shares[:] = expected / expected.sum(axis=1, keepdims=True)
     return proportions
 
@@ -58,7 +61,7 @@ def _sample(
     totals = np.zeros(topics, np.float32)
     assigned = np.full(len(words), -1)
     odds = np.empty(topics, np.float32)
-    alpha, beta, all_beta = np.float32(_ALPHA), np.float32(_BETA), np.float32(size * _BETA)
+    alpha, beta, all_beta = np.float32(ALPHA), np.float32(BETA), np.float32(size * BETA)
     for _ in range(_SWEEPS):
         for token in range(len(words)):
             text, word, topic = texts[token], words[token], assigned[token]

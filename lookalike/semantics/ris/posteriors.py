@@ -25,15 +25,16 @@ Features: TypeAlias = "Floats | csr_array"
 # Strongest first, for features scaled to unit total variance.
 PENALTIES = (3.0, 0.5, 0.08, 0.015)
 FOLDS = 5
+# The limits of L-BFGS.
+STEPS = 60
+MEMORY = 5
+TOLERANCE = 1e-4
 
 _SHARPNESSES = np.geomspace(0.25, 16, 25)
 _EXAMPLES_KEPT = 5
 # Lengthens the name vectors, so that moving along them costs next to no penalty.
 _NAME_GAIN = 4.0
-_STEPS = 60
 _HALVINGS = 20
-_MEMORY = 5
-_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +126,7 @@ class Regression:
         self.parameters: Floats = np.zeros(self.names.size + labels.shape[1] + 1, dtype=np.float32)
 
     def fit(self, penalty: float) -> Classifier:
-        self.parameters = _minimise(lambda parameters: self._objective(parameters, penalty), self.parameters)
+        self.parameters = lbfgs(lambda parameters: self._objective(parameters, penalty), self.parameters)
         return self._classifier(self.parameters)
 
     def _classifier(self, parameters: Floats) -> Classifier:
@@ -159,12 +160,16 @@ def _calibrate(logits: Floats, labels: Flags) -> tuple[float, float]:
     )
 
 
-def _minimise(objective: Callable[[Floats], tuple[float, Floats]], point: Floats) -> Floats:
-    """L-BFGS (Nocedal 1980). It stays in float32, where SciPy's spends longer on a step than the data do."""
+def lbfgs(objective: Callable[[Floats], tuple[float, Floats]], point: Floats) -> Floats:
+    """L-BFGS (Nocedal 1980), in float32.
+
+    SciPy's, which scikit-learn's logistic regression also uses, spends longer on a step than sparse data do.
+    With it a classifier of captions takes over three times as long: see `benchmarks.ris_solvers`.
+    """
     value, gradient = objective(point)
-    history: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
+    history: deque[tuple[Floats, Floats, float]] = deque(maxlen=MEMORY)
     scale = 1 / max(float(np.linalg.norm(gradient)), 1.0)
-    for _ in range(_STEPS):
+    for _ in range(STEPS):
         step, shares = -gradient, []
         for moved, turned, curvature in reversed(history):
             shares.append(float(moved @ step) / curvature)
@@ -181,7 +186,7 @@ def _minimise(objective: Callable[[Floats], tuple[float, Floats]], point: Floats
             break
         point, turned, gradient = point + step, next_gradient - gradient, next_gradient
         curvature, gain, value = float(step @ turned), value - lower, lower
-        if curvature <= 0 or (history and gain < _TOLERANCE * value):
+        if curvature <= 0 or (history and gain < TOLERANCE * value):
             break
         history.append((step, turned, curvature))
         scale = curvature / float(turned @ turned)
