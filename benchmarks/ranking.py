@@ -107,12 +107,11 @@ class Bench:
     def find(self, search: Any, *, exact: bool = False, filtered: bool = False) -> Integers:
         from apps.search.query.finding import find
 
-        results = find(self.collection, self.unscreened if exact else self.generation, search)
+        generation = self.unscreened if exact else self.generation
+        results = find(self.collection, generation, search)
         if not filtered:
             return results.ranking.ids
-        return rank(
-            results.generation.index, replace(results.query, allowed=self.passing), limit=search.limit
-        ).ids
+        return rank(generation.index, replace(results.query, allowed=self.passing), limit=search.limit).ids
 
     def compare(self, name: str, searches: Sequence[Any], peer_ms: float) -> Figures:
         self.find(searches[-1])

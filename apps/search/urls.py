@@ -2,12 +2,17 @@ from django.urls import include, path
 
 from apps.search.views import browsing, duplicates, keeping, loop, pictures, saved, shortlists
 
-of_a_collection = [
+of_any_search = [
     path("", loop.search, name="search"),
     path("examples/<slug:key>", pictures.example, name="example"),
     path("examples/<slug:key>/crop", pictures.crop, name="crop"),
     path("images/<int:pk>/", pictures.image, name="image"),
     path("images/<int:pk>/more", pictures.more_like, name="more_like"),
+    path("shortlists/star", shortlists.star, name="star"),
+]
+everywhere = [*of_any_search, path("images/<int:pk>/original", pictures.original, name="original")]
+of_a_collection = [
+    *of_any_search,
     path("images/<int:pk>/colour-names", pictures.name_map, name="name_map"),
     path("browse/", browsing.browse, name="browse"),
     path("duplicates/", duplicates.duplicates, name="duplicates"),
@@ -18,11 +23,11 @@ of_a_collection = [
     path("labels.csv", saved.labels, {"kind": "csv"}, name="labels_csv"),
     path("labels.json", saved.labels, {"kind": "json"}, name="labels_json"),
     path("shortlists/", shortlists.create, name="new_shortlist"),
-    path("shortlists/star", shortlists.star, name="star"),
     path("shortlists/<int:pk>/", shortlists.shortlist, name="shortlist"),
 ]
 
 urlpatterns = [
+    path("search/", include((everywhere, "everywhere"))),
     path("c/<str:name>/", include(of_a_collection)),
     path("s/<slug:secret>/", shortlists.shared, name="shared"),
     path(

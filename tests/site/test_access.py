@@ -94,7 +94,8 @@ def test_every_api_route_hides_a_private_collection(secret, client):
         for method, headers in itertools.product(methods, ({}, outsider)):
             response = client.generic(method.upper(), url, "{}", "application/json", headers=headers)
             assert b"classified" not in response.getvalue(), (method, url)
-            assert response.status_code in (401, 403, 404, 422) or response.json() == [], (method, url)
+            nothing = {"results": [], "total": 0} if route == "/api/v1/search" else []
+            assert response.status_code in (401, 403, 404, 422) or response.json() == nothing, (method, url)
 
 
 def test_a_token_sees_what_its_owner_sees(secret, ask):

@@ -7,7 +7,8 @@ from apps.isolation import BusyError
 from apps.search.api import collections, images, shortlists
 from apps.search.api.access import Bearer
 from apps.search.query.parser import UnknownConceptError
-from apps.search.query.schema import NotIndexedError
+from apps.search.query.schema import Answer, NotIndexedError, Question, answer
+from apps.search.query.scope import Scope
 from lookalike.errors import UserError
 
 api = NinjaAPI(
@@ -19,6 +20,12 @@ api = NinjaAPI(
 )
 for module in (collections, images, shortlists):
     api.add_router("/collections", module.router)
+
+
+@api.post("/search", response=Answer, exclude_none=True, tags=["Search"])
+def search_all(request: HttpRequest, question: Question = Question()) -> Answer:  # noqa: B008
+    """A collection's search, over all the collections that the caller may see."""
+    return answer(Scope(request.user), question)
 
 
 @api.exception_handler(UserError)

@@ -17,6 +17,7 @@ from apps.library.models import Collection
 from apps.search.api.access import require_admin
 from apps.search.browsing import duplicate_paths
 from apps.search.query.schema import Answer, Question, answer, searchable
+from apps.search.query.scope import requested_scope
 from apps.search.query.values import MAX_LIMIT, Id, Name, Strict
 from lookalike.errors import UserError
 
@@ -94,7 +95,7 @@ def delete_collection(request: HttpRequest, name: Name, for_good: bool = False) 
 
 @router.post("/{name}/search", response=Answer, exclude_none=True, tags=["Search"])
 def search(request: HttpRequest, name: Name, question: Question = Question()) -> Answer:  # noqa: B008
-    return answer(visible_collection(request, name), question, request.user)
+    return answer(requested_scope(request, name), question)
 
 
 @router.post("/{name}/files", response={202: JobOut})

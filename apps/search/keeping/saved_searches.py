@@ -23,7 +23,7 @@ def save_search(collection: Collection, user: User, query_string: str, *, name: 
     with _alone(collection):
         for key in keys:
             if not (file := examples.saved_folder(collection) / f"{key}.png").exists():
-                write_whole(file, examples.example_file(collection, key).read_bytes())
+                write_whole(file, examples.uploaded_file(collection, key).read_bytes())
         namesakes = collection.saved_searches.filter(owner=user, name=name)
         same = namesakes.filter(query_string=query_string).first()
         for search in (replaced := list(namesakes.exclude(pk=same.pk if same else 0))):

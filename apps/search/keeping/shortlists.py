@@ -16,6 +16,7 @@ from apps.library.batches import batches
 from apps.library.models import Collection
 from apps.search.models import Entry, Shortlist
 from apps.search.query.filters import Filters
+from apps.search.query.scope import Scope
 from lookalike.errors import UserError
 
 MAX_ADDED = 100_000  # at once
@@ -48,14 +49,33 @@ def target_shortlist(collection: Collection, user: User, shown: str | None) -> S
     raise UserError("The shortlist that this page showed has been deleted. Reload the page.")
 
 
-def check_filter(collection: Collection, user: User | AnonymousUser, filters: Filters) -> None:
+def starring_lists(scope: Scope, pk: int | None) -> list[Shortlist]:
+    """Those whose stars a page shows. In a search of all collections, each has one with the FIRST_NAME."""
+    if scope.collection:
+        return list(filter(None, [current_shortlist(scope.collection, scope.user, pk)]))
+    named = _owned(scope).filter(name=FIRST_NAME).select_related("collection").order_by("used")
+    return list({each.collection: each for each in named}.values())
+
+
+def filtering_list(scope: Scope, named: int, shown: int | None) -> Shortlist | None:
+    """In an address that was shared, “not yet shortlisted” means the viewer's own list."""
+    if scope.collection:
+        return current_shortlist(scope.collection, scope.user, shown)
+    return _owned(scope).filter(pk=named).first()
+
+
+def _owned(scope: Scope) -> QuerySet[Shortlist]:
+    return Shortlist.objects.filter(collection__in=scope.collections, owner=scope.user.pk or 0)
+
+
+def check_filter(scope: Scope, filters: Filters) -> None:
     """Filtering by a shortlist would show what is on it."""
-    if filters.not_in_shortlist and not own_shortlists(collection, user).filter(pk=filters.not_in_shortlist):
+    if filters.not_in_shortlist and not _owned(scope).filter(pk=filters.not_in_shortlist):
         raise UserError("The filter “not yet shortlisted” names a shortlist that is not yours. Remove it.")
 
 
-def starred_among(shortlist: Shortlist | None, ids: Sequence[int]) -> set[int]:
-    entries = shortlist.entries.all() if shortlist else Entry.objects.none()
+def starred_among(shortlists: Sequence[Shortlist], ids: Sequence[int]) -> set[int]:
+    entries = Entry.objects.filter(shortlist__in=shortlists)
     return set(entries.filter(image__in=ids).values_list("image", flat=True))
 
 

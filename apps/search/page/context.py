@@ -1,22 +1,23 @@
 """What the search page shows for a state."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import zip_longest
 
-from django.contrib.auth.models import AnonymousUser, User
-from django.urls import reverse
-
-from apps.indexing.generations import Generation, concept_key
+from apps.indexing.derive.folder_list import OFFERED, listed_folders
+from apps.indexing.generations import concept_key
 from apps.indexing.labellers import NEEDS_LABELS
-from apps.library.files.location import sees_location, shown_field_names
+from apps.library.files.location import shown_field_names
 from apps.library.models import Collection, Image
-from apps.search.keeping.shortlists import current_shortlist, starred_among
+from apps.search.keeping.shortlists import filtering_list, starred_among
 from apps.search.models import Entry, Shortlist
 from apps.search.page.fallback import Outcome, best_effort
 from apps.search.page.slider_note import SliderNote, slider_note
 from apps.search.page.state import State
 from apps.search.query.examples import stored_example
-from apps.search.query.finding import Hit, Results, Search, find, images_in_order, lacking_for
+from apps.search.query.finding import Hit, Results, Search, find_in, lacking_for
+from apps.search.query.scope import Scope
 from apps.search.query.values import MAX_LIMIT
 from lookalike import colour
 from lookalike.ranking.explanation import Reason
@@ -77,12 +78,19 @@ class Pick:
     starred: bool
 
 
-def search_of(
-    collection: Collection, generation: Generation, state: State, user: User | AnonymousUser
-) -> Search:
+@dataclass(frozen=True)
+class Coverage:
+    """A collection's part in a search of all."""
+
+    collection: Collection
+    left_out: str  # why, if it is
+    shortlist: Shortlist | None
+
+
+def search_of(scope: Scope, state: State) -> Search:
     filters = state.filters
-    if filters.not_in_shortlist:  # in an address that was shared, it means the viewer's own
-        own = current_shortlist(collection, user, state.shortlist)
+    if filters.not_in_shortlist:
+        own = filtering_list(scope, filters.not_in_shortlist, state.shortlist)
         filters = filters.model_copy(update={"not_in_shortlist": own and own.pk})
     # The classic loop only re-ranks, so it goes on showing what was passed over.
     rounds = [turn if state.method == Method.ADAPTIVE else replace(turn, shown=()) for turn in state.rounds]
@@ -91,10 +99,7 @@ def search_of(
     return Search(
         text=state.text,
         concepts=state.concepts,
-        examples=[
-            stored_example(collection, generation, each.source, each.box, each.mark)
-            for each in state.examples
-        ],
+        examples=[stored_example(scope, each.source, each.box, each.mark) for each in state.examples],
         rounds=rounds,
         palette=list(state.palette.items()),
         canvas=state.canvas,
@@ -103,17 +108,14 @@ def search_of(
         goal=state.goal,
         filters=filters,
         collapse=True,
-        with_location=sees_location(user, collection),
     )
 
 
 @dataclass(frozen=True)
 class SearchPage:
-    collection: Collection
-    generation: Generation
+    scope: Scope
     asked: State
-    user: User | AnonymousUser
-    shortlist: Shortlist | None
+    shortlists: list[Shortlist]  # whose pictures have stars
     last_page_only: bool = False
 
     orientations, tones = ("landscape", "portrait", "square"), ("colour", "monochrome")
@@ -123,11 +125,11 @@ class SearchPage:
     @cached_property
     def outcome(self) -> Outcome:
         def rank(state: State) -> Results:
-            search = search_of(self.collection, self.generation, state, self.user)
+            search = search_of(self.scope, state)
             window = replace(search, offset=self.skipped, limit=self.reached - self.skipped)
-            return find(self.collection, self.generation, window)
+            return find_in(self.scope.corpus, window)
 
-        return best_effort(self.asked, rank, in_detail=self.user.is_staff)
+        return best_effort(self.asked, rank, in_detail=self.scope.user.is_staff)
 
     @property
     def state(self) -> State:
@@ -139,7 +141,9 @@ class SearchPage:
 
     @property
     def reached(self) -> int:
-        return self.asked.page_size * min(self.asked.pages, len(self.generation) // self.asked.page_size + 1)
+        return self.asked.page_size * min(
+            self.asked.pages, self.scope.corpus.size // self.asked.page_size + 1
+        )
 
     @property
     def skipped(self) -> int:
@@ -162,7 +166,7 @@ class SearchPage:
     @cached_property
     def tiles(self) -> list[Tile]:
         hits = self.results.hits
-        starred = starred_among(self.shortlist, [hit.image.pk for hit in hits])
+        starred = starred_among(self.shortlists, [hit.image.pk for hit in hits])
         ticks = {} if self.last_page_only else self.state.ticks  # the page that it joins knows better
         reasons = self.results.reasons if self.state.why else [None] * len(hits)
         return [
@@ -179,7 +183,7 @@ class SearchPage:
 
     def _closest(self, reason: Reason | None) -> str:
         if reason and reason.example is not None:
-            return reverse("example", args=[self.collection.name, self.state.examples[reason.example]])
+            return self.scope.url("example", self.state.examples[reason.example])
         images = (pick.image for pick in self.picks)
         return next((image.thumbnail_url for image in images if reason and image.pk == reason.pick), "")
 
@@ -203,7 +207,9 @@ class SearchPage:
     @property
     def methods(self) -> dict[Method, str]:
         return {
-            each: title for each, title in METHOD_TITLES.items() if not lacking_for(each, self.generation)
+            method: title
+            for method, title in METHOD_TITLES.items()
+            if not all(lacking_for(method, member.generation) for member in self.scope.corpus)
         }
 
     @property
@@ -213,17 +219,41 @@ class SearchPage:
     @cached_property
     def concepts(self) -> list[ConceptChoice]:
         chosen = {concept_key(name) for name in self.state.concepts}
-        counts = zip(self.generation.manifest.concepts, self.generation.concept_counts, strict=True)
-        choices = [ConceptChoice(name, count, concept_key(name) in chosen) for name, count in counts]
+        counts, names = Counter[str](), self.scope.corpus.concepts
+        for generation in (member.generation for member in self.scope.corpus):
+            counts.update(
+                {key: generation.concept_counts[at] for key, at in generation.concept_numbers.items()}
+            )
+        choices = [ConceptChoice(name, counts[key], key in chosen) for key, name in names.items()]
         return sorted(choices, key=lambda choice: (not choice.count, choice.name.casefold()))
+
+    def _commonest(self, count: int) -> list[str]:
+        choices = sorted(self.concepts, key=lambda choice: -choice.count)[:count]
+        return [each.name for each in choices if each.count]
 
     @property
     def common_concepts(self) -> list[str]:
-        """Starting points: what the collection holds most of."""
+        """Starting points: what the collections hold most of."""
+        return self._commonest(SUGGESTIONS)
+
+    @property
+    def labels(self) -> list[str]:
+        return sorted(self._commonest(OFFERED), key=str.casefold)
+
+    @property
+    def folders(self) -> list[str]:
+        """Each collection has its share of the list."""
+        lists = [listed_folders(member.collection) for member in self.scope.corpus]
+        paths = dict.fromkeys(path for turn in zip_longest(*lists) for path in turn if path)
+        return sorted(list(paths)[:OFFERED], key=str.casefold)
+
+    @property
+    def coverage(self) -> list[Coverage]:
+        reasons = self.scope.left_out(self.results.left_out)
+        shortlists = {each.collection_id: each for each in self.shortlists}
         return [
-            each.name
-            for each in sorted(self.concepts, key=lambda choice: -choice.count)[:SUGGESTIONS]
-            if each.count
+            Coverage(each, reasons.get(each.name, ""), shortlists.get(each.pk))
+            for each in self.scope.collections
         ]
 
     @property
@@ -233,8 +263,11 @@ class SearchPage:
 
     @cached_property
     def field_names(self) -> list[str]:
-        with_location = sees_location(self.user, self.collection)
-        return shown_field_names(self.collection.field_names, with_location=with_location)
+        lists = (
+            shown_field_names(member.collection.field_names, with_location=member.with_location)
+            for member in self.scope.corpus
+        )
+        return list(dict.fromkeys(name for names in lists for name in names))
 
     @property
     def field_filters(self) -> list[tuple[str, str]]:
@@ -253,8 +286,8 @@ class SearchPage:
         state, tiles = self.state, {hit.image.pk for hit in self.results.hits}
         ticks = {pk: mark for pk, mark in state.ticks.items() if pk not in tiles}
         marks = {**state.marks, **state.trial.marks, **ticks}
-        starred, fresh = starred_among(self.shortlist, list(marks)), {*state.trial.marks, *ticks}
+        starred, fresh = starred_among(self.shortlists, list(marks)), {*state.trial.marks, *ticks}
         return [
             Pick(image, marks[image.pk], image.pk in fresh, image.pk in ticks, image.pk in starred)
-            for image in images_in_order(self.collection, list(marks))
+            for image in self.scope.images(list(marks))
         ]

@@ -57,7 +57,7 @@ def _part_by_part(asked: State, rank: Callable[[State], Results], in_detail: boo
         if reason := refusal(outcome.state.filtered(**{name: value})):
             outcome.notes.append(left_out(name, value, "" if name == "main_colour" else reason))
     if refusal(outcome.state.changed(method=asked.method)):
-        lack = lacking_for(asked.method, outcome.results.generation)
+        lack = min(lacking_for(asked.method, member.generation) for member in outcome.results.corpus)
         reason = f"It needs {lack}." if lack else "It takes no colours or excluded words."
         outcome.notes.append(f"The chosen way of matching was left out. {reason}")
     outcome.state = outcome.state.changed(text=asked.text, pages=asked.pages)

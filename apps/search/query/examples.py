@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from itertools import product
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,22 +17,24 @@ import cv2
 import numpy as np
 from django.conf import settings
 
-from apps.indexing.generations import Generation
 from apps.library.files.decoding import decode_safely
 from apps.library.files.renditions import rendition
 from apps.library.files.writing import write_whole
 from apps.library.models import Collection
+from apps.search.query.federating import Sample
+from apps.search.query.scope import Scope
 from lookalike import imaging
 from lookalike.arrays import Pixels
 from lookalike.errors import UserError
 from lookalike.imaging.cropping import Box
 from lookalike.imaging.picture import reduced
-from lookalike.ranking.query import Example, Mark
+from lookalike.ranking.query import Mark
 
 KEY_LENGTH = 32
 SOURCE_PATTERN = f"[0-9a-f]{{{KEY_LENGTH}}}|[0-9]{{1,18}}"  # an upload's key, or an image's id
 MOST_PIXELS = 1024 * 768  # a sixteenth of which still fills the model's input
 LEAST_BYTES = 100_000  # what a smaller file counts as, which bounds the number of files
+GONE = "An example picture is no longer there. Add it again to use it."
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,8 @@ class Cache:
     def folder(self) -> Path:
         return settings.DATA_FOLDER / "derived" / "examples" / self.name
 
-    def file(self, collection: Collection, key: str) -> Path:
-        return self.folder / f"{collection.pk}-{key}.png"
+    def file(self, collection: Collection | None, key: str) -> Path:
+        return self.folder / f"{collection.pk if collection else 'all'}-{key}.png"
 
     def trim(self) -> None:
         found = []
@@ -75,7 +78,7 @@ def read_example(stream: BinaryIO) -> imaging.Picture:
         raise UserError(f"The example cannot be used. {error}") from error
 
 
-def keep_example(collection: Collection, stream: BinaryIO, *, signed_in: bool = False) -> str:
+def keep_example(collection: Collection | None, stream: BinaryIO, *, signed_in: bool = False) -> str:
     """Store an uploaded example, and return a key to it that nobody else can guess."""
     png = imaging.lossless(_shrunk(read_example(stream)))
     key = hmac.new(settings.SECRET_KEY.encode(), png, hashlib.sha256).hexdigest()[:KEY_LENGTH]
@@ -90,24 +93,29 @@ def saved_folder(collection: Collection) -> Path:
     return collection.storage / "examples" / "saved"
 
 
-def example_file(collection: Collection, source: str) -> Path:
-    if len(source) == KEY_LENGTH:
-        if (file := saved_folder(collection) / f"{source}.png").exists():
+def uploaded_file(collection: Collection | None, key: str) -> Path:
+    """An example of a search of all collections goes on working in each of them."""
+    if collection and (file := saved_folder(collection) / f"{key}.png").exists():
+        return file
+    for cache, owner in product(CACHES, {collection, None}):
+        with suppress(FileNotFoundError):
+            os.utime(file := cache.file(owner, key))
             return file
-        for cache in CACHES:
-            with suppress(FileNotFoundError):
-                os.utime(file := cache.file(collection, source))
-                return file
-    elif image := collection.images.readable().filter(pk=int(source)).first():
+    raise UserError(GONE)
+
+
+def example_file(scope: Scope, source: str) -> Path:
+    if len(source) == KEY_LENGTH:
+        return uploaded_file(scope.collection, source)
+    for image in scope.images([int(source)]):
         with suppress(imaging.UnreadableImageError):
             return rendition("preview", image)
-    raise UserError("An example picture is no longer there. Add it again to use it.")
+    raise UserError(GONE)
 
 
-def stored_example(
-    collection: Collection, generation: Generation, source: str, box: Box, mark: Mark
-) -> Example:
-    return replace(generation.example_in(example_file(collection, source), box), mark=mark)
+def stored_example(scope: Scope, source: str, box: Box, mark: Mark) -> Sample:
+    file = example_file(scope, source)
+    return Sample(lambda generation: generation.example_in(file, box), mark)
 
 
 def _shrunk(picture: imaging.Picture) -> imaging.Picture:

@@ -17,6 +17,7 @@ from apps.library.folders import FolderNames, below
 from apps.library.id_arrays import ids_of
 from apps.library.models import Collection
 from apps.search.models import Entry
+from apps.search.query.corpus import Member
 from apps.search.query.parser import showing
 from apps.search.query.values import Id, Strict, Text
 from lookalike import colour, location
@@ -63,17 +64,17 @@ class Filters(Strict):
     not_in_shortlist: Id | None = None
     until_entry: Id | None = Field(default=None, description="Ignore later entries of that shortlist")
 
-    def allowed(self, collection: Collection, generation: Generation, *, with_location: bool) -> Flags | None:
+    def allowed(self, member: Member) -> Flags | None:
         """Which rows pass, or None when nothing is filtered."""
         if self.date_from and self.date_to and self.date_from > self.date_to:
             fault = f"“from” ({self.date_from}) is after “until” ({self.date_to})"
             raise NothingPassesError(f"Swap the dates: {fault}.")
-        tests = []
+        collection, generation, tests = member.collection, member.generation, []
         if size := self._of_size():  # which cannot change without a new generation
             tests.append(remembered((generation.name, size), partial(_passing, collection, generation, size)))
         if self.folder and self.folder.strip("/\\"):
             tests.append(_in_folder(collection, generation, self.folder))
-        for condition in self._of_rows(with_location):
+        for condition in self._of_rows(member.with_location):
             work = partial(_passing, collection, generation, condition)
             tests.append(until_changed(collection, (generation.name, condition), work))
         if self.not_in_shortlist:
@@ -82,7 +83,7 @@ class Filters(Strict):
                 listed = listed.filter(pk__lte=self.until_entry)
             tests.append(~generation.flagged(listed.values_list("image", flat=True)))
         if self.label:
-            tests.append(showing(generation, self.label))
+            tests.append(showing(member, self.label))
         if self.main_colour:
             if self.main_colour not in colour.NAMES:
                 raise UserError(f"“main_colour” is one of {', '.join(colour.NAMES)}.")

@@ -1,32 +1,37 @@
-"""One search, from words, pictures and marks to a page of images. Every interface calls `find`."""
+"""One search, from words, pictures and marks to a page of images. Every interface calls `find_in`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from apps.indexing.generations import Generation
 from apps.library.models import Collection, Image
-from apps.search.query.filters import Filters
-from apps.search.query.parser import Meaning, read_words
+from apps.search.query.corpus import Corpus, Member, RefusedError
+from apps.search.query.federating import Group, Sample, grouped, rank_groups
+from apps.search.query.filters import Filters, NothingPassesError
+from apps.search.query.parser import Meaning, UnknownConceptError, read_words
+from apps.search.query.scope import images_among
 from lookalike.arrays import Flags
 from lookalike.colour import paint_named
 from lookalike.errors import UserError
-from lookalike.ranking.explanation import Reason, explain
-from lookalike.ranking.narrowing import narrowing_concepts
-from lookalike.ranking.query import Example, Goal, Method, Query, Round
-from lookalike.ranking.rank import Ranking, rank
+from lookalike.ranking.explanation import Reason
+from lookalike.ranking.federated import gathered
+from lookalike.ranking.narrowing import RESULTS, narrowing_concepts
+from lookalike.ranking.query import Goal, Method, Query, Round
+from lookalike.ranking.rank import Ranking
 
 DEFAULT_METHOD = Method.ADAPTIVE
 MOST_RECALLED = 20
+MOST_REASONS = 5  # in one message
 
 
 @dataclass(frozen=True)
 class Search:
     text: str = ""
     concepts: Sequence[str] = ()
-    examples: Sequence[Example] = ()
+    examples: Sequence[Sample] = ()
     rounds: Sequence[Round] = ()
     palette: Sequence[tuple[str, float]] = ()
     canvas: Sequence[str | None] = ()
@@ -36,7 +41,6 @@ class Search:
     filters: Filters = field(default_factory=Filters)
     collapse: bool = False  # show one picture of each group of duplicates
     rejected: Sequence[int] = ()  # left out with their copies, and otherwise without effect
-    with_location: bool = False  # whether words and filters may look at where pictures were taken
     offset: int = 0
     limit: int = 30
 
@@ -51,86 +55,141 @@ class Hit:
 
 @dataclass(frozen=True)
 class Results:
-    collection: Collection
-    generation: Generation
+    corpus: Corpus  # the collections that took part
+    left_out: dict[Collection, str]  # and why the others could not
     wanted: Meaning | None
-    query: Query
+    groups: list[Group]
     ranking: Ranking
 
     @property
     def total(self) -> int:
         return self.ranking.total
 
+    @property
+    def query(self) -> Query:
+        """As one of the collections was asked."""
+        return self.groups[0].federation.queries[0]
+
     @cached_property
     def hits(self) -> list[Hit]:
         scores = dict(zip(self.ranking.ids.tolist(), self.ranking.scores.tolist(), strict=True))
-        images, copies = images_in_order(self.collection, list(scores)), self.generation.copy_counts
-        rows = self.generation.index.rows(image.pk for image in images)
-        return [
-            Hit(
-                image,
-                scores[image.pk],
-                int(copies[row]),
-                bool(self.wanted.strong[row]) if self.wanted else None,
-            )
-            for image, row in zip(images, rows, strict=True)
-        ]
+        holders, hits = self.corpus.holders(scores), []
+        for image in images_among([member.collection for member in self.corpus], list(scores)):
+            member = holders[image.pk]
+            row = member.generation.index.rows([image.pk])[0]
+            strong = bool(self.corpus.part(self.wanted.strong, member)[row]) if self.wanted else None
+            hits.append(Hit(image, scores[image.pk], int(member.generation.copy_counts[row]), strong))
+        return hits
 
     @cached_property
     def reasons(self) -> list[Reason]:
-        return explain(self.generation.index, self.query, [hit.image.pk for hit in self.hits])
+        ids = [hit.image.pk for hit in self.hits]
+        reasons = {pk: reason for group in self.groups for pk, reason in group.explain(ids).items()}
+        return [reasons[pk] for pk in ids]
 
     @cached_property
     def strong_total(self) -> int | None:
         """How many of all the results are strong matches for the words."""
         if self.wanted is None:
             return None
-        strong = self.wanted.strong & (True if self.query.allowed is None else self.query.allowed)
-        return int(np.count_nonzero(strong & ~self.generation.flagged(self.query.seen())))
+        return sum(group.count(_strong(self.corpus, self.wanted)) for group in self.groups)
 
     @property
     def narrowing(self) -> list[str]:
         """Concepts that would narrow these results."""
-        numbers = narrowing_concepts(
-            self.generation.index, self.ranking.ids.tolist(), self.wanted.concepts if self.wanted else []
-        )
-        return [self.generation.manifest.concepts[number] for number in numbers]
+        ids, names = self.ranking.ids[:RESULTS].tolist(), list(self.corpus.concepts.values())
+        numbers = {key: number for number, key in enumerate(self.corpus.concepts)}
+        index = gathered([member.source for member in self.corpus], ids, numbers)
+        named = [numbers[key] for key in self.wanted.concepts] if self.wanted else []
+        return [names[number] for number in narrowing_concepts(index, ids, named)]
 
 
 def find(collection: Collection, generation: Generation, search: Search) -> Results:
-    if lack := lacking_for(search.method, generation):
-        raise UserError(f"Method “{search.method}” needs {lack}, which this collection does not have yet.")
-    wording = read_words(generation, search.text, search.concepts, with_location=search.with_location)
+    """In one collection, without regard to where its pictures were taken."""
+    return find_in(Corpus([Member(collection, generation)]), search)
+
+
+def find_in(everything: Corpus, search: Search) -> Results:
+    """A collection that cannot take part is left out. Only if none can is the search refused."""
+    refusals: dict[Member, UserError] = {}
+    while corpus := Corpus(member for member in everything if member not in refusals):
+        try:
+            wanted, queries = _queries(corpus, search)
+            groups = grouped(queries, search.examples, everything)
+        except RefusedError as refused:
+            refusals |= refused.reasons
+        else:
+            ranking = rank_groups(groups, _strong(corpus, wanted), search.offset, search.limit)
+            return Results(corpus, _reasons(refusals), wanted, groups, ranking)
+    raise _refusal(everything, refusals)
+
+
+def _queries(corpus: Corpus, search: Search) -> tuple[Meaning | None, dict[Member, Query]]:
+    """What the words mean, and each collection's query, but for the examples."""
+    corpus.each(lambda member: _check_method(search.method, member.generation))
+    wording = read_words(corpus, search.text, search.concepts)
     painted = [paint_named(cell) if cell else None for cell in search.canvas]
     wanted, palette = wording.wanted, [(paint_named(name), weight) for name, weight in search.palette]
     heaviest = max((weight for _, weight in palette), default=1.0)
-    allowed = search.filters.allowed(collection, generation, with_location=search.with_location)
-    if wording.banned is not None:
-        allowed = ~wording.banned if allowed is None else allowed & ~wording.banned
-    query = Query(
-        phrase=wanted.match if wanted else None,
-        excluded=wording.excluded,
-        examples=search.examples,
+    common = Query(
         rounds=search.rounds,
         palette=palette + [(paint_named(name), heaviest) for name in wording.colours],
         canvas=painted if any(painted) else wording.canvas,
         weight=search.weight,
         method=search.method,
         goal=search.goal,
-        allowed=allowed,
-        recalled=_recalled(generation, wanted),
+        recalled=_recalled(corpus, wanted),
     )
-    if search.method in (Method.QBSE, Method.RIS) and (query.palette or query.canvas or query.excluded):
+    if search.method in (Method.QBSE, Method.RIS) and (common.palette or common.canvas or wording.excluded):
         raise UserError(f"Method “{search.method}” takes no colours or excluded words. Use “adaptive”.")
-    if search.rejected:
-        query = replace(query, allowed=_without(generation, query, search.rejected))
-    if search.collapse and generation.copies:
-        query = replace(query, allowed=_one_of_each(generation, query, wanted))
-    could_outweigh_words = query.rounds or query.examples or query.palette or query.canvas
-    if wanted and could_outweigh_words:
-        query = replace(query, pinned=wanted.identified)
-    ranking = rank(generation.index, query, offset=search.offset, limit=search.limit)
-    return Results(collection, generation, wanted, query, ranking)
+    could_outweigh_words = search.rounds or search.examples or common.palette or common.canvas
+
+    def query_of(member: Member) -> Query:
+        generation, own = member.generation, partial(corpus.part, member=member)
+        allowed = search.filters.allowed(member)
+        if (banned := own(wording.banned)) is not None:
+            allowed = ~banned if allowed is None else allowed & ~banned
+        query = replace(common, allowed=allowed, excluded=[own(word) for word in wording.excluded])
+        if wanted:
+            pinned = wanted.identified if could_outweigh_words else None
+            query = replace(query, phrase=own(wanted.match), pinned=own(pinned))
+        if search.rejected:
+            query = replace(query, allowed=_without(generation, query, search.rejected))
+        if search.collapse and generation.copies:
+            merits = (wanted.named, wanted.strong, wanted.identified) if wanted else ()
+            query = replace(query, allowed=_one_of_each(generation, query, [own(each) for each in merits]))
+        return query
+
+    return wanted, dict(zip(corpus, corpus.each(query_of), strict=True))
+
+
+def _strong(corpus: Corpus, wanted: Meaning | None) -> dict[Member, Flags | None]:
+    return {member: corpus.part(wanted and wanted.strong, member) for member in corpus}
+
+
+def _reasons(refusals: Mapping[Member, UserError]) -> dict[Collection, str]:
+    return {
+        member.collection: error.complaint if isinstance(error, UnknownConceptError) else str(error)
+        for member, error in refusals.items()
+    }
+
+
+def _refusal(corpus: Corpus, refusals: Mapping[Member, UserError]) -> UserError:
+    """One error for all the collections."""
+    errors = list(refusals.values())
+    unknown = [error.text for error in errors if isinstance(error, UnknownConceptError)]
+    if len(unknown) == len(errors) > 1 and len(set(unknown)) == 1:
+        return UnknownConceptError(unknown[0], corpus.concepts.values(), "No collection has the")
+    if len(set(map(str, errors))) == 1:
+        return errors[0]
+    reasons = [f"{collection}: {reason}" for collection, reason in _reasons(refusals).items()]
+    is_empty = any(isinstance(error, NothingPassesError) for error in errors)
+    return (NothingPassesError if is_empty else UserError)(" ".join(reasons[:MOST_REASONS]))
+
+
+def _check_method(method: Method, generation: Generation) -> None:
+    if lack := lacking_for(method, generation):
+        raise UserError(f"Method “{method}” needs {lack}, which this collection does not have yet.")
 
 
 def lacking_for(method: Method, generation: Generation) -> str:
@@ -143,16 +202,14 @@ def lacking_for(method: Method, generation: Generation) -> str:
 
 
 def images_in_order(collection: Collection, ids: Sequence[int]) -> list[Image]:
-    """Leaves out any that have gone since the generation was built."""
-    images = collection.images.readable().defer("embedded", "given", "edits", "former_paths").in_bulk(ids)
-    return [images[pk] for pk in ids if pk in images]
+    return images_among([collection], ids)
 
 
-def _recalled(generation: Generation, wanted: Meaning | None) -> list[int]:
+def _recalled(corpus: Corpus, wanted: Meaning | None) -> list[int]:
     """A name finds its picture even if it has been seen, unless so many bear it that rounds would stall."""
     if wanted is None or wanted.identified is None or np.count_nonzero(wanted.identified) > MOST_RECALLED:
         return []
-    return generation.index.ids[wanted.identified].tolist()
+    return corpus.ids(wanted.identified).tolist()
 
 
 def _without(generation: Generation, query: Query, ids: Sequence[int]) -> Flags:
@@ -163,7 +220,7 @@ def _without(generation: Generation, query: Query, ids: Sequence[int]) -> Flags:
     return ~unwanted if query.allowed is None else query.allowed & ~unwanted
 
 
-def _one_of_each(generation: Generation, query: Query, wanted: Meaning | None) -> Flags:
+def _one_of_each(generation: Generation, query: Query, merits: Sequence[Flags | None]) -> Flags:
     """Of each group, allow one copy that passes: the one that the words fit best, and else the best."""
     allowed = np.ones(len(generation), bool) if query.allowed is None else query.allowed.copy()
     groups, rows = generation.arrays["copies"].T
@@ -171,7 +228,6 @@ def _one_of_each(generation: Generation, query: Query, wanted: Meaning | None) -
     open_ = allowed[rows] & (recalled | ~np.isin(groups, groups[seen]))
     allowed[rows] = False
     groups, rows = groups[open_], rows[open_]
-    merits = (wanted.named, wanted.strong, wanted.identified) if wanted else ()
     order = np.lexsort([np.arange(len(rows)), *(~each[rows] for each in merits if each is not None)])
     allowed[rows[order[np.unique(groups[order], return_index=True)[1]]]] = True
     return allowed

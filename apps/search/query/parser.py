@@ -2,9 +2,9 @@
 
 import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
@@ -12,17 +12,20 @@ from apps.indexing.generations import Generation, concept_key
 from apps.indexing.labellers import NEEDS_LABELS
 from apps.library import fulltext
 from apps.library.identifiers import is_file_name, is_identifier, might_identify
+from apps.search.query.corpus import Corpus, Member, joined
 from lookalike import colour
-from lookalike.arrays import Flags, Floats
+from lookalike.arrays import Flags, Floats, Integers
 from lookalike.errors import UserError
 from lookalike.ranking.ann.estimates import PerImage, derived, roughly
 from lookalike.ranking.exact_matches import with_exact_words
 from lookalike.ranking.presence import LIKELY
 from lookalike.ranking.query import Canvas
 from lookalike.ranking.sketch_parser import sketch_from_words
+from lookalike.semantics.zero_shot import TextMatch
 
 SUGGESTIONS = 5
 MOST_TERMS = 10
+NO_EVIDENCE = -100.0  # for free text, where no model can look
 _MARKS = ' ,"“”„'
 _QUOTED = re.compile(r'["“„]([^"“”]+)["”“]')
 _HEX = re.compile(r"(?<![^\s,])#([0-9a-f]{6}|[0-9a-f]{3})(?![^\s,])", re.IGNORECASE)
@@ -30,10 +33,10 @@ _EXCLUSION = re.compile(r'(?<!\S)-(?:["“„]([^"“”]+)["”“]|(#?[^\W\d][
 
 
 class UnknownConceptError(UserError):
-    def __init__(self, text: str, generation: Generation) -> None:
-        names = {concept_key(name): name for name in generation.manifest.concepts}
+    def __init__(self, text: str, concepts: Iterable[str], lack: str = "This collection has no") -> None:
+        names = {concept_key(name): name for name in concepts}
         self.text = text
-        self.complaint = f"This collection has no concept “{text}”." if names else NEEDS_LABELS
+        self.complaint = f"{lack} concept “{text}”." if names else NEEDS_LABELS
         self.suggestions = [names[key] for key in _nearest_spellings(concept_key(text), list(names))]
         advice = f" The nearest are: {', '.join(self.suggestions)}." if names else ""
         super().__init__(self.complaint + advice)
@@ -41,9 +44,9 @@ class UnknownConceptError(UserError):
 
 @dataclass(frozen=True)
 class Meaning:
-    """What some words ask of a collection's n images."""
+    """What some words ask of a corpus's n images."""
 
-    concepts: list[int]  # those that the words name
+    concepts: list[str]  # the keys of those that the words name
     match: PerImage  # (n,) in [0, 1]
     strong: Flags  # the images for which there is real evidence
     named: Flags | None = None  # the images whose name or metadata has the words
@@ -60,9 +63,9 @@ class Wording:
     colours: list[str]  # as "#rrggbb"
 
 
-def read_words(generation: Generation, text: str, chosen: Sequence[str], *, with_location: bool) -> Wording:
+def read_words(corpus: Corpus, text: str, chosen: Sequence[str]) -> Wording:
     def names_a_picture(words: str) -> bool:
-        return len(generation.index.rows(fulltext.identified_by(words, with_location=with_location))) > 0
+        return bool(_identified(corpus, words).any())
 
     unwanted: list[str] = []
     colours: list[str] = []
@@ -75,9 +78,9 @@ def read_words(generation: Generation, text: str, chosen: Sequence[str], *, with
         raise UserError(f"A search may exclude at most {MOST_TERMS} words, and name as many colours.")
     text = " ".join(re.sub(r"^\s*['‘](.+)['’]\s*$", r'"\1"', text).split())
     canvas = sketch_from_words(text)
-    parts = [_meaning(generation, text, with_location)] if text.strip(_MARKS) and not canvas else []
-    parts += [_of_concepts(generation, [concept_number(generation, name)]) for name in chosen]
-    exclusions = [_exclusion(generation, words, with_location) for words in unwanted]
+    parts = [_meaning(corpus, text)] if text.strip(_MARKS) and not canvas else []
+    parts += [_end_to_end(corpus.each(partial(_of_concept, name))) for name in chosen]
+    exclusions = [_exclusion(corpus, words) for words in unwanted]
     banned = reduce(np.logical_or, (flags for _, flags in exclusions)) if exclusions else None
     return Wording(
         _joined(parts) if parts else None, [each for each, _ in exclusions], banned, canvas, colours
@@ -88,29 +91,20 @@ def wanted_words(text: str) -> str:
     return _HEX.sub(" ", _EXCLUSION.sub(" ", text))
 
 
-def concept_number(generation: Generation, name: str) -> int:
-    if (number := generation.concept_numbers.get(concept_key(name))) is None:
-        raise UnknownConceptError(name, generation)
-    return number
-
-
-def _meaning(generation: Generation, typed: str, with_location: bool) -> Meaning:
+def _meaning(corpus: Corpus, typed: str) -> Meaning:
     text, phrases = " ".join(_QUOTED.sub(r" \1 ", typed).split()), _QUOTED.findall(typed)
-    identified, named = _bearing(generation, text, phrases, with_location)
+    identified, named = _bearing(corpus, text, phrases)
     bearers, trust = identified | named, 1.0
     is_exact = bool(_QUOTED.fullmatch(typed) and bearers.any())
-    if numbers := _concepts_named(generation, text):
-        seen = _of_concepts(generation, numbers)
-    elif not bearers.any() and (mixed := _names_among_words(generation, text, with_location)):
+    is_concept = any(_concepts_named(member.generation, text) for member in corpus)
+    if not (is_concept or bearers.any()) and (mixed := _names_among_words(corpus, text)):
         return mixed
-    elif is_identifier(text):
-        seen, is_exact = Meaning([], np.zeros(len(generation)), bearers), True
-    elif match := generation.match(text):
-        seen, trust = Meaning([], match.relative, match.likely), match.best
+    if is_identifier(text) and not is_concept:
+        seen, is_exact = Meaning([], np.zeros(corpus.size), bearers), True
     else:
-        seen = _without_model(generation, text, bearers)
+        seen, trust = _visible(corpus, text, bearers)
 
-    is_code = not numbers and might_identify(text) and " " not in text
+    is_code = not is_concept and might_identify(text) and " " not in text
     if is_exact and identified.any():
         first, strong = identified, identified if is_code and not text.isdecimal() else bearers
     elif is_exact:
@@ -123,18 +117,47 @@ def _meaning(generation: Generation, typed: str, with_location: bool) -> Meaning
     return Meaning(seen.concepts, merged, strong, bearers, first if first.any() else None, is_exact)
 
 
-def _names_among_words(generation: Generation, text: str, with_location: bool) -> Meaning | None:
+def _visible(corpus: Corpus, text: str, bearers: Flags) -> tuple[Meaning, float]:
+    """What the pictures seem to show, on one scale for all collections, and how far to trust that.
+
+    Free text has one threshold, which adapts to the whole corpus. Beside any concept's probabilities it has
+    to be absolute, or a collection's best match would count as good whatever it shows.
+    """
+
+    def look(member: Member) -> Meaning | TextMatch:
+        if numbers := _concepts_named(member.generation, text):
+            return _of_concepts(member, numbers)
+        return member.generation.match(text) or _without_model(member, text, corpus.part(bearers, member))
+
+    parts = corpus.each(look)
+    matches = [part for part in parts if isinstance(part, TextMatch)]
+    if not matches or any(isinstance(part, Meaning) and part.concepts for part in parts):
+        absolute = [Meaning([], p.absolute, p.likely) if isinstance(p, TextMatch) else p for p in parts]
+        return _end_to_end(absolute), 1.0
+    evidence = [
+        p.evidence if isinstance(p, TextMatch) else np.full(len(p.strong), NO_EVIDENCE) for p in parts
+    ]
+    match = matches[0] if len(parts) == 1 else replace(matches[0], evidence=joined(evidence))
+    return Meaning([], match.relative, match.likely), match.best
+
+
+def _end_to_end(parts: list[Meaning]) -> Meaning:
+    concepts = max((part.concepts for part in parts), key=len)
+    return Meaning(concepts, joined([part.match for part in parts]), joined([part.strong for part in parts]))
+
+
+def _names_among_words(corpus: Corpus, text: str) -> Meaning | None:
     """Each identifier finds its own picture, and the other words are read without them."""
     words = text.replace(", ", " ").split()
     names = [word for word in words if is_identifier(word)][:MOST_TERMS]
     if len(words) < 2 or not names:
         return None
-    found = reduce(np.logical_or, (_bearing(generation, name, [], with_location)[0] for name in names))
+    found = reduce(np.logical_or, (_bearing(corpus, name, [])[0] for name in names))
     if is_file_name(text) and not found.any():  # one name, with spaces in it
         return None
-    seen = Meaning([], np.zeros(len(generation)), found, is_name=True)
+    seen = Meaning([], np.zeros(corpus.size), found, is_name=True)
     if rest := " ".join(word for word in words if not is_identifier(word)):
-        seen = _meaning(generation, rest, with_location)
+        seen = _meaning(corpus, rest)
     merged = with_exact_words(seen.match, 1.0, found, found)
     return replace(seen, match=merged, strong=seen.strong | found, identified=found if found.any() else None)
 
@@ -143,12 +166,18 @@ def _in_full(digits: str) -> str:
     return "#" + "".join(digit * (6 // len(digits)) for digit in digits)
 
 
-def _exclusion(generation: Generation, text: str, with_location: bool) -> tuple[PerImage, Flags]:
+def _exclusion(corpus: Corpus, text: str) -> tuple[PerImage, Flags]:
     """How likely each image is to show `text`, and which are left out for it."""
+    bearers = np.logical_or(*_bearing(corpus, text, [text]))
+    parts = corpus.each(lambda member: _excluded_from(member, text, corpus.part(bearers, member)))
+    return joined([chances for chances, _ in parts]), joined([flags for _, flags in parts])
+
+
+def _excluded_from(member: Member, text: str, bearers: Flags) -> tuple[PerImage, Flags]:
+    generation = member.generation
     if digits := _HEX.fullmatch(text):
         names = colour.name_probabilities(np.array(colour.paint_named(_in_full(digits[1])), np.uint8))
         return np.zeros(len(generation)), generation.main_colours[names.argmax()]
-    bearers = np.logical_or(*_bearing(generation, text, [text], with_location))
     numbers = _concepts_named(generation, text)
     if is_identifier(text) and not numbers:
         return np.zeros(len(generation)), bearers
@@ -157,22 +186,25 @@ def _exclusion(generation: Generation, text: str, with_location: bool) -> tuple[
     match = generation.match(text) if is_label or not numbers else None
     if match and not numbers:
         return match.absolute, bearers | match.shown
-    seen = _of_concepts(generation, numbers) if numbers else _without_model(generation, text, bearers)
+    seen = _of_concepts(member, numbers) if numbers else _without_model(member, text, bearers)
     return seen.match, bearers | (roughly(seen.match) > LIKELY) | (match.shown if match else False)
 
 
-def _bearing(
-    generation: Generation, text: str, phrases: list[str], with_location: bool
-) -> tuple[Flags, Flags]:
+def _identified(corpus: Corpus, text: str) -> Flags:
+    return corpus.flagged(lambda located: fulltext.identified_by(text, with_location=located))
+
+
+def _bearing(corpus: Corpus, text: str, phrases: list[str]) -> tuple[Flags, Flags]:
     """The images that `text` identifies, and those whose name or metadata has its words."""
-    identified = generation.flagged(fulltext.identified_by(text, with_location=with_location))
-    if not identified.any():
-        identified = generation.flagged(fulltext.numbered(text))
-    named = generation.flagged(fulltext.containing(text, with_location=with_location))
-    if in_order := [text] if is_identifier(text) else phrases:
-        ids = generation.index.ids[named]
-        named = generation.flagged(fulltext.saying(in_order, ids, with_location=with_location))
-    return identified, named
+    if not (identified := _identified(corpus, text)).any():
+        identified = corpus.flagged(lambda _: fulltext.numbered(text))
+    named = corpus.flagged(lambda located: fulltext.containing(text, with_location=located))
+    in_order = [text] if is_identifier(text) else phrases
+
+    def saying(located: bool) -> Integers:
+        return fulltext.saying(in_order, corpus.ids(named, with_location=located), with_location=located)
+
+    return identified, corpus.flagged(saying) if in_order else named
 
 
 def _concepts_named(generation: Generation, text: str) -> list[int]:
@@ -182,24 +214,31 @@ def _concepts_named(generation: Generation, text: str) -> list[int]:
     return [numbers[key] for key in keys] if all(key in numbers for key in keys) else []
 
 
-def _without_model(generation: Generation, text: str, bearers: Flags) -> Meaning:
-    numbers = generation.concept_numbers
+def _without_model(member: Member, text: str, bearers: Flags) -> Meaning:
+    numbers = member.generation.concept_numbers
     if mentioned := _mentioned(concept_key(text), list(numbers)):
-        return _of_concepts(generation, [numbers[key] for key in mentioned])
+        return _of_concepts(member, [numbers[key] for key in mentioned])
     if not bearers.any():
-        raise UnknownConceptError(text, generation)
-    return Meaning([], np.zeros(len(generation)), bearers)
+        raise UnknownConceptError(text, member.concepts)
+    return Meaning([], np.zeros(len(bearers)), bearers)
 
 
-def showing(generation: Generation, concept: str) -> Flags:
-    return _of_concepts(generation, [concept_number(generation, concept)]).strong
+def showing(member: Member, concept: str) -> Flags:
+    return _of_concept(concept, member).strong
 
 
-def _of_concepts(generation: Generation, numbers: list[int]) -> Meaning:
+def _of_concept(name: str, member: Member) -> Meaning:
+    if (number := member.generation.concept_numbers.get(concept_key(name))) is None:
+        raise UnknownConceptError(name, member.concepts)
+    return _of_concepts(member, [number])
+
+
+def _of_concepts(member: Member, numbers: list[int]) -> Meaning:
+    generation, keys = member.generation, [concept_key(member.concepts[number]) for number in numbers]
     probabilities = generation.read("content", numbers)
     match = probabilities[0] if len(numbers) == 1 else probabilities.mean(axis=0, dtype=np.float64)
     are_present = all(generation.manifest.counts[number] for number in numbers)
-    return Meaning(numbers, match, (probabilities.min(axis=0) > LIKELY) & are_present)
+    return Meaning(keys, match, (probabilities.min(axis=0) > LIKELY) & are_present)
 
 
 def _joined(parts: list[Meaning]) -> Meaning:
@@ -210,7 +249,7 @@ def _joined(parts: list[Meaning]) -> Meaning:
         return np.average(np.array(matches), axis=0, weights=weights)
 
     return Meaning(
-        concepts=[number for part in parts for number in part.concepts],
+        concepts=[key for part in parts for key in part.concepts],
         match=derived(mean, *(part.match for part in parts)) if len(parts) > 1 else parts[0].match,
         strong=reduce(np.logical_and, (part.strong for part in parts)),
         named=parts[0].named,

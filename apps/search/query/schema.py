@@ -2,25 +2,24 @@
 
 import base64
 import io
-from dataclasses import replace
 from typing import Annotated
 
-from django.contrib.auth.models import AnonymousUser, User
 from pydantic import BaseModel, Field, field_validator, model_validator
 
-from apps.indexing.generations import Generation
+from apps.indexing.generations import Generation, live_generation
 from apps.indexing.status import status_of
-from apps.library.files.location import sees_location
-from apps.library.models import Collection
+from apps.library.models import Collection, Image
 from apps.search.keeping.shortlists import check_filter
 from apps.search.query.examples import read_example, stored_example
+from apps.search.query.federating import Sample
 from apps.search.query.filters import Filters, NothingPassesError
-from apps.search.query.finding import DEFAULT_METHOD, Search, find
+from apps.search.query.finding import DEFAULT_METHOD, Search, find_in
+from apps.search.query.scope import Scope
 from apps.search.query.values import MAX_EXAMPLES, MAX_LIMIT, MAX_MARKS, Crop, Id, Paint, Strict, Text
 from lookalike.errors import UserError
 from lookalike.imaging.cropping import WHOLE, cropped
 from lookalike.ranking.explanation import Reason
-from lookalike.ranking.query import Example, Goal, Mark, Method, Round
+from lookalike.ranking.query import Goal, Mark, Method, Round
 
 
 class NotIndexedError(UserError):
@@ -79,6 +78,7 @@ class Result(BaseModel):
     id: int
     path: str
     score: float
+    collection: str | None = Field(default=None, description="In a search of all collections")
     copies: int | None = Field(
         default=None, description="With collapse: how many other files are this picture"
     )
@@ -94,28 +94,37 @@ class Answer(BaseModel):
     strong_total: int | None = None
     narrowing: list[str] | None = None
     note: str | None = Field(default=None, description="Why no picture can pass the filters")
+    left_out: dict[str, str] | None = Field(
+        default=None, description="In a search of all collections: those that could not take part, and why"
+    )
 
 
 def searchable(collection: Collection) -> Generation:
-    status = status_of(collection)
-    if status.generation is None:
-        advice = "Indexing is under way." if status.progress else "Add or rescan it."
-        raise NotIndexedError(f"“{collection}” has no searchable pictures yet. {advice}")
-    return status.generation
+    if (generation := live_generation(collection)) is None:
+        raise _not_indexed(collection)
+    return generation
 
 
-def answer(collection: Collection, question: Question, user: User | AnonymousUser) -> Answer:
-    generation = searchable(collection)
-    check_filter(collection, user, question.filters)
-    absent = {pk for turn in question.rounds for pk in turn.marks if pk not in generation.index}
+def _not_indexed(collection: Collection) -> NotIndexedError:
+    advice = "Indexing is under way." if status_of(collection).progress else "Add or rescan it."
+    return NotIndexedError(f"“{collection}” has no searchable pictures yet. {advice}")
+
+
+def answer(scope: Scope, question: Question) -> Answer:
+    if scope.collection and not scope.corpus:
+        raise _not_indexed(scope.collection)
+    check_filter(scope, question.filters)
+    marked = {pk for turn in question.rounds for pk in turn.marks}
+    absent = marked - set(scope.corpus.holders(marked))
     # A picture that has been removed since it was marked is passed over, but a wrong id is an error.
-    if strays := sorted(absent - set(collection.images.filter(pk__in=absent).values_list("pk", flat=True))):
-        raise UserError(f"Image {strays[0]} is marked, but is not among the pictures of “{collection}”.")
+    removed = Image.objects.filter(pk__in=absent, collection__in=scope.collections)
+    if strays := sorted(absent - set(removed.values_list("pk", flat=True))):
+        raise UserError(f"Image {strays[0]} is marked, but is not among the pictures of {scope}.")
     examples = [*question.examples, *([ExampleIn(image=question.image)] if question.image else [])]
     search = Search(
         text=question.text or "",
         concepts=question.concepts,
-        examples=[_example(collection, generation, each) for each in examples],
+        examples=[_example(scope, each) for each in examples],
         rounds=[Round(turn.shown, turn.marks) for turn in question.rounds],
         palette=[(swatch.colour, swatch.weight) for swatch in question.palette],
         canvas=question.canvas or (),
@@ -124,12 +133,13 @@ def answer(collection: Collection, question: Question, user: User | AnonymousUse
         goal=question.goal,
         filters=question.filters,
         collapse=question.collapse,
-        with_location=sees_location(user, collection),
         offset=question.offset,
         limit=question.limit,
     )
+    if not scope.corpus:
+        return Answer(results=[], total=0, left_out=scope.left_out({}) or None)
     try:
-        found = find(collection, generation, search)
+        found = find_in(scope.corpus, search)
     except NothingPassesError as error:
         return Answer(results=[], total=0, note=str(error))
     results = [
@@ -137,26 +147,27 @@ def answer(collection: Collection, question: Question, user: User | AnonymousUse
             id=hit.image.pk,
             path=hit.image.path,
             score=hit.score,
+            collection=None if scope.collection else hit.image.collection.name,
             copies=hit.copies if question.collapse else None,
         )
         for hit in found.hits
     ]
-    if not question.explain:
-        return Answer(results=results, total=found.total)
-    for result, hit, reason in zip(results, found.hits, found.reasons, strict=True):
-        result.strong, result.why = hit.strong, reason
-    return Answer(
-        results=results, total=found.total, strong_total=found.strong_total, narrowing=found.narrowing
-    )
+    reply = Answer(results=results, total=found.total, left_out=scope.left_out(found.left_out) or None)
+    if question.explain:
+        reply.strong_total, reply.narrowing = found.strong_total, found.narrowing
+        for result, hit, reason in zip(results, found.hits, found.reasons, strict=True):
+            result.strong, result.why = hit.strong, reason
+    return reply
 
 
-def _example(collection: Collection, generation: Generation, given: ExampleIn) -> Example:
+def _example(scope: Scope, given: ExampleIn) -> Sample:
     if given.image is None:
-        if (given.id or 0) not in generation.index:
-            raise UserError(f"Example {given.id} is not among the pictures of “{collection}”.")
-        return stored_example(collection, generation, str(given.id), given.box, given.mark)
+        if not scope.corpus.holders([given.id or 0]):
+            raise UserError(f"Example {given.id} is not among the pictures of {scope}.")
+        return stored_example(scope, str(given.id), given.box, given.mark)
     try:
         data = base64.b64decode(given.image.rpartition(",")[2])  # which may be a data URL
     except ValueError as error:
         raise UserError("“image” must be an image file in base64.") from error
-    return replace(generation.example(cropped(read_example(io.BytesIO(data)), given.box)), mark=given.mark)
+    picture = cropped(read_example(io.BytesIO(data)), given.box)
+    return Sample(lambda generation: generation.example(picture), given.mark)

@@ -11,7 +11,6 @@ from django.shortcuts import redirect, render
 
 from apps.indexing import pipeline
 from apps.indexing.derive.taught import teach
-from apps.indexing.generations import Generation, live_generation
 from apps.library.access import visible_collection
 from apps.library.files.location import is_member
 from apps.library.models import Collection
@@ -21,8 +20,10 @@ from apps.search.keeping.shortlists import MAX_ADDED, add_images, current_shortl
 from apps.search.page.context import search_of
 from apps.search.page.fallback import best_effort
 from apps.search.page.state import State, parse_state
+from apps.search.query.corpus import Member
 from apps.search.query.examples import KEY_LENGTH
-from apps.search.query.finding import Results, find
+from apps.search.query.finding import Results, find_in
+from apps.search.query.scope import Scope
 from apps.search.views.loop import address_of
 from lookalike.errors import UserError
 from lookalike.imaging.cropping import WHOLE
@@ -41,17 +42,16 @@ class CountForm(forms.Form):
 def keep(request: HttpRequest, name: str) -> HttpResponseBase:
     """The ways to keep the search that is in the address."""
     collection, error = visible_collection(request, name), ""
-    if (generation := live_generation(collection)) is None:
+    if not (scope := Scope(request.user, collection)).corpus:
         return redirect(collection)
-    outcome = best_effort(
-        parse_state(request.GET), lambda state: _results(request, collection, generation, state, 1)
-    )
+    (member,) = scope.corpus
+    outcome = best_effort(parse_state(request.GET), lambda state: _results(scope, state, 1))
     state, results = outcome.state, outcome.results
     if not outcome.used_words:  # the search page says why
-        return redirect(address_of(collection, state))
+        return redirect(address_of(scope, state))
     try:
         if request.method == "POST":
-            return _keep(request, collection, generation, state)
+            return _keep(request, scope, member, state)
     except UserError as refusal:
         error = str(refusal)
     context = {
@@ -75,19 +75,18 @@ def _usual_count(state: State, results: Results) -> int:
     return min(results.strong_total or otherwise, MAX_ADDED)
 
 
-def _keep(
-    request: HttpRequest, collection: Collection, generation: Generation, state: State
-) -> HttpResponseBase:
+def _keep(request: HttpRequest, scope: Scope, member: Member, state: State) -> HttpResponseBase:
+    collection, generation = member.collection, member.generation
     way, user = request.POST.get("as", ""), cast(User, request.user)
     if way in ("csv", "json"):
-        scores = _chosen(request, collection, generation, state)
+        scores = _chosen(request, scope, state)
         return downloads.records_download(
             f"{collection} results", way, collection, generation, user, list(scores), list(scores.values())
         )
     if not user.is_authenticated:
         return redirect("sign_in")
     if way == "shortlist":
-        ids = list(_chosen(request, collection, generation, state))
+        ids = list(_chosen(request, scope, state))
         add_images(shortlist := target_shortlist(collection, user, request.POST.get("shortlist")), ids)
         return redirect(shortlist)
     if way == "search":
@@ -99,17 +98,13 @@ def _keep(
         teach(collection, generation, user, name, state.marked(*FOR_CONTENT), state.marked(Mark.UNLIKE))
         pipeline.start_reindex(collection)
     else:
-        return redirect(address_of(collection, state))
+        return redirect(address_of(scope, state))
     return redirect("saved", collection.name)
 
 
-def _chosen(
-    request: HttpRequest, collection: Collection, generation: Generation, state: State
-) -> dict[int, float | None]:
+def _chosen(request: HttpRequest, scope: Scope, state: State) -> dict[int, float | None]:
     """The picks, if they are asked for, and then the best results with their scores."""
-    ranking = _results(
-        request, collection, generation, state, _cleaned(CountForm(request.POST))["count"]
-    ).ranking
+    ranking = _results(scope, state, _cleaned(CountForm(request.POST))["count"]).ranking
     scores: dict[int, float | None] = dict.fromkeys(
         state.marked(*FOR_CONTENT) if "picks" in request.POST else []
     )
@@ -124,17 +119,14 @@ def _cleaned(form: forms.Form) -> dict[str, Any]:
     return form.cleaned_data
 
 
-def _results(
-    request: HttpRequest, collection: Collection, generation: Generation, state: State, count: int
-) -> Results:
+def _results(scope: Scope, state: State, count: int) -> Results:
     """As the page ranks them, without the pictures that are marked “Not this”."""
     rejected = state.marked(Mark.UNLIKE) + [
         int(each.source)
         for each in state.examples
         if each.mark == Mark.UNLIKE and each.box == WHOLE and len(each.source) < KEY_LENGTH
     ]
-    search = search_of(collection, generation, state, request.user)
-    return find(collection, generation, replace(search, rejected=rejected, limit=count))
+    return find_in(scope.corpus, replace(search_of(scope, state), rejected=rejected, limit=count))
 
 
 def _may_teach(request: HttpRequest, collection: Collection) -> bool:

@@ -1,18 +1,20 @@
 """One picture: its page, its colour-name map, and searching for a part of it."""
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
 from apps.indexing.generations import live_generation
-from apps.library.access import visible_collection, visible_image
+from apps.library.access import visible_image
 from apps.library.files.location import sees_location, shown_fields, shown_keywords
 from apps.library.files.renditions import rendition
-from apps.library.views import FOR_GOOD
+from apps.library.models import Image
+from apps.library.views import FOR_GOOD, original_file
 from apps.search.image_facts import portrait_of
-from apps.search.keeping.shortlists import current_shortlist, starred_among
+from apps.search.keeping.shortlists import starred_among, starring_lists
 from apps.search.page.actions import committed
 from apps.search.page.state import Specimen, parse_state
 from apps.search.query.examples import example_file
+from apps.search.query.scope import Scope, requested_scope
 from apps.search.views.loop import address_of
 from lookalike import colour, imaging
 from lookalike.errors import UserError
@@ -22,12 +24,14 @@ from lookalike.ranking.query import Mark
 SIDES = ("left", "top", "right", "bottom")
 
 
-def image(request: HttpRequest, name: str, pk: int) -> HttpResponse:
+def image(request: HttpRequest, pk: int, name: str | None = None) -> HttpResponse:
     """Its address may carry the search that it was opened from, for its buttons to go on with."""
-    shown, state = visible_image(request, name, pk), parse_state(request.GET)
+    scope, state = requested_scope(request, name), parse_state(request.GET)
+    shown = _image_in(scope, pk)
     with_location = sees_location(request.user, shown.collection)
-    shortlist = current_shortlist(shown.collection, request.user, state.shortlist)
+    shortlists = starring_lists(scope, state.shortlist)
     context = {
+        "scope": scope,
         "collection": shown.collection,
         "image": shown,
         # As pairs, because in the template a field called "items" would shadow the method.
@@ -35,17 +39,27 @@ def image(request: HttpRequest, name: str, pk: int) -> HttpResponse:
         "keywords": shown_keywords(shown.keywords, with_location=with_location),
         "portrait": portrait_of(shown, live_generation(shown.collection)),
         "state": state,
-        "shortlist": shortlist,
-        "starred": bool(starred_among(shortlist, [pk])),
+        "shortlist": shortlists[0] if scope.collection and shortlists else None,
+        "starred": bool(starred_among(shortlists, [pk])),
     }
     return render(request, "search/image.html", context)
 
 
-def more_like(request: HttpRequest, name: str, pk: int) -> HttpResponse:
+def more_like(request: HttpRequest, pk: int, name: str | None = None) -> HttpResponse:
     """The search in the address, re-ranked with this picture picked too."""
-    shown, state = visible_image(request, name, pk), parse_state(request.GET)
-    picked = state.changed(ticks={**state.ticks, pk: Mark.LIKE})
-    return redirect(address_of(shown.collection, committed(picked)))
+    scope, state = requested_scope(request, name), parse_state(request.GET)
+    picked = state.changed(ticks={**state.ticks, _image_in(scope, pk).pk: Mark.LIKE})
+    return redirect(address_of(scope, committed(picked)))
+
+
+def original(request: HttpRequest, pk: int) -> HttpResponseBase:
+    return original_file(request, _image_in(Scope(request.user), pk).collection.name, pk)
+
+
+def _image_in(scope: Scope, pk: int) -> Image:
+    if not (images := scope.images([pk] if pk < 2**63 else [])):
+        raise Http404
+    return images[0]
 
 
 def name_map(request: HttpRequest, name: str, pk: int) -> HttpResponse:
@@ -57,11 +71,11 @@ def name_map(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     return HttpResponse(imaging.lossless(named), content_type="image/png", headers=FOR_GOOD)
 
 
-def example(request: HttpRequest, name: str, key: str) -> HttpResponse:
+def example(request: HttpRequest, key: str, name: str | None = None) -> HttpResponse:
     try:
         specimen = Specimen.parse(key)
         picture = cropped(
-            imaging.decode(example_file(visible_collection(request, name), specimen.source)), specimen.box
+            imaging.decode(example_file(requested_scope(request, name), specimen.source)), specimen.box
         )
     except (ValueError, UserError, imaging.UnreadableImageError) as error:
         raise Http404 from error
@@ -69,8 +83,8 @@ def example(request: HttpRequest, name: str, key: str) -> HttpResponse:
     return HttpResponse(jpeg, content_type="image/jpeg", headers={"Cache-Control": "private, max-age=3600"})
 
 
-def crop(request: HttpRequest, name: str, key: str) -> HttpResponse:
-    collection, state, error = visible_collection(request, name), parse_state(request.GET), ""
+def crop(request: HttpRequest, key: str, name: str | None = None) -> HttpResponse:
+    scope, state, error = requested_scope(request, name), parse_state(request.GET), ""
     try:
         whole = Specimen((specimen := Specimen.parse(key)).source, mark=specimen.mark)
     except ValueError as invalid:
@@ -79,12 +93,9 @@ def crop(request: HttpRequest, name: str, key: str) -> HttpResponse:
         try:
             part = Specimen.parse("-".join([str(whole), *(request.POST.get(side, "") for side in SIDES)]))
             others = tuple(each for each in state.examples if each != specimen)
-            return redirect(address_of(collection, state.changed(examples=(*others, part))))
+            return redirect(address_of(scope, state.changed(examples=(*others, part))))
         except ValueError:
             error = "The box must lie inside the picture, and have some width and height."
     sides = dict(zip(SIDES, (round(100 * side) for side in specimen.box), strict=True))
-    return render(
-        request,
-        "search/crop.html",
-        {"collection": collection, "state": state, "whole": whole, "sides": sides, "error": error},
-    )
+    context = {"scope": scope, "collection": scope.collection, "state": state, "whole": whole, "sides": sides}
+    return render(request, "search/crop.html", {**context, "error": error})

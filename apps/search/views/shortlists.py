@@ -16,6 +16,7 @@ from apps.library.access import requested_ids, visible_collection
 from apps.library.views import rendition_response
 from apps.search.keeping import downloads, shortlists
 from apps.search.models import Shortlist
+from apps.search.query.scope import requested_scope
 from apps.search.views.keeping import NameForm
 from apps.search.views.saved import put_in_trash
 from lookalike.errors import UserError
@@ -27,24 +28,31 @@ signed_in = login_required(redirect_field_name=None)
 
 @signed_in
 @require_POST
-def star(request: HttpRequest, name: str) -> HttpResponse:
+def star(request: HttpRequest, name: str | None = None) -> HttpResponse:
     """Put pictures on the shortlist that their page showed, or take them off."""
-    collection, user = visible_collection(request, name), cast(User, request.user)
+    scope, user = requested_scope(request, name), cast(User, request.user)
     wants_json = request.headers.get("Accept") == "application/json"
     opened = requested_ids(request.POST, "opened")  # the picture on whose own page the star is
-    page = reverse("image", args=[name, opened[0]]) if opened else collection.get_absolute_url()
+    page = scope.url("image", opened[0]) if opened else scope.get_absolute_url()
     address = f"{page}?{request.GET.urlencode()}"
+    added, removed = requested_ids(request.POST), requested_ids(request.POST, "remove")
     try:
-        shortlist = shortlists.target_shortlist(collection, user, request.POST.get("shortlist"))
+        if scope.collection:
+            targets = [shortlists.target_shortlist(scope.collection, user, request.POST.get("shortlist"))]
+        else:
+            owners = {image.collection for image in scope.images(added + removed)}
+            targets = [shortlists.target_shortlist(owner, user, "") for owner in owners]
     except UserError as error:
         if wants_json:
             return JsonResponse({"detail": str(error)}, status=409)
         messages.error(request, str(error))
         return redirect(address)
-    shortlists.add_images(shortlist, added := requested_ids(request.POST))
-    shortlists.remove_images(shortlist, removed := requested_ids(request.POST, "remove"))
+    for target in targets:
+        shortlists.add_images(target, added)
+        shortlists.remove_images(target, removed)
     if wants_json:
-        return JsonResponse({"count": shortlist.entries.count(), "shortlist": shortlist.pk})
+        count = sum(target.entries.count() for target in targets)
+        return JsonResponse({"count": count, "shortlist": targets[0].pk if scope.collection else ""})
     return redirect(address + "".join(f"#i{pk}" for pk in [*added, *removed][:1]))
 
 

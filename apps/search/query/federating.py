@@ -1,0 +1,123 @@
+"""Ranking a corpus: which of its collections are scored together, and how marks reach the others."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from apps.indexing.cache import remembered
+from apps.indexing.generations import Generation
+from apps.library.files.renditions import rendition
+from apps.search.query.corpus import Corpus, Member
+from apps.search.query.scope import images_among
+from lookalike.arrays import Flags
+from lookalike.errors import UserError
+from lookalike.imaging import UnreadableImageError
+from lookalike.imaging.cropping import WHOLE
+from lookalike.ranking.explanation import Reason
+from lookalike.ranking.federated import Federation, example_at, fused, joint_calibration, translated
+from lookalike.ranking.query import FOR_COLOUR, FOR_CONTENT, Example, Mark, Method, Query
+from lookalike.ranking.rank import Ranking
+
+MOST_DESCRIBED = 10  # of the latest marks, for a collection with another encoder. The rest give their colours
+
+
+@dataclass(frozen=True)
+class Sample:
+    """An example picture, which each encoder describes in its own way."""
+
+    describe: Callable[[Generation], Example]
+    mark: Mark = Mark.LIKE
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """Collections that are scored together."""
+
+    corpus: Corpus
+    federation: Federation
+    picks: list[int | None]  # for each example, the marked picture of another group that it stands for
+
+    def explain(self, ids: Sequence[int]) -> dict[int, Reason]:
+        own = list(self.corpus.holders(ids))
+        return dict(zip(own, map(self._with_pick, self.federation.explain(own)), strict=True)) if own else {}
+
+    def count(self, flags: Mapping[Member, Flags | None]) -> int:
+        """How many of the results are flagged."""
+        return sum(
+            int(np.count_nonzero(own & member.generation.index.remaining(query)))
+            for member, query in zip(self.corpus, self.federation.queries, strict=True)
+            if (own := flags[member]) is not None
+        )
+
+    @property
+    def pinned(self) -> dict[Member, Flags | None]:
+        return dict(zip(self.corpus, (query.pinned for query in self.federation.queries), strict=True))
+
+    def _with_pick(self, reason: Reason) -> Reason:
+        pick = None if reason.example is None else self.picks[reason.example]
+        return reason if pick is None else replace(reason, pick=pick, example=None)
+
+
+def grouped(queries: Mapping[Member, Query], samples: Sequence[Sample], everything: Corpus) -> list[Group]:
+    """Marks count from `everything`, which includes collections that the search leaves out."""
+    query = next(iter(queries.values()))
+    marks = query.latest_marks()
+    kinds = {*marks.values(), *(sample.mark for sample in samples)}
+    is_all_colour = query.weight == 0 and kinds & {*FOR_COLOUR, Mark.UNLIKE}
+    by_classes = query.method in (Method.QBSE, Method.RIS)  # which are each collection's own
+    by_content = bool(kinds & {*FOR_CONTENT, Mark.UNLIKE}) and (by_classes or not is_all_colour)
+
+    def space(member: Member) -> object:
+        """Words and colours compare everywhere."""
+        return None if not by_content else member if by_classes else member.space
+
+    spaces: dict[object, list[Member]] = {}
+    for member in queries:
+        spaces.setdefault(space(member), []).append(member)
+    holders, groups = everything.holders(marks), []
+    for members in spaces.values():
+        first = members[0]
+        elsewhere = [pk for pk in marks if pk in holders and holders[pk] not in members]
+        strange = [pk for pk in elsewhere if space(holders[pk]) != space(first) and marks[pk] != Mark.COLOUR]
+        examples = Corpus([first]).each(partial(_described, samples))[0]
+        examples += [
+            _carried(pk, marks[pk], holders[pk], first, anew=pk in strange[-MOST_DESCRIBED:])
+            for pk in elsewhere
+        ]
+        federation = _federation(members, [replace(queries[each], examples=examples) for each in members])
+        groups.append(Group(Corpus(members), federation, [*(None for _ in samples), *elsewhere]))
+    return groups
+
+
+def rank_groups(
+    groups: Sequence[Group], strong: Mapping[Member, Flags | None], offset: int, limit: int
+) -> Ranking:
+    """Where ranks are fused, a group has an early turn for each of its exact names and `strong` matches."""
+    if len(groups) == 1:
+        return groups[0].federation.rank(offset=offset, limit=limit)
+    leads, stop = [(group.count(group.pinned), group.count(strong)) for group in groups], offset + limit
+    return fused([group.federation.rank(limit=stop) for group in groups], leads, offset, stop)
+
+
+def _federation(members: Sequence[Member], queries: Sequence[Query]) -> Federation:
+    sources, names = [each.source for each in members], [each.generation.name for each in members]
+    same_encoder = len({each.space for each in members}) == 1
+    measuring = partial(joint_calibration, sources, with_vectors=same_encoder)
+    return Federation(sources, queries, same_encoder, partial(remembered, ("calibration", *names), measuring))
+
+
+def _described(samples: Sequence[Sample], member: Member) -> list[Example]:
+    return [replace(sample.describe(member.generation), mark=sample.mark) for sample in samples]
+
+
+def _carried(image: int, mark: Mark, holder: Member, member: Member, *, anew: bool) -> Example:
+    """The `holder`'s picture as an example for `member`, which may describe it `anew` from its pixels."""
+    for found in images_among([holder.collection], [image]) if anew else ():
+        with suppress(UserError, UnreadableImageError):  # its colours still count
+            return replace(member.generation.example_in(rendition("preview", found), WHOLE), mark=mark)
+    example = example_at(holder.generation.index, image, mark)
+    example = example if holder.space == member.space else replace(example, vector=None)
+    return translated([example], holder.source.concepts, member.source.concepts)[0]
