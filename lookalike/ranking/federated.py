@@ -186,7 +186,7 @@ def fused(rankings: Sequence[Ranking], leads: Sequence[Sequence[int]], offset: i
     rescored = []
     for ranking, counts in zip(rankings, leads, strict=True):
         places = np.arange(len(ranking.ids))
-        tiers = sum((places < count for count in counts), np.zeros_like(places))
+        tiers = np.less.outer(places, counts).sum(axis=1)
         turns = places - np.searchsorted(-tiers, -tiers)
         rescored.append(replace(ranking, scores=tiers + 1 / (RANK_OFFSET + turns)))
     return _merged(rescored, offset, stop)

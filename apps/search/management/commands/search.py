@@ -87,7 +87,7 @@ def question(scope: Scope, options: dict[str, Any]) -> Question:
 def image_id(scope: Scope, path: str) -> int:
     """`path` is as results print it, or else names a file on disk that a collection holds."""
     images, given = Image.objects.readable().order_by("pk"), Path(path)
-    found = []
+    found: list[Image] = []
     for each in scope.collections:
         own = given.relative_to(each.root) if given.is_relative_to(each.root) else given
         found += images.filter(collection=each, path=own.as_posix())
