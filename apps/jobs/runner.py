@@ -24,7 +24,7 @@ from lookalike.errors import UserError
 
 MAX_ATTEMPTS = 5
 HEARTBEAT_SECONDS = 0.5
-IDLE_SECONDS = 0.5  # between looks for what rings no bell, such as a delay's end
+IDLE_SECONDS = 1  # between looks for what rings no bell, such as a delay's end
 STOP_SECONDS = 15  # for an unwanted job to reach its next report
 
 logger = logging.getLogger(__name__)
@@ -56,7 +56,7 @@ def work_in_lane(*, background: bool, idle_seconds: float = math.inf) -> None:
             if _take_turn(None, background=background):
                 worked = time.monotonic()
             else:
-                sleep(IDLE_SECONDS)
+                sleep(min(IDLE_SECONDS, idle_seconds))
 
 
 def has_work(subject: str | None = None, *, background: bool) -> bool:

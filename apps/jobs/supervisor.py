@@ -17,6 +17,7 @@ import django
 from django.db import connection
 
 RESTART_SECONDS = 0.5
+ASK_SECONDS = 1  # whether a process is needed
 GRACE_SECONDS = 3
 LINGER_SECONDS = 120  # before an idle background worker gives its memory back
 # Searches come first, then imports. Five steps apart, an import gets three quarters of a contested core.
@@ -58,7 +59,9 @@ def _supervised(
 
     def supervise() -> None:
         while not stopping.poll():
-            if is_needed():
+            if not is_needed():
+                stopping.poll(ASK_SECONDS)
+            else:
                 process = context.Process(target=_live, args=[work, niceness])
                 process.start()
                 wait([process.sentinel, stopping])
@@ -66,7 +69,7 @@ def _supervised(
                 process.join(GRACE_SECONDS)
                 process.kill()
                 process.join()
-            stopping.poll(RESTART_SECONDS)
+                stopping.poll(RESTART_SECONDS)
         connection.close()
 
     thread = threading.Thread(target=supervise)

@@ -11,6 +11,7 @@ import pytest
 from benchmarks.installation import Installation
 from lookalike.sample import write_sample
 from tests.programs.cluster import COMPOSE_FILE, cluster_like, kill
+from tests.programs.test_background_worker import HOLDING, overtake
 from tests.programs.test_staying_up import with_mishaps
 from tests.servers import free_port, wait_until
 
@@ -79,7 +80,7 @@ def test_jobs_outlive_workers_redis_and_connections(cluster, tmp_path):
     def pid(worker):
         return int(worker.split("@")[1])
 
-    cluster.lookalike, _ = with_mishaps(cluster.lookalike, "import tests.programs.held_jobs")
+    cluster.lookalike, _ = with_mishaps(cluster.lookalike, HOLDING)
     workers = cluster.start_workers()  # at once, on an empty database
     cluster.lookalike.run("shell", "-c", START_HELD_JOBS.replace("FOLDER", str(tmp_path)))
     wait_until(lambda: attempts() == [1, 1, 0, 0], *workers)
@@ -105,8 +106,9 @@ def test_jobs_outlive_workers_redis_and_connections(cluster, tmp_path):
     (tmp_path / "3").touch()
     [(error, shares)] = cluster.finished_runs()
     assert (error, sum(shares.values())) == ("", 4)
+    background = overtake(cluster.lookalike, tmp_path)
     survivor.terminate()
-    assert survivor.wait() == 0
+    assert (survivor.wait(), group_of(str(background))) == (0, None)
 
 
 def test_add_needs_neither_a_worker_nor_redis(cluster, scenes):
