@@ -20,8 +20,8 @@ RESTART_SECONDS = 0.5
 ASK_SECONDS = 1  # whether a process is needed
 GRACE_SECONDS = 3
 LINGER_SECONDS = 120  # before an idle background worker gives its memory back
-# Searches come first, then imports. Five steps apart, an import gets three quarters of a contested core.
-FOREGROUND_NICENESS, BACKGROUND_NICENESS = 10, 15
+# Searches come first, then imports. Lower still, a busy site would starve the background lane.
+FOREGROUND_NICENESS, BACKGROUND_NICENESS = 10, 17
 
 
 @contextmanager
