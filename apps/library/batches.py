@@ -1,6 +1,7 @@
 """Bounded batches, which keep queries short and the database free for others between them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, TypeVar
 
 from django.db.models import QuerySet
@@ -9,8 +10,10 @@ PAGE = 20_000  # rows
 Item = TypeVar("Item")
 
 
-def batches(items: Sequence[Item], size: int = 500) -> Iterator[Sequence[Item]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
+def batches(items: Iterable[Item], size: int = 500) -> Iterator[list[Item]]:
+    rest = iter(items)
+    while batch := list(islice(rest, size)):
+        yield batch
 
 
 def by_pages(rows: QuerySet, *columns: Any) -> Iterator[tuple[Any, ...]]:

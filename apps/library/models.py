@@ -1,5 +1,5 @@
 from pathlib import Path, PurePosixPath
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser, User
@@ -8,9 +8,11 @@ from django.db import models, transaction
 from django.db.models import Q
 from django.urls import reverse
 
+from apps.library.name_keys import name_key, stem_key
 from apps.library.trash import Trashable, UntrashedManager
 
 HELD_OUT = "test"  # the split whose labels neither training nor ranking may read
+FOLDER = "folder"  # the origin of the notices on what a folder holds besides pictures
 
 valid_name = RegexValidator(
     r"^(?!\.+\Z)[^/\\\x00-\x1f]+\Z", "A name cannot contain a slash, or be made of dots alone."
@@ -50,6 +52,7 @@ class Collection(Trashable):
     former_name = models.CharField(max_length=100, blank=True)  # while it is in the trash
     deleted = models.BooleanField(default=False)  # for good, and still being cleared away
 
+    half_scanned = models.BooleanField(default=False)  # so the next scan must look at all files and tables
     field_names = models.JSONField(default=list, blank=True)  # of its images' metadata
     labels_from_folders = models.BooleanField(default=False)
     renames = models.JSONField(default=dict, blank=True)  # a case-folded label's new name
@@ -109,6 +112,7 @@ class Presence(models.TextChoices):
 
 # As OR, because SQLite cannot tell from IN or NOT that a query for one of the two may use its index.
 ABSENT = Q(presence=Presence.MISSING) | Q(presence=Presence.REMOVED)
+HAS_MOVED = ~Q(former_paths=[])
 
 
 class ImageQuerySet(models.QuerySet["Image"]):
@@ -130,11 +134,20 @@ class ImageQuerySet(models.QuerySet["Image"]):
         return self.present().filter(digest="").exclude(error="")
 
 
+class PathKey(models.BigIntegerField):
+    """One of `name_keys`, which is saved as its row's path gives it."""
+
+    def pre_save(self, model_instance: Any, add: bool) -> int:
+        return {"name_key": name_key, "stem_key": stem_key}[self.name](model_instance.path)
+
+
 class Image(models.Model):
     """One file of a collection. All that is derived from its pixels is filed under `digest`."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="images")
     path = models.TextField()  # below the collection's root, with forward slashes
+    name_key = PathKey(null=True)
+    stem_key = PathKey(null=True)
     former_paths = models.JSONField(default=list)  # by which metadata may still name it
     presence = models.CharField(max_length=10, choices=Presence, default=Presence.PRESENT)
     size = models.BigIntegerField()
@@ -154,7 +167,6 @@ class Image(models.Model):
     given = models.JSONField(default=dict)
     edits = models.JSONField(default=dict)
     inherited = models.JSONField(null=True)  # a layer for each copy whose place it took, by that one's id
-    sidecars = models.JSONField(null=True)  # their part of `given`, by path, for when they are out of reach
 
     labels = models.JSONField(default=list)
     caption = models.TextField(blank=True)
@@ -172,6 +184,12 @@ class Image(models.Model):
             models.Index(fields=["collection", "digest", "presence"], name="image_contents"),
             models.Index(fields=["collection", "date"], name="image_dates"),
             models.Index(fields=["presence", "collection"], condition=ABSENT, name="absent_images"),
+            # A scan of a few files finds by these what else they bear on.
+            models.Index(fields=["collection", "size"], name="image_sizes"),
+            models.Index(fields=["collection", "name_key"], name="image_names"),
+            models.Index(fields=["collection", "stem_key"], name="image_stems"),
+            models.Index(fields=["collection"], condition=HAS_MOVED, name="moved_images"),
+            models.Index(fields=["collection"], condition=Q(inherited__isnull=False), name="keepers"),
         ]
 
     def __str__(self) -> str:
@@ -207,6 +225,32 @@ class Image(models.Model):
     def _rendition_url(self, kind: str) -> str:
         # The digest makes an edited file a new address, so browsers may cache each for good.
         return f"{reverse(kind, args=[self.collection.name, self.pk])}?v={self.digest[:10]}"
+
+
+class Sidecar(models.Model):
+    """What a sidecar says of an image, which holds while the file is out of reach or no longer beside it."""
+
+    image = models.ForeignKey(Image, models.CASCADE, related_name="sidecars")
+    path = models.TextField(db_index=True)
+    said = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class Spelling(models.Model):
+    """How most of a collection's pictures spell a label, whatever its letter case."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="spellings", db_index=False)
+    key = models.BigIntegerField()  # see `spellings`
+    label = models.TextField()
+    pictures = models.PositiveIntegerField()  # when they were last counted
+
+    class Meta:
+        indexes = [models.Index(fields=["collection", "key"], name="spelling_keys")]
+
+    def __str__(self) -> str:
+        return self.label
 
 
 class Removal(Trashable):
@@ -252,14 +296,20 @@ class Notice(models.Model):
     outcome = models.CharField(max_length=10, choices=Outcome)
     path = models.TextField()
     reason = models.TextField()
+    name_key = PathKey(null=True)
+    stem_key = PathKey(null=True)
+    stamp = models.BigIntegerField(null=True)  # the hash of a listed file's `Stamp`
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["collection", "origin"], name="notice_origins"),
+            models.Index(fields=["collection", "name_key"], name="notice_names"),
+            models.Index(fields=["collection", "stem_key"], name="notice_stems"),
+            models.Index(fields=["collection", "path"], condition=Q(origin=FOLDER), name="notice_files"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.path}: {self.reason}"
-
-
-class TableManager(models.Manager["MetadataTable"]):
-    def get_queryset(self) -> models.QuerySet["MetadataTable"]:
-        return super().get_queryset().defer("matches")  # as long as the table
 
 
 class MetadataTable(models.Model):
@@ -278,9 +328,9 @@ class MetadataTable(models.Model):
     state = models.CharField(max_length=10, choices=State)
     problem = models.TextField(blank=True)
     replaces_others = models.BooleanField(default=False)
-    matches = models.JSONField(default=dict)  # see `fitting.Matches`
-
-    objects = TableManager()
+    # As they were when its rows were last matched, if that has been done.
+    columns = models.JSONField(null=True)
+    shift = models.JSONField(null=True)  # see `path_matching.Shift`
 
     def __str__(self) -> str:
         return self.name
@@ -288,6 +338,24 @@ class MetadataTable(models.Model):
     @property
     def file(self) -> Path:
         return self.collection.storage / "metadata" / str(self.pk)
+
+
+class TableRow(models.Model):
+    """What a table says under one path, so that a picture can be described without reading the table."""
+
+    table = models.ForeignKey(MetadataTable, models.CASCADE, related_name="rows", db_index=False)
+    path = models.TextField()  # as written
+    name_key = PathKey(null=True)
+    lines = models.JSONField(default=list)
+    said = models.JSONField(default=dict)
+    checksum = models.BigIntegerField()
+    image_id = models.BigIntegerField(null=True, db_index=True)  # kept when that image is erased
+
+    class Meta:
+        indexes = [models.Index(fields=["table", "name_key"], name="row_names")]
+
+    def __str__(self) -> str:
+        return self.path
 
 
 class Upload(models.Model):
@@ -299,7 +367,7 @@ class Upload(models.Model):
     stamp = models.CharField(max_length=100, blank=True)  # the sender's time of last change
     source = models.TextField(blank=True)  # the archive on the server
     destination = models.TextField(null=True)  # noqa: DJ001 (where it goes, once settled; blank is the root)
-    members = models.JSONField(default=list)  # what an archive held
+    members = models.JSONField(default=list)  # what it brought, below its destination
     waiting = models.BooleanField(default=True)  # to be moved in. Its row stays until a scan has seen it
 
     def __str__(self) -> str:

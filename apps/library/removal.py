@@ -13,7 +13,7 @@ from apps.library.files.outlines import stored_outline
 from apps.library.id_arrays import ids_of
 from apps.library.ingest.listing import file_digest
 from apps.library.metadata.precedence import disinherit
-from apps.library.models import Collection, Image, ImageQuerySet, Presence, Removal
+from apps.library.models import Collection, Image, ImageQuerySet, Presence, Removal, Sidecar
 
 DELETED_AT_ONCE = 2000
 PAUSE_SECONDS = 0.1  # SQLite keeps no queue: whoever waits for its lock looks again this often
@@ -81,11 +81,10 @@ def delete_rows(images: ImageQuerySet) -> Iterator[list[str]]:
 
 def _erase_sidecars(image: Image) -> None:
     """Or they would describe the next picture of that name."""
-    namesakes = image.collection.images.filter(path__istartswith=image.path.rpartition(".")[0] + ".")
-    others = namesakes.exclude(pk=image.pk).exclude(presence=Presence.REMOVED, removal=None)
-    for path in set(image.sidecars or ()).difference(
-        *filter(None, others.values_list("sidecars", flat=True))
-    ):
+    paths = set(image.sidecars.values_list("path", flat=True))
+    shared = Sidecar.objects.filter(path__in=paths, image__collection=image.collection).exclude(image=image)
+    shared = shared.exclude(image__presence=Presence.REMOVED, image__removal=None)
+    for path in paths.difference(shared.values_list("path", flat=True)):
         (image.collection.root / path).unlink(missing_ok=True)
 
 

@@ -1,7 +1,11 @@
 import pytest
 
-from apps.library.metadata.path_matching import match_paths
+from apps.library.metadata import path_matching
 from lookalike.errors import UserError
+
+
+def match_paths(written, files, root_name):
+    return path_matching.match_paths(written, files, path_matching.shift_of(written, files, root_name))
 
 
 @pytest.mark.parametrize(

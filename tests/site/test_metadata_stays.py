@@ -9,7 +9,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from apps.library.ingest.report import entries
-from apps.library.models import MetadataTable
+from apps.library.models import MetadataTable, Sidecar, TableRow
 
 VOC = "<annotation><filename>IMG_0001.jpg</filename><object><name>dog</name></object></annotation>"
 
@@ -48,7 +48,8 @@ def test_a_row_stays_with_its_picture_when_a_namesake_arrives(add, sync, folder,
 def test_a_table_stored_without_its_matches_finds_them_again(add, sync, folder, photos):
     root = folder({"June/1.jpg": photos[0], "m.csv": "path,caption\n1.jpg,Rex"})
     collection = add(root, metadata=root / "m.csv")
-    MetadataTable.objects.update(matches={})
+    TableRow.objects.all().delete()
+    MetadataTable.objects.update(columns=None)
     folder({"April/1.jpg": photos[1]})
     sync(collection)
     assert captions(collection) == {"June/1.jpg": "Rex", "April/1.jpg": ""}
@@ -113,7 +114,7 @@ def test_what_cannot_be_read_takes_nothing_away(add, sync, folder, photos, monke
         folder({"June/1.jpg": photos[0], "June/1.txt": "Rex", "2.jpg": photos[1], "2.txt": "Tom"})
     )
     if not remembered:  # as the first release left it
-        collection.images.update(sidecars=None)
+        Sidecar.objects.all().delete()
 
     def guarded(call):  # since no permission stops root
         def refuse(path, *more, **options):

@@ -12,7 +12,8 @@ from apps.indexing.views.collections import admin_page
 from apps.indexing.views.forms import DescriptionForm, TableForm
 from apps.library.access import requested_ids, visible_collection, visible_image
 from apps.library.metadata import precedence, tables
-from apps.library.metadata.applying import FOUND_TABLE, offer_found_table
+from apps.library.metadata.applying import FOUND_TABLE
+from apps.library.metadata.fitting import offer_found_table
 from apps.library.metadata.preview import preview_table, use_table
 from apps.library.metadata.tables import State
 from apps.library.removal import remove_images

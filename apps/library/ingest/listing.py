@@ -3,15 +3,16 @@
 import errno
 import hashlib
 import os
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from django.conf import settings
 
 from apps.library.files.originals import open_regular
-from apps.library.ingest.notices import Outcome, Remark, printable
+from apps.library.ingest.notices import printable
 from lookalike.imaging import SUFFIXES
 
 LITTER = {
@@ -32,22 +33,123 @@ class Stamp(NamedTuple):
         return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
-@dataclass
+File = tuple[str, Stamp]
+Paths = Sequence[str] | None  # files, and folders with all that is below them. None is everything
+
+
 class Listing:
-    pictures: dict[str, Stamp] = field(default_factory=dict)
-    others: list[str] = field(default_factory=list)
-    failures: list[Remark] = field(default_factory=list)
+    """Walks a folder without keeping its files in memory. Links are followed, except into the data folder."""
+
+    def __init__(self, root: Path, *, doubts_empty_folders: bool = False) -> None:
+        self.root, self._doubts_empty_folders = root, doubts_empty_folders
+        self.failures: dict[str, str] = {}  # the reason for each path
+        self._out_of_reach: set[str] = set()
+        self._trees = {
+            Path(os.path.realpath(root))
+        }  # with the targets of links, so that none is walked twice
+        self._real_names: dict[Path, set[str]] = {}
+
+    def files(self, paths: Paths = None) -> Iterator[File]:
+        pending, linked = [""] * (paths is None), list[str]()
+        for path in paths or ():
+            if self._leads_to(path):
+                yield from self._met([self.root / path], path[: path.rfind("/") + 1], pending, linked)
+        # Linked folders wait until last, so that a folder reached both ways goes by its real name.
+        while pending or linked:
+            is_link, prefix = not pending, (pending or linked).pop()
+            folder = Path(os.path.realpath(self.root / prefix))
+            if is_link:
+                if any(_is_listed(folder, tree) for tree in self._trees):
+                    continue
+                self._trees.add(folder)
+            elif folder == settings.DATA_FOLDER or (prefix and folder in self._trees):
+                continue
+            try:
+                with os.scandir(folder) as entries:
+                    first = list(islice(entries, 1))
+                    if not first and self._doubts_empty_folders:
+                        self._out_of_reach.add(prefix.rstrip("/"))
+                    yield from self._met(chain(first, entries), prefix, pending, linked)
+            except OSError as error:
+                self._fail(prefix, f"The folder cannot be opened: {error.strerror}.")
 
     def is_out_of_reach(self, path: str) -> bool:
-        return bool(self.failures) and f"{path}/".startswith(self._failed_folders)
-
-    @cached_property
-    def _failed_folders(self) -> tuple[str, ...]:
         """A link that cannot be followed may lead to a folder too."""
-        return tuple(failure.path.rstrip("/") + "/" for failure in self.failures)
+        return bool(self._out_of_reach) and not self._out_of_reach.isdisjoint(["", path, *folders_of(path)])
 
-    def fail(self, path: str, reason: str) -> None:
-        self.failures.append(Remark(Outcome.FAILED, path, reason))
+    def _met(
+        self, entries: Iterable[os.DirEntry[str] | Path], prefix: str, pending: list[str], linked: list[str]
+    ) -> Iterator[File]:
+        """The files among `entries`. Folders join one of the lists."""
+        folders = []
+        for entry in entries:
+            if is_litter(entry.name):
+                continue
+            path = prefix + entry.name
+            try:
+                if not path.isascii() and printable(path) != path:
+                    self._fail(path, "The name is not valid UTF-8. Rename it.")
+                elif entry.is_symlink() and _is_ours(entry):
+                    self._fail(path, "It is a link into Lookalike's own data folder.")
+                elif entry.is_dir():
+                    folders.append((f"{path}/", entry.is_symlink()))
+                elif entry.is_file():
+                    yield path, Stamp.of(entry.stat())
+                elif entry.is_symlink() and is_picture(path):
+                    entry.stat()  # which says why it leads nowhere
+                elif entry.is_symlink() and self._doubts_empty_folders:
+                    self._out_of_reach.add(path)
+            except OSError as error:
+                if error.errno != errno.ENOENT or entry.is_symlink():
+                    self._fail(path, f"It cannot be opened: {error.strerror}.")
+        for folder, is_link in sorted(folders):
+            (linked if is_link else pending).append(folder)
+
+    def _leads_to(self, path: str) -> bool:
+        """Whether a walk from the root could come to `path` under that name."""
+        if any(map(is_litter, path.split("/"))):
+            return False
+        if _is_ours((self.root / path).parent) and not _is_ours(self.root):
+            return False
+        return real_name(self.root, path) == path and all(
+            self._is_spelled_so(self.root / each) for each in (*folders_of(path), path)
+        )
+
+    def _is_spelled_so(self, place: Path) -> bool:
+        """On a disk that ignores letter case, a renamed file still answers to its old name."""
+        with suppress(OSError):
+            if (other := place.with_name(place.name.swapcase())) != place and other.samefile(place):
+                if place.parent not in self._real_names:
+                    self._real_names[place.parent] = {each.name for each in place.parent.iterdir()}
+                return place.name in self._real_names[place.parent]
+        return True
+
+    def _fail(self, path: str, reason: str) -> None:
+        self.failures[path] = reason
+        self._out_of_reach.add(path.rstrip("/"))
+
+
+def has_pictures(root: Path) -> bool:
+    return any(is_picture(path) for path, _ in Listing(root).files())
+
+
+def folders_of(path: str) -> Iterator[str]:
+    return (path[:at] for at, letter in enumerate(path) if letter == "/")
+
+
+def real_name(root: Path, path: str) -> str:
+    """`path`, or its other name if it goes through a link to a folder that is listed anyway."""
+    root = Path(os.path.realpath(root))
+    place = Path(os.path.realpath((root / path).parent)) / path.rpartition("/")[2]
+    return place.relative_to(root).as_posix() if _is_listed(place, root) else path
+
+
+def _is_listed(place: Path, tree: Path) -> bool:
+    return place.is_relative_to(tree) and not any(map(is_litter, place.relative_to(tree).parts))
+
+
+def _is_ours(place: os.PathLike[str]) -> bool:
+    return Path(os.path.realpath(place)).is_relative_to(settings.DATA_FOLDER)
 
 
 def is_litter(name: str) -> bool:
@@ -74,42 +176,3 @@ def open_within(root: Path, path: str) -> BinaryIO:
     if not any(target.is_relative_to(os.path.realpath(folder)) for folder in (root, file.parent)):
         raise OSError(errno.EXDEV, "It is a link to a file outside the collection")
     return open_regular(target)
-
-
-def list_folder(root: Path) -> Listing:
-    """The files below `root`, each folder's once. Links are followed, except into the data folder."""
-    listing = Listing()
-    visited = {settings.DATA_FOLDER}
-    # Linked folders wait until last, so that a folder reached both ways goes by its real name.
-    pending, linked = [""], list[str]()
-    while pending or linked:
-        prefix = (pending or linked).pop()
-        folder = (root / prefix).resolve()
-        if folder in visited:
-            continue
-        visited.add(folder)
-        try:
-            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-        except OSError as error:
-            listing.fail(prefix, f"The folder cannot be opened: {error.strerror}.")
-            continue
-        for entry in entries:
-            if is_litter(entry.name):
-                continue
-            path = prefix + entry.name
-            try:
-                if printable(path) != path:
-                    listing.fail(path, "The name is not valid UTF-8. Rename it.")
-                elif entry.is_symlink() and Path(os.path.realpath(entry)).is_relative_to(
-                    settings.DATA_FOLDER
-                ):
-                    listing.fail(path, "It is a link into Lookalike's own data folder.")
-                elif entry.is_dir():
-                    (linked if entry.is_symlink() else pending).append(f"{path}/")
-                elif is_picture(entry.name) and (status := entry.stat()) and entry.is_file():
-                    listing.pictures[path] = Stamp.of(status)
-                elif entry.is_file():
-                    listing.others.append(path)
-            except OSError as error:
-                listing.fail(path, f"It cannot be opened: {error.strerror}.")
-    return listing

@@ -7,10 +7,10 @@ from functools import cached_property
 from itertools import chain, count, takewhile
 from pathlib import Path, PurePosixPath
 
-from apps.library.batches import by_pages
+from apps.library.batches import batches
 from apps.library.files.decoding import read_sheet_safely
 from apps.library.ingest.listing import is_picture
-from apps.library.metadata.row_matching import covers, mapping_of
+from apps.library.metadata.row_matching import covers, mapping_of, matches_of
 from apps.library.metadata.tables import is_table, read_stream
 from apps.library.models import Collection, MetadataTable
 from lookalike.errors import UserError
@@ -34,7 +34,7 @@ class Placer:
 
     @cached_property
     def _broken(self) -> set[str]:
-        return {path for _, path in by_pages(self.collection.images.unreadable(), "path")}
+        return set(self.collection.images.unreadable().values_list("path", flat=True))
 
     def destination(self, name: str) -> str:
         """The folder that holds this batch already, or else the root, unless that would put other pictures
@@ -97,27 +97,25 @@ class Placer:
         """Whether a table is a new version of the one at its path, which may describe other pictures."""
         if (table := self._tables.get(folder + path)) is None:
             return False
-        if table.problem or not table.matches:
+        if table.problem or not (matches := matches_of(table)):
             return bool(table.problem)
         if self._pictures:  # then it does if all that the old one describes is here again
-            paths = (self._paths.get(pk) for pk, _ in table.matches.values())
-            return all(each.removeprefix(folder) in self.arrivals for each in paths if each)
+            present = self.collection.images.present().values_list("path", flat=True)
+            return all(
+                each.removeprefix(folder) in self.arrivals
+                for pks in batches(pk for pk, _ in matches.values())
+                for each in present.filter(pk__in=pks)
+            )
         try:
             with self.arrivals[path].open("rb") as stream:
                 sheet = read_sheet_safely(read_stream(stream), path)
-            return covers(
-                {row.path for row in rows_of(sheet, mapping_of(table, sheet))}, table.matches.keys()
-            )
+            return covers({row.path for row in rows_of(sheet, mapping_of(table, sheet))}, matches.keys())
         except UserError:
             return False
 
     @cached_property
     def _tables(self) -> dict[str, MetadataTable]:
         return {table.source: table for table in self.collection.tables.order_by("pk")}
-
-    @cached_property
-    def _paths(self) -> dict[int, str]:
-        return dict(by_pages(self.collection.images.present(), "path"))
 
 
 def _stem(path: str) -> str:

@@ -11,7 +11,7 @@ from django.db import transaction
 from apps.library.batches import batches
 from apps.library.files.locks import originals_lock
 from apps.library.ingest import archives, uploads
-from apps.library.ingest.listing import NOT_A_PICTURE, file_digest, list_folder
+from apps.library.ingest.listing import NOT_A_PICTURE, Listing, file_digest
 from apps.library.ingest.notices import Outcome, Remark, replace_notices
 from apps.library.ingest.placing import Arrivals, Placer, is_same
 from apps.library.models import Collection, Presence, Upload
@@ -83,7 +83,11 @@ def _receive_files(collection: Collection, files: list[Upload]) -> None:
             upload.file.touch()
     arrivals = {upload.path: upload.file for upload in useful if upload.file.exists()}
     remarks = [Remark(Outcome.SKIPPED, each.path, NOT_A_PICTURE) for each in set(files) - set(useful)]
-    _take_in(collection, files, arrivals, "Upload", f"upload {files[0].pk}", remarks)
+    places = _take_in(collection, files, arrivals, "Upload", f"upload {files[0].pk}", remarks)
+    for upload in files:
+        if upload.path in places or not archives.is_useful(upload.path):  # or an interrupted job has moved it
+            upload.members = [places.get(upload.path, upload.path)]
+    Upload.objects.bulk_update(files, ["members"], batch_size=500)
     uploads.mark_delivered(files)
 
 
@@ -91,11 +95,10 @@ def _receive_archive(collection: Collection, upload: Upload, progress: OnProgres
     shutil.rmtree(staging := collection.storage / "staging", ignore_errors=True)
     staging.mkdir(parents=True)
     remarks, origin = archives.unpack(upload.file, staging, progress), f"archive {upload.pk}"
-    listing = list_folder(staging)
-    arrivals = {path: staging / path for path in [*listing.pictures, *listing.others]}
+    arrivals = {path: staging / path for path, _ in sorted(Listing(staging).files())}
     if upload.destination is None or not upload.members:
         name = PurePosixPath(upload.path).name.partition(".")[0]
-        members = _take_in(collection, [upload], arrivals, name, origin, remarks)
+        members = list(_take_in(collection, [upload], arrivals, name, origin, remarks).values())
     else:  # a new version of an archive on the server, which the collection follows as it would a folder
         folder, members = collection.root / upload.destination, list(arrivals)
         for path in set(upload.members) - set(arrivals):
@@ -115,8 +118,8 @@ def _take_in(
     name: str,
     origin: str,
     remarks: list[Remark],
-) -> list[str]:
-    """Move a batch in, and return its paths below its destination, which is called `name` if it is new."""
+) -> dict[str, str]:
+    """Move a batch in, and return its places below its destination, which is called `name` if it is new."""
     placer, destination = Placer(collection, arrivals), senders[0].destination
     is_settled = destination is not None
     destination = placer.destination(name) if destination is None else destination
@@ -143,7 +146,7 @@ def _take_in(
                 raise
             failures.append(Remark(Outcome.FAILED, path, f"It cannot be stored: {error.strerror}."))
     replace_notices(collection, f"storing {origin}", failures)
-    return list(places.values())
+    return places
 
 
 def _removed_among(collection: Collection, arrivals: Arrivals) -> dict[str, int]:

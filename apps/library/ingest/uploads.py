@@ -2,7 +2,7 @@
 
 import shutil
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
@@ -110,6 +110,13 @@ def mark_delivered(uploads: Sequence[Upload]) -> None:
     for upload in uploads:
         if not upload.source:
             upload.file.unlink(missing_ok=True)
+
+
+def delivered_paths(collection: Collection) -> Iterator[str]:
+    """Where the files lie that no scan has seen yet, or failing that their folder."""
+    delivered = unindexed(collection).filter(waiting=False).exclude(destination=None)
+    for destination, members in delivered.values_list("destination", "members").iterator():
+        yield from (destination + member for member in members or [""])
 
 
 def forget_delivered(collection: Collection) -> None:

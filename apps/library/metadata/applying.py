@@ -1,218 +1,167 @@
-"""Giving a collection's images what its sidecars, tables and folder names say."""
+"""Giving a collection's images what its sidecars, tables and folder names say, a batch at a time."""
 
-import re
-from collections import Counter, defaultdict
-from contextlib import suppress
-from pathlib import PurePosixPath
+from collections.abc import Iterable, Iterator, Set
+from itertools import chain
 
 from apps.library.batches import batches, by_pages
-from apps.library.files.decoding import read_sheet_safely
-from apps.library.files.writing import write_whole
-from apps.library.ingest.listing import NOT_A_PICTURE, Listing
-from apps.library.ingest.notices import Outcome, Remark, replace_notices
-from apps.library.metadata import tables
-from apps.library.metadata.precedence import Layer, inherit, overlaid, set_layers
-from apps.library.metadata.row_matching import Files, Fit, NamesNoFileError, fit, fit_after
-from apps.library.metadata.sidecars import SidecarReading, read_sidecars, said_by
-from apps.library.metadata.tables import State
-from apps.library.models import Collection, Image, MetadataTable
-from lookalike.errors import UserError
+from apps.library.ingest.listing import NOT_A_PICTURE
+from apps.library.ingest.notices import Outcome, Remark, printable, replace_notices
+from apps.library.ingest.survey import Survey
+from apps.library.metadata.fitting import ON_TABLES, in_use, is_bundled, is_outdated, refit
+from apps.library.metadata.precedence import (
+    Layer,
+    inherit,
+    overlaid,
+    set_field_names,
+    set_layers,
+)
+from apps.library.metadata.sidecars import is_sidecar, read_sidecars, said_by_sidecars, sidecars_near
+from apps.library.metadata.spellings import Spellings
+from apps.library.metadata.table_rows import match_waiting_rows, said_by_tables
+from apps.library.metadata.tables import State, is_table
+from apps.library.models import FOLDER, Collection, Presence, TableRow
 
 FOUND_TABLE = "It may be a table of metadata. An admin can put it to use on the collection's Metadata page."
 
 
-def apply_metadata(collection: Collection, listing: Listing) -> None:
-    """What cannot be read just now takes nothing away."""
+def apply_metadata(survey: Survey, *, rereads_tables: bool) -> None:
+    """For the files that `survey` has looked at, and those that they bear on.
+
+    What cannot be read just now takes nothing away.
+    """
+    collection = survey.collection
+    by_tables, has_refitted = _follow_tables(survey, rereads_tables)
+    if not survey.is_whole:
+        near = list(sidecars_near(collection, survey.pictures, survey.ids))
+        survey.look_at_others(near + (_sources(collection, State.values) if has_refitted else []))
+    by_sidecars, unknown = _follow_others(survey)
+    ids = None if survey.is_whole else survey.ids | by_tables | by_sidecars
+    while not _give_layers(survey, ids, unknown):
+        ids = None
+    if survey.is_whole or has_refitted:
+        _follow_merged_copies(collection)
+
+
+def _follow_tables(survey: Survey, rereads: bool) -> tuple[set[int], bool]:
+    """The images of which tables may now say something else, and whether the tables were read."""
+    collection, tables = survey.collection, in_use(survey.collection)
+    bundled = [] if collection.folder else list(filter(is_bundled, survey.others()))
+    if survey.is_whole:
+        rereads |= any(map(is_outdated, tables)) or collection.notices.filter(origin=ON_TABLES).exists()
+    else:
+        rereads |= any(survey.stamps_of(_sources(collection, [State.ACTIVE])).values())
+    if not (rereads or bundled or collection.tables.filter(state=State.OFFERED).exists()):
+        matched = match_waiting_rows(collection, tables, None if survey.is_whole else survey.pictures)
+        if matched is not None:
+            return matched, False
+
+    def described() -> set[int]:
+        rows = TableRow.objects.filter(table__in=[] if survey.is_whole else in_use(collection))
+        return set(filter(None, rows.values_list("image_id", flat=True)))
+
+    before = described()
+    refit(collection, bundled)
+    return before | described(), True
+
+
+def _sources(collection: Collection, states: list[str]) -> list[str]:
+    """The paths of the tables that lie among the collection's files."""
+    root = collection.root
+    files = (root / table.source for table in collection.tables.filter(state__in=states) if table.source)
+    return [file.relative_to(root).as_posix() for file in files if root in file.parents]
+
+
+def _follow_others(survey: Survey) -> tuple[set[int], set[int]]:
+    """Read the sidecars, and note what became of each file that is no picture.
+
+    Returns the images that they describe or did, and those with a sidecar that cannot be read.
+    """
+    collection, described, unknown = survey.collection, set[int](), set[int]()
+    sources = _sources(collection, [State.ACTIVE])
+    failures = {printable(path): reason for path, reason in survey.listing.failures.items()}
+    for paths in batches(chain(survey.others(), survey.others_gone())):
+        stamps = survey.stamps_of(paths := [path for path in paths if path not in failures])
+        sidecars = list(filter(is_sidecar, paths))
+        gone = [path for path in sidecars if not stamps[path]]
+        reading = read_sidecars(collection, [path for path in sidecars if stamps[path]], gone)
+        described |= set() if survey.is_whole else reading.images
+        unknown |= reading.unknown
+        remarks = []
+        for path in filter(stamps.get, paths):
+            if path in reading.failures:
+                outcome, reason = Outcome.FAILED, reading.failures[path]
+            elif path in reading.used or (is_table(path) and path in sources):
+                outcome, reason = Outcome.SKIPPED, "Read as metadata."
+            else:
+                outcome, reason = Outcome.SKIPPED, FOUND_TABLE if is_table(path) else NOT_A_PICTURE
+            remarks.append(Remark(outcome, path, reason, hash(stamps[path])))
+        replace_notices(collection, FOLDER, remarks, paths)
+    for paths in batches(failures):
+        replace_notices(
+            collection, FOLDER, (Remark(Outcome.FAILED, path, failures[path]) for path in paths), paths
+        )
+    return described, unknown
+
+
+def _give_layers(survey: Survey, ids: Set[int] | None, unknown: Set[int]) -> bool:
+    """Set `given` for the images with these ids, or for all. Returns False if all need it done again."""
+    collection, tables = survey.collection, in_use(survey.collection)
+    spellings, names, former_names = Spellings(collection), dict[str, None](), set[str]()
+    are_tables_known = all(table.columns is not None for table in tables)
+    has_sidecars = ids is not None or any(map(is_sidecar, survey.others())) or bool(survey.listing.failures)
+    for rows in batches(_rows(collection, ids, has_sidecars or bool(tables))):
+        pks = [pk for pk, *_ in rows]
+        from_sidecars, from_tables = said_by_sidecars(pks), said_by_tables(tables, pks if tables else [])
+        layers = {pk: overlaid(from_sidecars.get(pk, {}), from_tables.get(pk, {})) for pk in pks}
+        for pk, path, _ in rows if collection.labels_from_folders else ():
+            if folder := path.rpartition("/")[0].rpartition("/")[2]:
+                layers[pk] |= {"labels": [*layers[pk].get("labels", []), folder]}
+        spellings.unify(layers)
+        for pk, path, given in rows:
+            is_in_doubt = pk not in from_sidecars and (pk in unknown or survey.listing.is_out_of_reach(path))
+            if is_in_doubt or not are_tables_known:
+                layers[pk] = overlaid(given, layers[pk])
+            names |= dict.fromkeys(layers[pk].get("fields", ()))
+            former_names.update(given.get("fields", ()))
+        set_layers(collection, "given", {pk: layers[pk] for pk, _, given in rows if layers[pk] != given})
+    columns = [column for table in tables for column in table.columns or ()]
+    in_order = [*(column for column in columns if column in names), *names]
+    _name_fields(collection, in_order, None if ids is None else former_names - names.keys())
+    return spellings.save(is_of_all=ids is None)
+
+
+def _rows(collection: Collection, ids: Set[int] | None, has_metadata: bool) -> Iterator[tuple]:
     present = collection.images.present()
-    ids = {path: pk for pk, path in by_pages(present, "path")}
-    sidecars = _sidecars(collection, ids, listing)
-    remarks = [] if collection.folder else _offer_bundled_tables(collection, listing.others)
-    fits, is_whole = _fits(collection, remarks)
-
-    layers, described = {pk: said_by(each) for pk, each in sidecars.by_image.items()}, set[int]()
-    for each, pks in _in_force(fits):
-        described.update(pks)
-        for pk in pks:
-            layers[pk] = overlaid(layers.get(pk, {}), each.layers[pk])
-    if collection.labels_from_folders:
-        for path, pk in ids.items():
-            if folder := PurePosixPath(path).parent.name:
-                layers[pk] = (said := layers.get(pk, {})) | {"labels": [*said.get("labels", []), folder]}
-    _unify_spellings(layers)
-
-    changes = {pk: layers[pk] for pk in ids.values() if layers.get(pk)}
-    for pk, given in by_pages(present.exclude(given={}), "given"):
-        if pk in sidecars.unknown or not is_whole:
-            layers[pk] = changes[pk] = overlaid(given, changes.get(pk, {}))
-        if changes.setdefault(pk, {}) == given:
-            del changes[pk]
-    set_layers(collection, "given", changes)
-    _follow_merged_copies(collection, {pk: layers[pk] for pk in described.difference(ids.values())})
-    _name_fields(collection, {pk: layers[pk] for pk in ids.values() if pk in layers})
-    replace_notices(collection, "metadata", remarks + _on_others(collection, listing.others, sidecars))
+    if ids is None:
+        is_any = has_metadata or collection.labels_from_folders
+        yield from by_pages(present if is_any else present.exclude(given={}), "path", "given")
+    for pks in batches(sorted(ids or ())):
+        yield from sorted(present.filter(pk__in=pks).values_list("pk", "path", "given"))
 
 
-def offer_found_table(collection: Collection, path: str, state: State) -> MetadataTable:
-    """Take up a table that lies among the collection's files."""
-    # A table called "metadata" describes its own folder. Others often sit apart, as COCO's do.
-    base = path[: path.rfind("/") + 1] if _is_bundled(path) else ""
-    data = tables.read_again(collection, path)
-    return tables.add_table(collection, path, data, state, source=path, base=base)
+def _name_fields(collection: Collection, names: Iterable[str], lost: Set[str] | None) -> None:
+    """`lost` are the names that some pictures no longer have, or None if `names` are those of all."""
+    present = collection.images.present()
+    if lost is not None:
+        gone = {name for name in lost if not present.filter(given__fields__has_key=name).exists()}
+        names = [*(name for name in collection.field_names if name not in gone), *names]
+    if lost is None or lost:
+        keepers = present.filter(inherited__isnull=False).values_list("fields", flat=True)
+        names = chain(names, *keepers)
+    set_field_names(collection, names)
 
 
-def _sidecars(collection: Collection, ids: dict[str, int], listing: Listing) -> SidecarReading:
-    earlier = dict(by_pages(collection.images.filter(sidecars__isnull=False), "sidecars"))
-    reading = read_sidecars(collection.root, ids, listing, earlier)
-    now, present = reading.by_image, set(ids.values()) if earlier or reading.by_image else set()
-    changed = [
-        Image(pk=pk, sidecars=now.get(pk))
-        for pk in {*now, *earlier} & present
-        if now.get(pk) != earlier.get(pk)
-    ]
-    for images in batches(changed):
-        Image.objects.bulk_update(images, ["sidecars"])
-    return reading
-
-
-def _in_force(fits: list[Fit]) -> list[tuple[Fit, list[int]]]:
-    """Each table with its pictures, less those of its later versions, so that a blank cell erases."""
-    later: dict[object, set[int]] = defaultdict(set)
-    in_force = []
-    for each in reversed(fits):
-        taken = later[each.name, each.columns]
-        in_force.append((each, [pk for pk in each.layers if pk not in taken]))
-        taken.update(each.layers)
-    return in_force[::-1]
-
-
-def _follow_merged_copies(collection: Collection, layers: dict[int, Layer]) -> None:
+def _follow_merged_copies(collection: Collection) -> None:
     """A copy's corrected row corrects its keeper. A row that is deleted, as the copy was, does not."""
-    keepers = collection.images.filter(inherited__isnull=False)
-    for keeper, inherited in by_pages(keepers, "inherited") if layers else ():
-        for copy in collection.images.filter(pk__in=layers.keys() & map(int, inherited)):
-            said = overlaid(said_by(copy.sidecars or {}), layers[copy.pk])
+    tables, spellings = in_use(collection), Spellings(collection)
+    keepers = collection.images.filter(inherited__isnull=False).values_list("pk", "inherited")
+    for batch in batches(list(keepers) if tables else ()):
+        keeper_of = {int(copy): keeper for keeper, inherited in batch for copy in inherited}
+        from_sidecars, layers = said_by_sidecars(list(keeper_of)), said_by_tables(tables, list(keeper_of))
+        spellings.unify(layers)
+        for copy in collection.images.filter(pk__in=layers).exclude(presence=Presence.PRESENT):
+            said: Layer = overlaid(from_sidecars.get(copy.pk, {}), layers[copy.pk])
             if said != copy.given:
                 set_layers(collection, "given", {copy.pk: said})
-                inherit(collection.images.get(pk=keeper), collection.images.get(pk=copy.pk), anew=False)
-
-
-def _name_fields(collection: Collection, layers: dict[int, Layer]) -> None:
-    keepers = by_pages(collection.images.present().filter(inherited__isnull=False), "fields")
-    names = [name for said in layers.values() for name in said.get("fields", {})]
-    collection.field_names = list(dict.fromkeys(names + [name for _, fields in keepers for name in fields]))
-    collection.save(update_fields=["field_names"])
-
-
-def _on_others(collection: Collection, others: list[str], sidecars: SidecarReading) -> list[Remark]:
-    """What became of the files that are not pictures."""
-    used = {path for each in sidecars.by_image.values() for path in each}
-    sources = {collection.root / table.source for table in collection.tables.filter(state=State.ACTIVE)}
-
-    def remark(path: str) -> Remark:
-        if path in sidecars.failures:
-            return Remark(Outcome.FAILED, path, sidecars.failures[path])
-        is_table = tables.is_table(path)
-        if path in used or (is_table and collection.root / path in sources):
-            return Remark(Outcome.SKIPPED, path, "Read as metadata.")
-        return Remark(Outcome.SKIPPED, path, FOUND_TABLE if is_table else NOT_A_PICTURE)
-
-    return list(map(remark, others))
-
-
-def _is_bundled(path: str) -> bool:
-    return tables.is_table(path) and bool(
-        re.fullmatch(r"metadata( \(\d+\))?", PurePosixPath(path).stem.lower())
-    )
-
-
-def _offer_bundled_tables(collection: Collection, others: list[str]) -> list[Remark]:
-    known, remarks = {table.name: table for table in collection.tables.all()}, []
-    for path in filter(_is_bundled, others):
-        try:
-            if (table := known.get(path)) is None:
-                offer_found_table(collection, path, State.OFFERED)
-            elif table.problem and table.source == path and not _is_as_stored(table):  # since mended
-                write_whole(table.file, tables.read_again(collection, path))
-                collection.tables.filter(pk=table.pk).update(state=State.OFFERED)
-        except UserError as error:
-            remarks.append(Remark(Outcome.NOTE, path, f"It is not in use. {error}"))
-    return remarks
-
-
-def _is_as_stored(table: MetadataTable) -> bool:
-    return table.file.exists() and table.file.read_bytes() == tables.read_again(
-        table.collection, table.source
-    )
-
-
-def _fits(collection: Collection, remarks: list[Remark]) -> tuple[list[Fit], bool]:
-    """The tables in use, and whether all could be read.
-
-    Those that came with the pictures are first, so that the admin's own override them.
-    """
-    files, fits, is_whole = Files(collection), list[Fit](), True
-    for table in collection.tables.exclude(state=State.UNUSED).order_by("pk"):
-        try:
-            if table.state == State.ACTIVE:
-                fits.append(_renewed(table, files, remarks))
-            else:
-                fits = _adopted(table, files, fits)
-        except UserError as error:
-            if table.state == State.ACTIVE and not isinstance(error, NamesNoFileError):
-                remarks.append(Remark(Outcome.NOTE, table.name, f"What it said before is kept. {error}"))
-                is_whole = False
-            else:
-                remarks.append(Remark(Outcome.NOTE, table.name, f"It is not in use. {error}"))
-                tables.set_aside(table, str(error))
-    fits.sort(key=lambda each: not (each.table.source == each.table.name and _is_bundled(each.table.name)))
-    for each in fits:
-        remarks += [Remark(Outcome.NOTE, each.table.name, note) for note in each.sheet.notes]
-        remarks += [Remark(Outcome.NOTE, *row) for row in each.unmatched]
-    return fits, is_whole
-
-
-def _adopted(table: MetadataTable, files: Files, others: list[Fit]) -> list[Fit]:
-    """The tables in use once an offered one has joined them, and taken the place of its earlier versions."""
-    new = fit_after(table, read_sheet_safely(tables.read_copy(table), table.name), files, others)
-    kept = []
-    for older in others:
-        if table.replaces_others and older.table.replaces_others:
-            tables.delete_table(older.table)
-        elif new.name == older.name and new.covers(older) and table.source != table.name:
-            tables.set_aside(older.table)
-        else:
-            kept.append(older)
-    row = table.collection.tables.filter(pk=table.pk)
-    row.update(state=State.ACTIVE, problem="", matches=new.matches)
-    return [*kept, new]
-
-
-def _renewed(table: MetadataTable, files: Files, remarks: list[Remark]) -> Fit:
-    """A table in use, as its source now has it if that version works."""
-    try:
-        with suppress(OSError):  # the source has gone, and the copy serves
-            if table.source and not _is_as_stored(table):
-                latest = tables.read_again(table.collection, table.source)
-                renewed = _saved(
-                    fit(table, read_sheet_safely(latest, table.name), files, table.matches, revised=True)
-                )
-                write_whole(table.file, latest)
-                return renewed
-    except UserError as error:
-        remarks.append(Remark(Outcome.NOTE, table.name, f"Its earlier version stays in use. {error}"))
-    return _saved(fit(table, read_sheet_safely(tables.read_copy(table), table.name), files, table.matches))
-
-
-def _saved(found: Fit) -> Fit:
-    if found.matches != found.table.matches:
-        MetadataTable.objects.filter(pk=found.table.pk).update(matches=found.matches)
-    return found
-
-
-def _unify_spellings(layers: dict[int, Layer]) -> None:
-    """Labels that differ only in letter case are one label, spelled as most images spell it."""
-    counts = Counter(label for said in layers.values() for label in said.get("labels", []))
-    usual = {label.casefold(): label for label, _ in reversed(counts.most_common())}
-    for pk, said in layers.items():
-        if "labels" in said:
-            layers[pk] = said | {"labels": sorted({usual[label.casefold()] for label in said["labels"]})}
+                keeper = collection.images.get(pk=keeper_of[copy.pk])
+                inherit(keeper, collection.images.get(pk=copy.pk), anew=False)

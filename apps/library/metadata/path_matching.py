@@ -6,26 +6,34 @@ from collections.abc import Iterable, Iterator
 
 from lookalike.errors import UserError
 
+# The prefix to drop from written paths and the prefix to add. None if they are file names alone.
+Shift = tuple[str, str] | None
+NOWHERE = ("/", "")  # under which no path names a file
 
-def match_paths(written: Iterable[str], files: Iterable[str], root_name: str) -> dict[str, list[str]]:
-    """For each path as written, the `files` that it could mean.
 
-    Slashes of either kind and any letter case will do. The table may count its paths from a folder above or
-    below the collection's root, but from one folder throughout; or it may give file names alone.
-    """
+def shift_of(written: Iterable[str], files: Iterable[str], root_name: str) -> Shift:
+    """A table may count its paths from a folder above or below the root, but from one folder throughout."""
+    keys = {_spelling(path).casefold() for path in written}
+    if not any("/" in key for key in keys):
+        return None
+    return _shift(keys, {_spelling(file).casefold() for file in files}, root_name.casefold())
+
+
+def match_paths(written: Iterable[str], files: Iterable[str], shift: Shift) -> dict[str, list[str]]:
+    """For each path as written, the `files` that it could mean. Either slash and any letter case will do."""
     spelled = {path: _spelling(path) for path in written}
     keys = {spelling.casefold() for spelling in spelled.values()}
     by_key = defaultdict(list)
     for file in files:
         by_key[_spelling(file).casefold()].append(file)
 
-    if not any("/" in key for key in keys):
+    if shift is None:
         by_name: dict[str, list[str]] = defaultdict(list)
         for key, found in by_key.items():
             by_name[key.rpartition("/")[2]] += found
         candidates = {key: by_key.get(key) or by_name.get(key, []) for key in keys}
     else:
-        surplus, lacking = _shift(keys, set(by_key), root_name.casefold())
+        surplus, lacking = shift
         candidates = {
             key: by_key.get(lacking + key.removeprefix(surplus), []) if key.startswith(surplus) else []
             for key in keys

@@ -128,5 +128,10 @@ def disinherit(keeper: Image, copy: Image) -> None:
 
 
 def note_fields(collection: Collection, names: Iterable[str]) -> None:
-    collection.field_names = list(dict.fromkeys([*collection.field_names, *names]))
-    collection.save(update_fields=["field_names"])
+    set_field_names(collection, [*collection.field_names, *names])
+
+
+def set_field_names(collection: Collection, names: Iterable[str]) -> None:
+    if (unique := list(dict.fromkeys(names))) != collection.field_names:
+        collection.field_names = unique
+        collection.save(update_fields=["field_names"])

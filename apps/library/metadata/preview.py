@@ -8,7 +8,8 @@ from django.db import transaction
 
 from apps.library.files.decoding import read_sheet_safely
 from apps.library.metadata import tables
-from apps.library.metadata.row_matching import Files, Fit, fit, fit_after, mapping_of
+from apps.library.metadata.row_matching import Fit, fit, fit_after, mapping_of, matches_of
+from apps.library.metadata.table_rows import save_rows
 from apps.library.metadata.tables import State
 from apps.library.models import MetadataTable
 from lookalike.errors import UserError
@@ -27,19 +28,16 @@ class Preview:
 
 def preview_table(table: MetadataTable, roles: list[Role]) -> Preview:
     """`roles`, if there is one for each column, become the table's mapping, which is not saved."""
-    columns, files = [], Files(table.collection)
+    columns = []
     try:
         sheet = _sheet(table)
         if len(roles) == len(sheet.columns):
             table.mapping = dict(zip(sheet.columns, roles, strict=True))
         for at, (name, role) in enumerate(mapping_of(table, sheet).items()):
             columns.append((name, role, [cells[at] for _, cells in sheet.records[:SAMPLE_ROWS]]))
-        others = [] if table.state == State.ACTIVE else list(_in_use(table, files))
-        new = (
-            fit(table, sheet, files, table.matches)
-            if table.matches
-            else fit_after(table, sheet, files, others)
-        )
+        others = [] if table.state == State.ACTIVE else list(_in_use(table))
+        matches = matches_of(table)
+        new = fit(table, sheet, matches) if matches else fit_after(table, sheet, others)
     except UserError as error:
         return Preview(columns, None, [], str(error))
     return Preview(columns, new, [older.table for older in others if _seems_to_correct(new, older)])
@@ -50,8 +48,10 @@ def use_table(preview: Preview, keeping: Collection[int]) -> None:
     """Earlier versions go out of use, except those whose ids are in `keeping`."""
     if preview.fit:
         table = preview.fit.table
-        table.state, table.problem, table.matches = State.ACTIVE, "", preview.fit.matches
+        table.state, table.problem = State.ACTIVE, ""
         table.save()
+        save_rows(preview.fit)
+        tables.ask_for_refit(table)
         for older in preview.earlier_versions:
             if older.pk not in keeping:
                 tables.set_aside(older)
@@ -68,7 +68,7 @@ def _sheet(table: MetadataTable) -> Sheet:
     return read_sheet_safely(tables.read_copy(table), table.name)
 
 
-def _in_use(table: MetadataTable, files: Files) -> Iterator[Fit]:
+def _in_use(table: MetadataTable) -> Iterator[Fit]:
     for other in table.collection.tables.filter(state=State.ACTIVE).order_by("pk"):
         with suppress(UserError):
-            yield fit(other, _sheet(other), files, other.matches)
+            yield fit(other, _sheet(other), matches_of(other))

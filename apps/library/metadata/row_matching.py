@@ -4,15 +4,15 @@ import json
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Set
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Set
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from apps.library.batches import by_pages
-from apps.library.metadata.path_matching import match_paths
+from apps.library.batches import batches
+from apps.library.metadata.path_matching import NOWHERE, Shift, match_paths, shift_of
 from apps.library.metadata.precedence import Layer, layer
-from apps.library.models import HELD_OUT, Collection, MetadataTable, Presence
+from apps.library.models import HAS_MOVED, HELD_OUT, Collection, MetadataTable, Presence
+from apps.library.name_keys import name_key
 from lookalike.errors import UserError
 from lookalike.metadata import Role, Row, Sheet, guess_mapping, rows_of
 
@@ -33,21 +33,31 @@ class Fit:
     matches: Matches
     layers: dict[int, Layer]  # by image
     unmatched: list[tuple[str, str]]  # a path as written, and what is wrong
+    said: dict[str, Layer] = field(default_factory=dict)  # by path as written
+    lines: dict[str, list[int]] = field(default_factory=dict)
+    shift: Shift = None
 
-    @cached_property
+    @property
     def name(self) -> str:
-        """Without the number that a browser or an upload gives a file that comes again."""
-        return re.sub(r" ?\(\d+\)$", "", PurePosixPath(self.table.name).stem.casefold())
-
-    @cached_property
-    def columns(self) -> frozenset[str]:
-        return frozenset(map(str.casefold, self.sheet.columns))
+        return edition(self.table.name, ())[0]
 
     def resembles(self, other: "Fit") -> bool:
-        return self.name == other.name or self.columns == other.columns
+        ours, theirs = (edition(each.table.name, each.sheet.columns) for each in (self, other))
+        return ours[0] == theirs[0] or ours[1] == theirs[1]
 
     def covers(self, older: "Fit") -> bool:
         return covers(self.layers.keys(), older.layers.keys())
+
+
+def edition(name: str, columns: Iterable[str]) -> tuple[str, frozenset[str]]:
+    """What a table's versions share. A browser or an upload adds a number to a name that comes again."""
+    stem = re.sub(r" ?\(\d+\)$", "", PurePosixPath(name).stem.casefold())
+    return stem, frozenset(map(str.casefold, columns))
+
+
+def matches_of(table: MetadataTable) -> Matches:
+    rows = table.rows.exclude(image_id=None).values_list("path", "image_id", "checksum")
+    return {path: [pk, checksum] for path, pk, checksum in rows.iterator()}
 
 
 def covers(new: Set, old: Set) -> bool:
@@ -57,34 +67,42 @@ def covers(new: Set, old: Set) -> bool:
 
 
 class Files:
-    """The names by which tables may know a collection's images."""
+    """The images that a table's `written` paths could mean, by their present and former names."""
 
-    def __init__(self, collection: Collection) -> None:
-        self.collection = collection
+    def __init__(self, collection: Collection, written: Iterable[str], matched: Iterable[int]) -> None:
+        self.collection, images, keys = collection, collection.images.all(), set(map(name_key, written))
+        self.ids: dict[str, int] = {}
+        self.presence: dict[int, str] = {}
+        moved = images.filter(HAS_MOVED).values_list("pk", "former_paths", "presence")
+        for pk, formers, presence in moved.iterator():
+            if formers := [former for former in formers if name_key(former) in keys]:
+                self.ids |= dict.fromkeys(formers, pk)
+                self.presence[pk] = presence
+        for batch in batches(keys):
+            for pk, path, presence in images.filter(name_key__in=batch).values_list("pk", "path", "presence"):
+                self.ids[path], self.presence[pk] = pk, presence
+        for pks in batches(set(matched) - self.presence.keys()):
+            self.presence |= dict(images.filter(pk__in=pks).values_list("pk", "presence"))
 
-    @cached_property
-    def _rows(self) -> list[tuple]:
-        return list(by_pages(self.collection.images.all(), "path", "former_paths", "presence"))
+    def below(self, base: str) -> list[str]:
+        return [name.removeprefix(base) for name in self.ids if name.startswith(base)]
 
-    @cached_property
-    def ids(self) -> dict[str, int]:
-        formers = {former: pk for pk, _, formers, _ in self._rows for former in formers}
-        return formers | {path: pk for pk, path, *_ in self._rows}
-
-    @cached_property
-    def presence(self) -> dict[int, str]:
-        return {pk: presence for pk, *_, presence in self._rows}
-
-    def single_out(self, namesakes: set[int], said: Layer) -> set[int]:
-        """Of pictures that one row could mean, those that are not removed, or that have its words already."""
-        if len(kept := {pk for pk in namesakes if self.presence[pk] != Presence.REMOVED}) <= 1:
-            return kept or namesakes
-        known = {pk for pk in kept if said and said.items() <= self._given.get(pk, {}).items()}
-        return known if len(known) == 1 else kept
-
-    @cached_property
-    def _given(self) -> dict[int, Layer]:
-        return dict(by_pages(self.collection.images.exclude(given={}), "given"))
+    def candidates(self, base: str, said: dict[str, Layer], shift: Shift) -> dict[str, set[int]]:
+        """Of the pictures that a row could mean, those that are not removed, or have its words already."""
+        names = match_paths(said, self.below(base), shift)
+        found = {path: {self.ids[base + name] for name in names[path]} for path in said}
+        disputed = {
+            path: {pk for pk in pks if self.presence[pk] != Presence.REMOVED} or pks
+            for path, pks in found.items()
+            if len(pks) > 1
+        }
+        given: dict[int, Layer] = {}
+        for batch in batches(set().union(*disputed.values())):
+            given |= dict(self.collection.images.filter(pk__in=batch).values_list("pk", "given"))
+        for path, pks in disputed.items():
+            known = {pk for pk in pks if said[path] and said[path].items() <= given.get(pk, {}).items()}
+            found[path] = known if len(known) == 1 else pks
+        return found
 
 
 def mapping_of(table: MetadataTable, sheet: Sheet) -> dict[str, Role]:
@@ -94,7 +112,6 @@ def mapping_of(table: MetadataTable, sheet: Sheet) -> dict[str, Role]:
 def fit(
     table: MetadataTable,
     sheet: Sheet,
-    files: Files,
     earlier: Matches,
     *,
     revised: bool = False,
@@ -108,8 +125,15 @@ def fit(
     for row in rows:
         by_path[row.path].append(row)
     said = {path: _joined(rows) for path, rows in by_path.items()}
-    sums = {path: zlib.crc32(json.dumps(each, sort_keys=True).encode()) for path, each in said.items()}
-    candidates = _candidates(table, files, said, is_known=not earlier.keys().isdisjoint(said))
+    sums = {path: checksum_of(each) for path, each in said.items()}
+    files = Files(table.collection, said, (pk for pk, _ in earlier.values()))
+    try:
+        shift = shift_of(said, files.below(table.base), (table.collection.root / table.base).name)
+    except UserError:
+        if earlier.keys().isdisjoint(said):
+            raise
+        shift = NOWHERE  # a new folder fits as well as the one that it was matched to
+    candidates = files.candidates(table.base, said, shift)
     shared = said.keys() & earlier.keys()
     if borrowed and 2 * sum(sums[path] == earlier[path][1] for path in shared) < len(shared):
         earlier = {path: match for path, match in earlier.items() if len(candidates.get(path, ())) <= 1}
@@ -137,19 +161,28 @@ def fit(
         if ids.get(row.path) in files.presence:
             by_image[ids[row.path]].append(row)
         else:
-            count = len(candidates[row.path])
-            fault = f"fits {count} files; give its folder too" if count > 1 else "matches no file"
-            unmatched.append((row.path or "(no path)", f"Line {row.line} of {table} {fault}."))
+            unmatched.append(fault_of(table, row.path, row.line, len(candidates[row.path])))
     if not by_image:
         first = f" Its first path is “{rows[0].path}”." if rows else ""
         if rows and len(candidates[rows[0].path]) > 1:
             first += f" {unmatched[0][1]}"
         raise NamesNoFileError(f"No row of {table} names a file of the collection.{first}")
     layers = {pk: said[rows[0].path] if len(rows) == 1 else _joined(rows) for pk, rows in by_image.items()}
-    return Fit(table, sheet, {path: [pk, sums[path]] for path, pk in ids.items()}, layers, unmatched)
+    matches = {path: [pk, sums[path]] for path, pk in ids.items()}
+    lines = {path: [row.line for row in rows] for path, rows in by_path.items()}
+    return Fit(table, sheet, matches, layers, unmatched, said, lines, shift)
 
 
-def fit_after(table: MetadataTable, sheet: Sheet, files: Files, others: list[Fit]) -> Fit:
+def checksum_of(said: Layer) -> int:
+    return zlib.crc32(json.dumps(said, sort_keys=True).encode())
+
+
+def fault_of(table: MetadataTable, path: str, line: int, candidates: int) -> tuple[str, str]:
+    fault = f"fits {candidates} files; give its folder too" if candidates > 1 else "matches no file"
+    return path or "(no path)", f"Line {line} of {table} {fault}."
+
+
+def fit_after(table: MetadataTable, sheet: Sheet, others: list[Fit]) -> Fit:
     """A new table. If it is a version of one of the `others`, its rows stay where that one's are."""
     blank = Fit(table, sheet, {}, {}, [])
     for older in reversed(others):
@@ -158,25 +191,11 @@ def fit_after(table: MetadataTable, sheet: Sheet, files: Files, others: list[Fit
                 sheet.records != older.sheet.records,
                 table.source == older.table.source != "",
             )
-            candidate = fit(table, sheet, files, older.matches, revised=revised, borrowed=not is_same_file)
+            candidate = fit(table, sheet, older.matches, revised=revised, borrowed=not is_same_file)
             repeated = sum(candidate.matches.get(path) == match for path, match in older.matches.items())
             if candidate.covers(older) or 2 * repeated >= len(older.matches):  # or it has grown
                 return candidate
-    return fit(table, sheet, files, {})
-
-
-def _candidates(
-    table: MetadataTable, files: Files, said: dict[str, Layer], *, is_known: bool
-) -> dict[str, set[int]]:
-    below = [name.removeprefix(table.base) for name in files.ids if name.startswith(table.base)]
-    try:
-        names = match_paths(said, below, (table.collection.root / table.base).name)
-    except UserError:
-        if not is_known:
-            raise
-        names = {path: [] for path in said}  # a new folder fits as well as the one that it was matched to
-    found = {path: {files.ids[table.base + name] for name in names[path]} for path in said}
-    return {path: files.single_out(ids, said[path]) if len(ids) > 1 else ids for path, ids in found.items()}
+    return fit(table, sheet, {})
 
 
 def _follows_new_names(

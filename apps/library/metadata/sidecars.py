@@ -1,71 +1,120 @@
 """Files that describe one picture each: a caption in .txt, XMP, or a PASCAL VOC annotation."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
 
-from apps.library.ingest.listing import Listing, open_within, suffix_of
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+
+from apps.library.batches import batches
+from apps.library.ingest.listing import open_within, suffix_of
 from apps.library.metadata.precedence import Layer, embedded_layer, layer, overlaid
+from apps.library.models import FOLDER, Collection, Presence, Sidecar
+from apps.library.name_keys import name_key, stem_key
 from lookalike.errors import UserError
 from lookalike.metadata import read_caption, read_voc, read_xmp
 
 SUFFIXES = (".txt", ".xmp", ".xml")
 MAX_BYTES = 10**7
 
-Sidecars = dict[str, Layer]  # what each of one picture's sidecars says, by its path
-
 
 @dataclass
 class SidecarReading:
-    by_image: dict[int, Sidecars] = field(default_factory=lambda: defaultdict(dict))
-    unknown: set[int] = field(default_factory=set)  # images whose sidecars have never been within reach
+    images: set[int] = field(default_factory=set)  # those that the sidecars describe, or did
+    unknown: set[int] = field(default_factory=set)  # those with a sidecar that cannot be read
+    used: set[str] = field(default_factory=set)
     failures: dict[str, str] = field(default_factory=dict)  # the reason for each
 
 
-def read_sidecars(
-    root: Path, pictures: Mapping[str, int], listing: Listing, earlier: Mapping[int, Sidecars]
-) -> SidecarReading:
-    """A sidecar that no single picture's name claims stays with the picture that it described `earlier`,
-    and one that is out of reach goes on saying what it said."""
-    reading = SidecarReading()
-    former_owners = defaultdict(list)
-    for pk, sidecars in earlier.items():
-        for path, said in sidecars.items():
-            former_owners[path].append(pk)
-            if listing.is_out_of_reach(path):
-                reading.by_image[pk][path] = said
-    if listing.failures:
-        reading.unknown |= {pk for path, pk in pictures.items() if listing.is_out_of_reach(path)}
+def is_sidecar(path: str) -> bool:
+    return suffix_of(path) in SUFFIXES
 
-    candidates = [path for path in listing.others if suffix_of(path) in SUFFIXES]
-    beside, anywhere = defaultdict(list), defaultdict(list)
-    for picture, pk in pictures.items() if candidates else ():
-        beside[picture.casefold()].append(pk)
-        beside[_stem(picture)].append(pk)
-        anywhere[_bare_name(picture)].append(pk)
-    for path in candidates:
-        owners = beside.get(_stem(path)) or former_owners.get(path, [])
-        if not owners and suffix_of(path) == ".xml":  # VOC keeps annotations in a folder of their own
-            namesakes = anywhere.get(_bare_name(path), [])
-            owners = namesakes if len(namesakes) == 1 else []
+
+def read_sidecars(collection: Collection, paths: Sequence[str], gone: Sequence[str]) -> SidecarReading:
+    """Record what a batch of sidecars says. One that cannot be read goes on saying what it said."""
+    reading, earlier, now = SidecarReading(), dict[tuple[str, int], Sidecar](), dict[tuple[str, int], Layer]()
+    former_owners, present = defaultdict(list), set()
+    # The collection is compared here, or the database might start from all its images.
+    rows = Sidecar.objects.filter(path__in=[*paths, *gone])
+    for pk, path, said, image, holder, presence in rows.values_list(
+        "pk", "path", "said", "image", "image__collection", "image__presence"
+    ):
+        if holder == collection.pk:
+            former_owners[path].append(image)
+            earlier[path, image] = Sidecar(pk=pk, said=said)
+            present |= {image} if presence == Presence.PRESENT else set()
+    for path, owners in _owners(collection, paths, former_owners, present):
         try:
-            said_now = dict.fromkeys(owners, _read(root, path)) if owners else {}
+            said_now = dict.fromkeys(owners, _read(collection.root, path)) if owners else {}
         except (OSError, UserError) as error:
             reading.failures[path] = f"It cannot be read: {getattr(error, 'strerror', error)}."
             reading.unknown.update(owners)
-            said_now = {pk: earlier.get(pk, {}).get(path, {}) for pk in owners}
-        for pk, said in said_now.items():
-            if said:
-                reading.by_image[pk][path] = said
-    reading.unknown -= earlier.keys()
+            said_now = {pk: earlier[path, pk].said for pk in owners if (path, pk) in earlier}
+        now |= {(path, pk): said for pk, said in said_now.items() if said}
+    reading.used, reading.images = {path for path, _ in now}, present
+
+    # An absent image keeps what was said of it.
+    outdated = [row.pk for key, row in earlier.items() if key[1] in present and row.said != now.get(key)]
+    fresh = [
+        Sidecar(path=path, image_id=pk, said=said)
+        for (path, pk), said in now.items()
+        if pk in present and ((path, pk) not in earlier or earlier[path, pk].said != said)
+    ]
+    if outdated or fresh:
+        with transaction.atomic():
+            Sidecar.objects.filter(pk__in=outdated).delete()
+            Sidecar.objects.bulk_create(fresh)
     return reading
 
 
-def said_by(sidecars: Sidecars) -> Layer:
-    """A .txt comes last, so that its caption wins."""
-    return reduce(overlaid, (sidecars[path] for path in sorted(sidecars, key=suffix_of, reverse=True)), {})
+def said_by_sidecars(ids: Sequence[int]) -> dict[int, Layer]:
+    """For those of the images that have any. A .txt comes last, so that its caption wins."""
+    by_image = defaultdict(list)
+    rows = sorted(Sidecar.objects.filter(image__in=ids).values_list("path", "image", "said"))
+    for _, pk, said in sorted(rows, key=lambda row: suffix_of(row[0]), reverse=True):
+        by_image[pk].append(said)
+    return {pk: reduce(overlaid, layers, {}) for pk, layers in by_image.items()}
+
+
+def sidecars_near(collection: Collection, pictures: Iterable[str], ids: Iterable[int]) -> Iterator[str]:
+    """The known sidecars whose owners may change when pictures of these paths and ids come, move or go."""
+    files = collection.notices.filter(origin=FOLDER).values_list("path", flat=True)
+    owned = Sidecar.objects.filter(path=OuterRef("path"), image__collection=collection)
+    for paths in batches(pictures, 250):
+        stems = [stem_key(path + suffix) for path in paths for suffix in ("", ".")]
+        yield from filter(is_sidecar, files.filter(stem_key__in=stems))
+        yield from files.filter(~Exists(owned), name_key__in=map(name_key, paths), path__iendswith=".xml")
+    for pks in batches(ids):
+        yield from Sidecar.objects.filter(image__in=pks).values_list("path", flat=True)
+
+
+def _owners(
+    collection: Collection, paths: Sequence[str], former: dict[str, list[int]], present: set[int]
+) -> Iterator[tuple[str, list[int]]]:
+    """A sidecar that no single picture's name claims stays with its `former` owners.
+
+    The owners that are found by name join `present`.
+    """
+    pictures = collection.images.present().values_list("pk", "path")
+    beside, anywhere = defaultdict(list), defaultdict(list)
+    stems = {stem_key(name) for path in paths for name in (path, _stem(path))}  # a.xmp or a.jpg.xmp
+    for pk, picture in pictures.filter(stem_key__in=stems):
+        beside[picture.casefold()].append(pk)
+        beside[_stem(picture)].append(pk)
+    # VOC keeps annotations in a folder of their own.
+    apart = [
+        path for path in paths if suffix_of(path) == ".xml" and not (_stem(path) in beside or path in former)
+    ]
+    for pk, picture in pictures.filter(name_key__in=map(name_key, apart)):
+        anywhere[_bare_name(picture)].append(pk)
+    for path in paths:
+        namesakes = anywhere.get(_bare_name(path), []) if suffix_of(path) == ".xml" else []
+        named = beside.get(_stem(path)) or (namesakes if len(namesakes) == 1 and path not in former else [])
+        present.update(named)
+        yield path, named or former.get(path, [])
 
 
 def _stem(path: str) -> str:
