@@ -3,6 +3,8 @@
 Each job does only what is still missing, so starting again is how a failed or stopped import is retried.
 """
 
+from collections.abc import Sequence
+
 from django.conf import settings
 from django.db import transaction
 
@@ -35,10 +37,10 @@ TRIES_BEFORE_BLAME = 2
 TONES_AT_ONCE = 500
 
 
-def start_import(collection: Collection) -> Run:
-    """Bring the collection up to date with its files."""
+def start_import(collection: Collection, paths: Sequence[str] | None = None) -> Run:
+    """Bring the collection up to date with its files: all of them, or those at or below `paths`."""
     at = {"pk": collection.pk}
-    steps = [Step(scan, Stage.SCAN, "Looking for pictures", at), *_index_steps(collection)]
+    steps = [Step(scan, Stage.SCAN, "Looking for pictures", at | {"paths": paths}), *_index_steps(collection)]
     if collection.is_sample and not collection.images.exists():
         steps.append(Step(draw_sample, Stage.FETCH, "Drawing the sample", at))
     elif not collection.folder:
@@ -77,8 +79,8 @@ def draw_sample(job: Job, pk: int) -> None:
 
 
 @handler("scan")
-def scan(job: Job, pk: int) -> None:
-    scanning.scan(collection := Collection.objects.get(pk=pk))
+def scan(job: Job, pk: int, paths: list[str] | None = None) -> None:
+    scanning.scan(collection := Collection.objects.get(pk=pk), paths)
     index_words(collection)
     collection.images.unreadable().filter(error__in=describing.BLAMES).update(changed=True)
 

@@ -52,7 +52,7 @@ class Collection(Trashable):
     former_name = models.CharField(max_length=100, blank=True)  # while it is in the trash
     deleted = models.BooleanField(default=False)  # for good, and still being cleared away
 
-    half_scanned = models.BooleanField(default=False)  # so the next scan must look at all files and tables
+    needs_full_scan = models.BooleanField(default=False)
     field_names = models.JSONField(default=list, blank=True)  # of its images' metadata
     labels_from_folders = models.BooleanField(default=False)
     renames = models.JSONField(default=dict, blank=True)  # a case-folded label's new name
@@ -75,6 +75,10 @@ class Collection(Trashable):
         with transaction.atomic():
             self.save(update_fields=["name", "former_name"])
             super().trash()
+
+    def ask_for_full_scan(self) -> None:
+        """Make the next scan look at every file and read every table, whatever it is given."""
+        Collection.objects.filter(pk=self.pk).update(needs_full_scan=True)
 
     @property
     def subject(self) -> str:

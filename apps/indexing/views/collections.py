@@ -42,6 +42,7 @@ def manage(request: HttpRequest, name: str) -> HttpResponse:
     if form.is_valid():
         collection = form.save()
         if {"labels_from_folders", "features", "model"} & set(form.changed_data):
+            collection.ask_for_full_scan()
             pipeline.start_import(collection)
         messages.success(request, "The settings are saved.")
         return redirect("manage", collection.name)

@@ -108,6 +108,8 @@ def _receive_archive(collection: Collection, upload: Upload, progress: OnProgres
         replace_notices(collection, origin, remarks)
     row = Upload.objects.filter(pk=upload.pk)
     row.update(members=members) if members else row.update(members=[], destination=None)
+    if upload.source:
+        collection.ask_for_full_scan()
     shutil.rmtree(staging)
 
 

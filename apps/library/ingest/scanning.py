@@ -15,14 +15,14 @@ from lookalike.errors import UserError
 
 
 def scan(collection: Collection, paths: Iterable[str] | None = None) -> None:
-    """Bring rows and their metadata up to date: all, or those of `paths` and of files that were uploaded.
+    """Bring rows and their metadata up to date: those of `paths` and of new uploads, or failing both, all.
 
     `paths` are files or folders below the root. The work then follows their number, not the collection's.
     """
     row = Collection.objects.filter(pk=collection.pk)
-    is_due = row.filter(half_scanned=True).exists()
+    is_due = row.filter(needs_full_scan=True).exists()
     named = {path.strip("/") for path in (*(paths or ()), *uploads.delivered_paths(collection))}
-    is_whole = paths is None or is_due or "" in named
+    is_whole = is_due or "" in named or (paths is None and not (named and collection.images.exists()))
     # Nobody has asked for a look at the other folders, so one that is unmounted must lose nothing by it.
     listing = Listing(collection.root, doubts_empty_folders=is_due and paths is not None)
     survey = Survey(collection, listing, is_whole=is_whole)
@@ -33,20 +33,20 @@ def scan(collection: Collection, paths: Iterable[str] | None = None) -> None:
             if paths is None or not collection.folder:
                 raise _no_pictures(collection, listing)
             return
-        row.update(half_scanned=True)  # a second attempt could not tell what the first had changed
+        collection.ask_for_full_scan()  # a second attempt could not tell what the first had changed
         match_rows(survey)
         if is_whole:
             outline_removed(collection)
         apply_metadata(survey, rereads_tables=is_due)
     uploads.forget_delivered(collection)
-    row.update(half_scanned=False)
+    row.update(needs_full_scan=False)
 
 
 def distrust_stamps(collection: Collection) -> None:
     """Make the next import read every file, whatever its size and times."""
     collection.images.update(touched=-1)
     collection.images.present().update(changed=True)
-    Collection.objects.filter(pk=collection.pk).update(half_scanned=True)
+    collection.ask_for_full_scan()
 
 
 def _no_pictures(collection: Collection, listing: Listing) -> UserError:

@@ -51,7 +51,7 @@ def use_table(preview: Preview, keeping: Collection[int]) -> None:
         table.state, table.problem = State.ACTIVE, ""
         table.save()
         save_rows(preview.fit)
-        tables.ask_for_refit(table)
+        table.collection.ask_for_full_scan()
         for older in preview.earlier_versions:
             if older.pk not in keeping:
                 tables.set_aside(older)

@@ -71,12 +71,7 @@ def add_table(
 
 def set_aside(table: MetadataTable, problem: str = "") -> None:
     MetadataTable.objects.filter(pk=table.pk).update(state=State.UNUSED, problem=problem)
-    ask_for_refit(table)
-
-
-def ask_for_refit(table: MetadataTable) -> None:
-    """Make the next scan read the collection's tables again."""
-    Collection.objects.filter(pk=table.collection_id).update(half_scanned=True)
+    table.collection.ask_for_full_scan()
 
 
 def delete_table(table: MetadataTable) -> None:

@@ -37,7 +37,7 @@ def fill(apps: Any, editor: Any) -> None:
                 for path, (pk, checksum) in some
             )
     rows("Notice").filter(origin="metadata").exclude(outcome="note").update(origin="folder")
-    rows("Collection").update(half_scanned=True)
+    rows("Collection").update(needs_full_scan=True)
     editor.connection.check_constraints()  # PostgreSQL alters no table while checks are pending
 
 
@@ -115,7 +115,7 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.AddField(
-            model_name="collection", name="half_scanned", field=models.BooleanField(default=False)
+            model_name="collection", name="needs_full_scan", field=models.BooleanField(default=False)
         ),
         migrations.AddField(model_name="image", name="name_key", field=PathKey(null=True)),
         migrations.AddField(model_name="image", name="stem_key", field=PathKey(null=True)),
