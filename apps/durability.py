@@ -19,8 +19,12 @@ def synced(file: Path) -> Iterator[BinaryIO]:
 
 def rename_durably(source: Path, target: Path) -> None:
     source.replace(target)
+    sync_folder(target.parent)
+
+
+def sync_folder(path: Path) -> None:
     if os.name == "posix":  # elsewhere a folder cannot be opened
-        folder = os.open(target.parent, os.O_RDONLY)
+        folder = os.open(path, os.O_RDONLY)
         try:
             os.fsync(folder)
         finally:

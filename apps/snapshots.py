@@ -24,6 +24,7 @@ NOT_COPIED = (
     "auth.group",
     "auth.user_",
     "indexing.liveindex",
+    "library.change",
 )
 
 

@@ -97,7 +97,7 @@ class Bench:
         self.targets = self.random.choice(len(generation), SEARCHES, replace=False).tolist()
 
         # Half are things that the sources surely show, and half are any everyday thing in some place.
-        things = self.random.choice(generation.manifest.concepts, TEXTS // 2, replace=False)
+        things = self.random.choice(generation.concepts, TEXTS // 2, replace=False)
         self.texts = [f"{thing} {self.random.choice(PLACES)}".lower() for thing in things]
         self.texts += self.random.choice(SCENES, TEXTS // 2, replace=False).tolist()
         self.text_vectors = generation.encoder.embed_texts(self.texts)

@@ -183,14 +183,14 @@ def _metadata(row: int, images: int, known: Sources) -> dict[str, Any]:
 
 
 def _write_generation(collection: int, known: Sources, ids: list[int]) -> None:
-    from django.conf import settings
-
     from apps.indexing.appearance import write_colours, write_comparable, write_embeddings
     from apps.indexing.drafts import Draft
+    from apps.indexing.labelling import likely_counts, write_subjects
+    from django.conf import settings
+
+    from apps.indexing.derive.labellers import Labeller, zero_shot_for
     from apps.indexing.extract.encoders import vectors_of
     from apps.indexing.generations import Manifest
-    from apps.indexing.labellers import Labeller, zero_shot_for
-    from apps.indexing.labelling import likely_counts, write_subjects
     from apps.indexing.models import LiveIndex, index_folder
     from lookalike.ranking.pairwise import NEIGHBOURS
     from lookalike.semantics.everyday import everyday_concepts

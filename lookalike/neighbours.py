@@ -4,19 +4,20 @@ import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
+from typing import Any
 
 import numba
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from lookalike.array_files import Matrix
+from lookalike.array_files import ArrayFile, Matrix
 from lookalike.arrays import Floats, Integers
 from lookalike.progress import OnProgress, no_progress
 from lookalike.rows import Rows, blocks
 from lookalike.visual_words.kmeans import learn_centres
 
 EXACT_ROWS = 20_000
-CARRIED_ROWS = 5_000  # the most scans that an update may take, and the least size at which it pays
 # A row is a candidate in this many cells besides its own, so that a border does not part two neighbours.
 _VISITS = 7
 _SAMPLES_PER_CELL = 16
@@ -47,62 +48,49 @@ def opposed_cosines(vectors: Floats, others: Floats) -> Floats:
     return -vectors @ others.T
 
 
-def nearest_vectors(
+def nearest_vectors(vectors: Vectors, count: int = 24, **options: Any) -> Integers:
+    """int32 (n, min(count, n - 1)): each row's nearest others in unit `vectors` (n, d), nearest first."""
+    table = np.empty((len(vectors), max(min(count, len(vectors) - 1), 0)), np.int32)
+    fill_neighbours(vectors, table, **options)
+    return table
+
+
+def fill_neighbours(
     vectors: Vectors,
-    count: int = 24,
+    table: Integers | ArrayFile,
     *,
     distances: Distances = opposed_cosines,
     threads: int = 1,
     seed: int = 0,
     progress: OnProgress = no_progress,
-) -> Integers:
-    """int32 (n, min(count, n - 1)): each row's nearest others in unit `vectors` (n, d), nearest first."""
-    total, done = len(vectors), 0
-    count = max(min(count, total - 1), 0)
-    nearest = np.empty((total, count), np.int32)
-    if not count:
-        return nearest
+) -> None:
+    """`nearest_vectors`, into a `table` (n, k) that need not fit in memory."""
+    count, done = table.shape[1], 0
 
-    def fill(neighbourhood: tuple[Integers, Integers]) -> int:
-        rows, candidates = neighbourhood
-        nearest[rows] = _nearest_among(vectors, rows, candidates, count, distances)
-        return len(rows)
+    def nearest(neighbourhood: tuple[Integers, Integers]) -> Integers:
+        return _nearest_among(vectors, *neighbourhood, count, distances)
 
-    parts = list(neighbourhoods(vectors, at_least=count + 1, seed=seed))
-    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
-        for filled in pool.map(fill, parts):
-            progress(done := done + filled, total)
-    return nearest
+    waiting = neighbourhoods(vectors, at_least=count + 1, seed=seed)
+    with ThreadPoolExecutor(threads) as pool:
+        while count and (parts := list(islice(waiting, 32 * threads))):
+            with threadpool_limits(1):
+                for (rows, _), found in zip(parts, pool.map(nearest, parts), strict=True):
+                    table[rows] = found
+                    progress(done := done + len(rows), len(vectors))
 
 
-def carried_over(
-    earlier: Integers | None, moves: Integers, vectors: Vectors, *, distances: Distances = opposed_cosines
-) -> Integers | None:
-    """The neighbour table (n, k) after a small change, or None where building it anew is the better way.
+@dataclass(frozen=True)
+class Exhaustive:
+    """The rows of a neighbour table that are asked for, each found by a comparison with all `vectors`."""
 
-    `earlier` (m, k) is the table from before, and `moves` (m,) each of its rows' place in `vectors` (n, d),
-    or -1 if it has gone. New rows, and rows that lost a neighbour, are compared with all. A new row is then
-    offered to its own neighbours. Others keep their lists, though it might have earned a late place there.
-    """
-    if earlier is None or min(len(vectors), len(earlier)) <= CARRIED_ROWS:
-        return None
-    count, nearest = earlier.shape[1], np.full((len(vectors), earlier.shape[1]), -1, np.int32)
-    for block in blocks(len(earlier)):
-        kept = moves[block] >= 0
-        nearest[moves[block][kept]] = moves[earlier[block][kept]]
-    new, stale = np.flatnonzero(nearest.max(axis=1) < 0), np.flatnonzero(nearest.min(axis=1) < 0)
-    if len(stale) > CARRIED_ROWS:
-        return None
-    if len(stale):
-        nearest[stale] = _nearest_among(vectors, stale, np.arange(len(vectors)), count, distances)
-    offers: dict[int, list[int]] = {}
-    for row, neighbours in zip(new.tolist(), nearest[new].tolist(), strict=True):
-        for neighbour in neighbours:
-            offers.setdefault(neighbour, []).append(row)
-    for row, offered in offers.items():
-        candidates = np.union1d(nearest[row], offered)
-        nearest[row] = _nearest_among(vectors, np.array([row]), candidates, count, distances)[0]
-    return nearest
+    vectors: Vectors
+    count: int = 24
+
+    def __getitem__(self, rows: Integers) -> Integers:
+        everyone = np.arange(len(self.vectors))
+        return _nearest_among(
+            self.vectors, rows, everyone, min(self.count, len(everyone) - 1), opposed_cosines
+        )
 
 
 def neighbourhoods(

@@ -14,6 +14,7 @@ MODEL_CACHE = environment.folder("LOOKALIKE_CACHE", platformdirs.user_cache_path
 MODEL = os.environ.get("LOOKALIKE_MODEL") or DEFAULT_MODEL
 THREADS = environment.whole_number("LOOKALIKE_THREADS", environment.usable_cores(), least=1)
 TABLE_BUDGET = environment.whole_number("LOOKALIKE_TABLE_MB", 512, least=0) * 10**6
+LEARNING_DELAY = 10  # seconds without an edit, after which models are fitted again
 ROOTS = [
     Path(root).expanduser().resolve()
     for root in os.environ.get("LOOKALIKE_ROOTS", "").split(os.pathsep)

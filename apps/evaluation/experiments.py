@@ -25,6 +25,7 @@ from lookalike.evaluation.fusion import compare_fusions
 from lookalike.evaluation.retrieval import evaluate_retrieval
 from lookalike.evaluation.searcher import simulate
 from lookalike.evaluation.searcher_files import read_searcher
+from lookalike.rows import EVERY
 from lookalike.semantics.ris.text_classifier import TEXT_MODELS, TextModel
 
 MOST_FOR_RETRIEVAL = 30_000
@@ -124,9 +125,9 @@ def feedback(job: Job, pk: int, targets: int, noise: float, picks: int) -> None:
     if file.exists():
         eyes = _searcher_vectors(collection, generation, file)
     elif generation.index.vectors is not None:
-        eyes = generation.index.vectors
+        eyes = np.asarray(generation.index.vectors)
     else:
-        eyes = np.sqrt(generation.arrays["layouts"].T)
+        eyes = np.sqrt(generation.index.layouts_at(EVERY).T)
     result = simulate(generation.index, eyes, targets=targets, noise=noise, picks=picks, progress=job.report)
     Report.objects.filter(pk=pk).update(feedback=asdict(result) | {"optimistic": not file.exists()})
 

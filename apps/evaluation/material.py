@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from apps.evaluation.models import Representation
+from apps.indexing.derive.batches import label_names, labels_among
+from apps.indexing.derive.labellers import histogram_vectors
 from apps.indexing.derive.portmanteau.training import trained_portmanteau
 from apps.indexing.extract.descriptors import embeddings_by
 from apps.indexing.extract.encoders import encoder_for, vectors_of
-from apps.indexing.extract.visual_words import StoredWords
-from apps.indexing.labellers import histogram_vectors
-from apps.indexing.members import Members
+from apps.indexing.extract.visual_words import words_of
 from apps.library.files.renditions import Pictures, pixels_of
 from apps.library.models import HELD_OUT, Collection, Image
 from lookalike.arrays import Flags, Floats
@@ -59,26 +59,30 @@ class Material:
     def _histograms(self, progress: OnProgress) -> Floats:
         if (trained := trained_portmanteau(self.collection)) is None:
             raise UserError("Portmanteau has not been trained on this collection yet.")
-        digests = np.array([image.digest for image in self.images])
-        labeller = trained.labeller
+        ids, digests = (
+            np.array([image.pk for image in self.images]),
+            np.array([image.digest for image in self.images]),
+        )
+        labeller = trained.portmanteau
         if not self.has_own_split:  # the collection's model has seen the labels of these test rows
-            words = StoredWords(trained.lexicon.kind, digests[self.train].tolist())
-            sizes = trained.lexicon.vocabularies.sizes
+            words = words_of(ids[self.train], digests[self.train].tolist(), trained)
+            sizes = trained.vocabularies.sizes
             labeller = train_portmanteau(words, self.labels[self.train], sizes, progress=progress)
-        return histogram_vectors(labeller, StoredWords(trained.lexicon.kind, digests.tolist()))
+        return histogram_vectors(labeller, words_of(ids, digests.tolist(), trained))
 
 
 def material_of(collection: Collection, most: int) -> Material:
     """At most `most` labelled images. Hashes are in no order of meaning, so the first are a fair sample."""
     labelled = collection.images.readable().exclude(labels=[]).order_by("digest", "pk")
     images = sorted(labelled[:most], key=lambda image: image.path)
-    members = Members(np.empty(0, np.int64), [], [image.labels for image in images], [])
-    if len(members.concepts) < 2:
+    names = label_names(labels := [image.labels for image in images])
+    given = labels_among(labels, names)
+    if len(names) < 2:
         raise UserError("An evaluation needs pictures with two or more different labels.")
     train = np.array([image.split != HELD_OUT for image in images])
     has_own_split = not train.all()
     if not has_own_split:
-        train = np.isin(assign_folds(members.given, 10), (2, 5, 8), invert=True)
+        train = np.isin(assign_folds(given, 10), (2, 5, 8), invert=True)
     if train.all() or not train.any():
         raise UserError("An evaluation needs labelled pictures both to train on and to test on.")
-    return Material(collection, images, members.concepts, members.given, train, has_own_split)
+    return Material(collection, images, names, given, train, has_own_split)

@@ -8,6 +8,13 @@ class IndexingConfig(AppConfig):
 
     def ready(self) -> None:
         chore(empty_trash)
+        chore(catch_up)
+
+
+def catch_up() -> None:
+    from apps.indexing import pipeline
+
+    pipeline.catch_up()
 
 
 def empty_trash() -> None:

@@ -4,9 +4,7 @@ from collections.abc import Callable, Hashable
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from apps.indexing.stages import Stage
-from apps.jobs.models import Job, Run
-from apps.jobs.queue import UNFINISHED
+from apps.jobs.models import Run
 from apps.library.models import Collection
 
 REMEMBERED = 64  # answers, most of them one byte an image
@@ -24,14 +22,12 @@ def remembered(question: Hashable, work: Callable[[], Answer]) -> Answer:
 def until_changed(collection: Collection, question: Hashable, work: Callable[[], Answer]) -> Answer:
     """Like `remembered`, for as long as the collection's image rows stay as they are.
 
-    Rows change in a run's stages up to DESCRIBE, or by an edit, which then starts such a run.
+    Rows change in a run of the foreground, or by an edit, which then starts such a run.
     """
     # Read first, so that an answer is never filed under a run that starts while it is worked out.
-    last = Run.objects.filter(subject=collection.subject).order_by("pk").values_list("pk", flat=True).last()
-    writers = Job.objects.filter(
-        run__subject=collection.subject, state__in=UNFINISHED, stage__lte=Stage.DESCRIBE
-    )
-    if writers.exists():
+    runs = Run.objects.filter(subject=collection.subject, background=False)
+    last = runs.order_by("pk").values_list("pk", flat=True).last()
+    if runs.under_way().exists():
         return work()
     return remembered((collection.pk, collection.created, last, question), work)
 

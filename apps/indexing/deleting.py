@@ -6,11 +6,11 @@ from django.db import transaction
 from django.db.models import ManyToOneRel, Q
 from django.utils import timezone
 
-from apps.indexing.derive.checkpoints import shelf_folder
+from apps.indexing.derive.checkpoints import checkpoint_folder
 from apps.indexing.extract.descriptors import forget
 from apps.indexing.extract.visual_words import forget_words
-from apps.indexing.generations import live_generation
 from apps.indexing.models import LiveIndex, index_folder
+from apps.indexing.store.reader import live_snapshot
 from apps.jobs import queue
 from apps.jobs.handlers import handler
 from apps.jobs.models import Job, Run, State
@@ -39,7 +39,7 @@ def delete_collection(collection: Collection) -> None:
             deleted=True, trashed=timezone.now() - KEPT_FOR
         )
         queue.start(collection.subject, [step], f"Delete {collection}")
-    live_generation(collection)  # which lets go of its files
+    live_snapshot(collection)  # which lets go of its files
     if not (is_busy or collection.images.all()[DELETED_AT_ONCE:].exists()):
         clear_away(collection)
         runs.delete()
@@ -77,6 +77,7 @@ def _clear_away(collection: Collection, progress: OnProgress) -> None:
         forget(digests)
         progress(done := done + len(digests), total)
     forget_words(collection)
-    for folder in (collection.storage, shelf_folder(collection), index_folder(collection.pk)):
+    collection.changes.all().delete()
+    for folder in (collection.storage, checkpoint_folder(collection), index_folder(collection.pk)):
         shutil.rmtree(folder, ignore_errors=True)
     Collection.with_trashed.filter(pk=collection.pk).delete()

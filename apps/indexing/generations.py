@@ -1,187 +1,196 @@
-"""Reading index generations: immutable folders of memory-mapped arrays and a manifest."""
+"""A generation: one commit of a collection's index, as searches see it."""
 
-import json
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
-from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import TypeAdapter
 
-from apps.indexing.derive.checkpoints import restored
-from apps.indexing.extract.encoders import discreetly, search_encoder
+from apps.indexing.derive.batches import Batch, Said, concept_key, identity_columns, label_number
+from apps.indexing.derive.concepts import ConceptLayer
+from apps.indexing.derive.distances import CUES
+from apps.indexing.derive.geometry import Geometry
+from apps.indexing.derive.labellers import Labeller
+from apps.indexing.derive.layers import models_of
+from apps.indexing.derive.samples import label_pairs
+from apps.indexing.extract.encoders import discreetly, index_encoder
 from apps.indexing.extract.visual_words import example_words
-from apps.indexing.labellers import (
-    Features,
-    Labeller,
-    guess,
-    guess_taught,
-    histogram_vectors,
-    portmanteau_in,
-    zero_shot_in,
-)
-from apps.indexing.models import LiveIndex
-from apps.indexing.screens import open_records, open_screen
+from apps.indexing.store.format import SCAN
+from apps.indexing.store.reader import Segment, Snapshot, live_snapshot
 from apps.library.models import Collection
 from lookalike import colour
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.encoder import Encoder
-from lookalike.encoder.layout import common_identity
-from lookalike.errors import UserError
-from lookalike.evaluation.marksheets import Marksheet
 from lookalike.imaging import Picture, decode
 from lookalike.imaging.cropping import cropped
-from lookalike.ranking.calibration import Calibration
-from lookalike.ranking.distances import shortfall
-from lookalike.ranking.index import Cue, Index
-from lookalike.ranking.pairwise import neighbours_of
-from lookalike.ranking.presence import LIKELY
+from lookalike.ranking.ann.codes import Codes
+from lookalike.ranking.ann.screen import Screen
+from lookalike.ranking.index import Cue, Index, PartialTable
+from lookalike.ranking.pairwise import nearest_to
+from lookalike.ranking.presence import LIKELY, presence
 from lookalike.ranking.query import Example
-from lookalike.rows import blocks
+from lookalike.rows import EVERY, blocks
+from lookalike.semantics.everyday import everyday_concepts
 from lookalike.semantics.ris.learning import Validation
-from lookalike.semantics.ris.posteriors import Classifier
-from lookalike.semantics.ris.qbse import directions
-from lookalike.semantics.zero_shot import TextMatch
-from lookalike.visual_words.vocabularies import Vocabularies
+from lookalike.semantics.zero_shot import TextMatch, concept_vectors
 
-FORMAT = 1
 MATCHES_KEPT = 10**7  # pairs of a text and an image, at about 10 bytes each
-COVER_SAMPLE = 20_000  # images
 MAIN_SHARE = 0.2  # of a picture, for a colour to count as one of its main ones
-Array = TypeVar("Array")
-CueName = Literal["content", "colour"]
-CUES: tuple[CueName, ...] = ("content", "colour")
-
-
-@dataclass(frozen=True)
-class Manifest:
-    fingerprint: str  # of everything that went in
-    model: str  # blank where the collection uses the papers' features alone
-    encoder: str
-    labeller: Labeller
-    marksheets: dict[str, Marksheet]  # of each labeller that was cross-validated
-    validation: Validation | None  # of QBSE and RIS, where the collection supports them
-    uses_captions: bool  # in d_s
-    concepts: list[str]
-    taught: list[str]  # the last of the concepts, which people made from their marks
-    examples: list[int]  # how many training images people gave each concept
-    counts: list[int]  # how many images probably show each concept
-    arrays: list[str]
-    format: int = FORMAT
-
-    def write(self, folder: Path) -> None:
-        (folder / "manifest.json").write_text(json.dumps(asdict(self)))
+MOST_NEWER = 2048  # pictures that are compared one by one, beside an image's stored neighbours
+SAME_SPACE = 0.98  # the least cosine between two builds' embeddings of a text
 
 
 class Generation:
-    """All files are mapped on opening, so a generation stays usable after a newer one replaces it."""
+    """A large collection's columns stay in their segments. A small one's are copied into plain arrays."""
 
-    def __init__(self, folder: Path) -> None:
-        stored = json.loads((folder / "manifest.json").read_text())
-        if stored["format"] != FORMAT:
-            raise FileNotFoundError(f"{folder} holds no index of format {FORMAT}")
-        self.folder, self.name = folder, folder.name
-        self.manifest = TypeAdapter(Manifest).validate_python(
-            stored | {"encoder": common_identity(stored["encoder"])}
-        )
-        self.arrays: dict[str, NDArray] = {
-            name: np.asarray(np.load(folder / f"{name}.npy", "r")) for name in stored["arrays"]
-        }
-        self._records = open_records(folder, self.arrays)
-        content, colours = (
-            Cue(self.arrays[cue], self.arrays.get(f"{cue}-table"), self._records.get(f"{cue}-by-image"))
-            for cue in CUES
-        )
-        self.index = Index(
-            self.arrays["ids"],
-            content,
-            colours,
-            self.arrays.get("posteriors"),
-            self.arrays.get("regularised"),
-            vectors=vectors_in(self.arrays),
-            layouts=self.arrays["layouts"],
-            calibration=restored(Calibration, "calibration", self.arrays),
-            screen=open_screen(self.arrays, self._records),
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot, self.name, self.manifest = snapshot, snapshot.name, snapshot.manifest
+        self.models = models_of(snapshot)
+        self.labelling: ConceptLayer = self.models["concepts"]
+        self._geometry: Geometry = self.models["geometry"]
+        self.concepts = self.labelling.names
+        self.validation: Validation | None = (
+            self.models["semantics"].space.validation if "semantics" in self.models else None
         )
         # The text and the example stay the same through a search's rounds and slider moves.
         self.match = lru_cache(min(32, 1 + MATCHES_KEPT // len(self)))(self._match)
         self.example_in = lru_cache(32)(lambda file, box: self.example(cropped(decode(file), box)))
 
     def __len__(self) -> int:
-        return len(self.index.ids)
+        return len(self.snapshot)
+
+    @cached_property
+    def index(self) -> Index:
+        snapshot, geometry = self.snapshot, self._geometry
+        radii = {
+            f"{cue}_radii": snapshot.column(name, mapped=True)[EVERY]
+            for cue in CUES
+            if (name := f"{cue}-radii") in snapshot
+        }
+        screen = None
+        if geometry.colour_quantiser:
+            content = geometry.content_quantiser
+            screen = Screen(
+                content_codes=Codes(content, snapshot.bins("content-codes")) if content else None,
+                colour_codes=Codes(geometry.colour_quantiser, snapshot.bins("colour-codes")),
+                concept_levels=snapshot.bins("content-levels"),
+                band_levels=snapshot.bins("colour-levels"),
+                name_levels=snapshot.bins("layouts-levels"),
+                layouts=snapshot.column("layouts"),
+            )
+        return Index(
+            snapshot.order.ids,
+            self._cue("content"),
+            self._cue("colour"),
+            self._column("posteriors"),
+            self._column("regularised"),
+            vectors=self._column(geometry.basis),
+            layouts=None if screen else np.ascontiguousarray(self._column("layouts").T),
+            calibration=replace(geometry.calibration, **radii),
+            screen=screen,
+        )
+
+    def _column(self, name: str) -> Any:
+        if name not in self.snapshot:
+            return None
+        return (
+            self.snapshot.column(name)
+            if self._geometry.colour_quantiser
+            else self.snapshot.column(name)[EVERY]
+        )
+
+    def _cue(self, name: str) -> Cue:
+        snapshot, by_image = self.snapshot, self._column(name)
+        cue = (
+            Cue(snapshot.bins(name), None, by_image)
+            if self._geometry.colour_quantiser
+            else Cue(np.ascontiguousarray(by_image.T))
+        )
+        if (table := snapshot.links.get(f"{name}-table")) is None:
+            return cue
+        return replace(cue, table=PartialTable(table, snapshot.places_in(f"{name}-tabled", CUES[name]), cue))
 
     @cached_property
     def concept_numbers(self) -> dict[str, int]:
-        return {concept_key(concept): number for number, concept in enumerate(self.manifest.concepts)}
+        return {concept_key(concept): number for number, concept in enumerate(self.concepts)}
 
     @property
     def encoder(self) -> Encoder | None:
-        if not self.manifest.model:
-            return None
-        encoder = search_encoder(self.manifest.model)
-        if encoder.identity != self.manifest.encoder:
-            raise UserError("The model has changed since this collection was indexed. Rescan the collection.")
-        return encoder
+        return (
+            index_encoder(self.manifest.model, self.manifest.encoder, self._agrees)
+            if self.manifest.model
+            else None
+        )
+
+    def _agrees(self, encoder: Encoder) -> bool:
+        known = self.models[Labeller.ZERO_SHOT].background[:4]
+        fresh = concept_vectors(everyday_concepts()[:4], encoder.embed_texts)
+        return fresh.shape == known.shape and bool((fresh * known).sum(axis=1).min() > SAME_SPACE)
 
     @discreetly()
     def _match(self, text: str) -> TextMatch | None:
         """How likely each image (n,) is to show what free `text` says. None without an image-text model."""
         if (encoder := self.encoder) is None:
             return None
-        zero_shot, subjects = zero_shot_in(self.arrays, encoder), self.arrays.get("subjects")
+        scorer, subjects = (
+            self.models[Labeller.ZERO_SHOT].scorer(encoder),
+            self.snapshot.column("subjects", mapped=True),
+        )
         if self.index.screen:
-            return zero_shot.estimated_match(text, self.index.estimated_products, subjects)
-        return zero_shot.match(text, self.arrays["embeddings"], self.arrays["baselines"], subjects)
+            return scorer.estimated_match(text, self.index.estimated_products, subjects)
+        return scorer.match(text, self.index.vectors, self._column("baselines"), subjects[EVERY])
 
-    def read(self, name: str, rows: Sequence[int]) -> NDArray:
-        """Some rows of the array `name`."""
-        return self._records.get(name, self.arrays[name])[np.array(rows, np.intp)]
+    def probabilities(self, concepts: Sequence[int]) -> Floats:
+        """(c, n)."""
+        return np.array([self.index.content.descriptors[number] for number in concepts])
+
+    def labelled(self, name: str) -> Flags:
+        """The images (n,) that people gave this label, even if no model knows it yet."""
+        rows, labels = label_pairs(self.snapshot)
+        return np.bincount(rows[labels == label_number(name)], minlength=len(self)) > 0
 
     @discreetly()
     def example(self, picture: Picture) -> Example:
         """The descriptors that `picture` would get as a member of the collection."""
-        encoder, labeller = self.encoder, self.manifest.labeller
-        embeddings = encoder.embed_image(picture.pixels)[None] if encoder else None
-        words = []
-        if labeller == Labeller.PORTMANTEAU:
-            words.append(example_words(picture, restored(Vocabularies, "vocabularies", self.arrays)))
-        vectors = histogram_vectors(portmanteau_in(self.arrays), words) if words else embeddings
-        features = Features(1, embeddings, words, vectors if words else None)
-        content, own = guess(labeller, self.arrays, encoder, features), features.vectors
-        posterior = None
-        if vectors is not None and self.manifest.validation:
-            posterior = directions(restored(Classifier, "classifier", self.arrays).posteriors(vectors))[0]
-        if "taught.weights" in self.arrays and own is not None:
-            content = np.vstack([content, guess_taught(self.arrays, own)])
         layout = colour.layout(picture.pixels, picture.opacity)
-        return Example(
-            content[:, 0], colour.bands(layout), posterior, None if own is None else own[0], layout.ravel()
+        batch = Batch(identity_columns([0], ["00" * 32], [Said([], "")]).__getitem__)
+        batch["layouts"] = layout.reshape(1, -1)
+        if encoder := self.encoder:
+            batch["embeddings"] = encoder.embed_image(picture.pixels)[None]
+        if portmanteau := self.models.get(Labeller.PORTMANTEAU):
+            batch["words"] = [example_words(picture, portmanteau.vocabularies)]
+        for model in self.models.values():
+            batch.update(model.compute(batch))
+        posterior, vector = (
+            batch[name][0] if name in batch else None for name in ("posteriors", self._geometry.basis)
         )
+        return Example(batch["content"][0], colour.bands(layout), posterior, vector, layout.ravel())
 
-    def neighbours(self, cue: CueName, row: int) -> Integers:
-        """Ids of the images nearest to the one at `row`. A collection that is filling stores none yet.
+    def neighbours(self, cue: str, row: int) -> Integers:
+        """Ids of the images nearest to the one at `row`."""
+        links, places, among = self.snapshot.links, self._neighbour_places, None
+        newer = np.flatnonzero(places < 0)
+        if (
+            (table := links.get(f"{cue}-neighbours")) is not None
+            and places[row] >= 0
+            and len(newer) <= MOST_NEWER
+        ):
+            among = np.union1d(self.index.rows(links["neighbours"].mapped["ids"][table[places[row]]]), newer)
+        return self.index.ids[nearest_to(self.index, row, among, by_colour=cue == "colour")]
 
-        By content that means by embedding, which tells apart much that the concepts do not.
-        """
-        if (name := f"{cue}-neighbours") in self.arrays:
-            return self.index.ids[self.read(name, [row])[0]]
-        if cue == "colour":
-            distances = shortfall(self.arrays[cue][:, [row]].T, self.arrays[cue])[0]
-        elif (vectors := self.index.vectors) is not None:
-            distances = -(vectors @ vectors[row])
-        else:
-            return self.index.ids[:0]
-        return self.index.ids[neighbours_of(row, distances)]
+    @cached_property
+    def _neighbour_places(self) -> Integers:
+        return self.snapshot.places_in("neighbours")
 
     @cached_property
     def colour_shares(self) -> Floats:
         """Each colour name's share (11, n) of each whole picture."""
-        shares = np.zeros((len(colour.NAMES), len(self)), np.float32)
-        for number in range(len(self.arrays["colour"])):
-            shares[number % len(shares)] += self.read("colour", [number])[0]
+        shares, bands = np.zeros((len(colour.NAMES), len(self)), np.float32), self.index.colour.descriptors
+        for number in range(len(bands)):
+            shares[number % len(shares)] += bands[number]
         return shares
 
     @cached_property
@@ -190,14 +199,24 @@ class Generation:
         return self.colour_shares >= np.minimum(self.colour_shares.max(axis=0), MAIN_SHARE)
 
     @cached_property
+    def _summary(self) -> tuple[NDArray, NDArray, NDArray]:
+        likely, chances, ids = zip(*map(_summary_of, self.snapshot.segments), strict=True)
+        return np.sum(likely, axis=0), np.hstack(chances), np.hstack(ids)
+
+    @cached_property
+    def counts(self) -> list[int]:
+        """How many images probably show each concept: none, if chance explains the few that seem to."""
+        likely, chances, _ = self._summary
+        return [
+            int(count) if count and presence(own[own > LIKELY], len(self)) > LIKELY else 0
+            for count, own in zip(likely, chances, strict=True)
+        ]
+
+    @cached_property
     def concept_covers(self) -> Integers:
-        """The id (c,) of an image that surely shows each concept: a sample's surest, if that will do."""
-        sample = np.arange(0, len(self), 1 + len(self) // COVER_SAMPLE)
-        chances = self.index.content.at(sample)
-        rows = sample[chances.argmax(axis=1)]
-        for rare in np.flatnonzero((chances.max(axis=1) <= LIKELY) & (np.array(self.manifest.counts) > 0)):
-            rows[rare] = self.read("content", [int(rare)]).argmax()
-        return self.index.ids[rows]
+        """The id (c,) of the image that most surely shows each concept."""
+        _, chances, ids = self._summary
+        return ids[np.arange(len(ids)), chances.argmax(axis=1)]
 
     def flagged(self, ids: Iterable[int]) -> Flags:
         """True (n,) at the rows of those of `ids` that are here."""
@@ -206,66 +225,80 @@ class Generation:
         return flags
 
     @cached_property
+    def copy_table(self) -> tuple[Integers, Integers]:
+        """The group (m,) and the row (m,) of each picture that has copies, group by group and best first."""
+        if "duplicates" not in self.snapshot.links:
+            return np.empty(0, np.intp), np.empty(0, np.intp)
+        known = self.snapshot.links["duplicates"].mapped
+        rows = np.searchsorted(self.index.ids, known["ids"]).clip(max=len(self) - 1)
+        is_there = self.snapshot.column("keys", mapped=True)[rows] == known["keys"]
+        groups, rows = np.unique(known["groups"][is_there], return_inverse=True)[1], rows[is_there]
+        has_copy = np.bincount(groups)[groups] > 1
+        return groups[has_copy], rows[has_copy]
+
+    @property
+    def copy_rows(self) -> Integers:
+        return self.copy_table[1]
+
+    @cached_property
     def copy_counts(self) -> Integers:
         """How many other files (n,) each picture is."""
-        counts = np.zeros(len(self), np.int32)
-        if (table := self.arrays.get("copies")) is not None:
-            counts[table[:, 1]] = np.bincount(table[:, 0])[table[:, 0]] - 1
+        counts, (groups, rows) = np.zeros(len(self), np.int32), self.copy_table
+        counts[rows] = np.bincount(groups)[groups] - 1
         return counts
+
+    @cached_property
+    def copies(self) -> list[Integers]:
+        """The rows of each group of duplicates, best picture first."""
+        groups, rows = self.copy_table
+        return np.split(rows, np.flatnonzero(np.diff(groups)) + 1) if len(rows) else []
 
     def surplus(self, flags: Flags) -> Integers:
         """How many (k,) of the copies that each row of `flags` (k, m) picks out repeat another that it does.
 
         Its columns stand for `copy_rows`.
         """
-        if not self.copies:
+        if not len(self.copy_rows):
             return np.zeros(len(flags), int)
-        starts = np.flatnonzero(np.diff(self.arrays["copies"][:, 0], prepend=-1))
+        starts = np.flatnonzero(np.diff(self.copy_table[0], prepend=-1))
         return np.count_nonzero(flags, axis=1) - np.logical_or.reduceat(flags, starts, axis=1).sum(axis=1)
 
     @cached_property
-    def copy_rows(self) -> Integers:
-        """The rows (m,) of all pictures that have copies, group by group."""
-        return self.arrays["copies"][:, 1] if self.copies else np.empty(0, np.intp)
-
-    @cached_property
     def concept_counts(self) -> list[int]:
-        """How many pictures probably show each concept, when copies count once."""
-        counts, content = np.array(self.manifest.counts, int), self.index.content
+        """`counts`, when copies count once."""
+        counts, content = np.array(self.counts, int), self.index.content
         parts = [content.at(self.copy_rows[block]) > LIKELY for block in blocks(len(self.copy_rows))]
         return (counts - (counts > 0) * self.surplus(np.hstack(parts)) if parts else counts).tolist()
 
-    @cached_property
-    def copies(self) -> list[Integers]:
-        """The rows of each group of duplicates, best picture first."""
-        if (table := self.arrays.get("copies")) is None or not len(table):
-            return []
-        return np.split(table[:, 1], np.flatnonzero(np.diff(table[:, 0])) + 1)
+
+def _summary_of(segment: Segment) -> tuple[NDArray, NDArray, NDArray]:
+    """Of the live rows: each concept's likely ones (c,), and its leaders' probabilities and ids (c, w)."""
+    file = segment.files["content"]
+    if segment.entry.tombstones not in (known := _summaries.setdefault(file, {})):
+        leaders, deleted = file.mapped[SCAN + "leaders"].copy(), segment.deleted
+        chances = file.mapped[SCAN + "leading"].copy()
+        for concept in np.flatnonzero(np.isin(leaders, deleted).any(axis=1)):
+            own = file.mapped[SCAN + "content"][concept].copy()
+            own[deleted] = -1
+            leaders[concept] = np.argpartition(-own, leaders.shape[1] - 1)[: leaders.shape[1]]
+            chances[concept] = own[leaders[concept]]
+        likely = file.mapped[SCAN + "likely"] - np.count_nonzero(
+            segment.rows("content", deleted) > LIKELY, axis=0
+        )
+        known = _summaries[file] = {
+            segment.entry.tombstones: (likely, chances, segment.mapped("ids")[leaders])
+        }
+    return known[segment.entry.tombstones]
 
 
-def vectors_in(arrays: Mapping[str, Array]) -> Array | None:
-    """What says best what each image shows: its embedding, or failing that its Portmanteau histogram."""
-    return arrays.get("embeddings", arrays.get("histograms"))
-
-
-def concept_key(name: str) -> str:
-    """What two spellings of one concept share."""
-    return " ".join(name.casefold().replace("_", " ").split())
-
-
-# One generation for each collection: holding an older one would keep its deleted files on the disk.
+_summaries: WeakKeyDictionary[object, dict[str, tuple[NDArray, NDArray, NDArray]]] = WeakKeyDictionary()
 _opened: dict[int, Generation] = {}
 
 
 def live_generation(collection: Collection) -> Generation | None:
-    tried = None
-    while (pointer := LiveIndex.objects.filter(collection=collection).first()) and pointer.name != tried:
-        generation = _opened.get(collection.pk)
-        try:
-            if generation is None or generation.name != pointer.name or not pointer.folder.exists():
-                generation = _opened[collection.pk] = Generation(pointer.folder)
-            return generation
-        except (FileNotFoundError, ValueError, EOFError):  # replaced since the pointer was read, or damaged
-            tried = pointer.name
-    _opened.pop(collection.pk, None)
-    return None
+    if (snapshot := live_snapshot(collection)) is None:
+        _opened.pop(collection.pk, None)
+        return None
+    if (generation := _opened.get(collection.pk)) is None or generation.snapshot is not snapshot:
+        generation = _opened[collection.pk] = Generation(snapshot)
+    return generation

@@ -22,19 +22,14 @@ class Descriptor(models.Model):
 
 
 class LiveIndex(models.Model):
-    """The pointer to the generation that a collection's searches read."""
+    """What a collection's searches read. Each commit gives it a new name."""
 
     collection = models.OneToOneField(Collection, models.CASCADE, primary_key=True)
     name = models.CharField(max_length=32)
-    built = models.DateTimeField(auto_now=True)
-    build_seconds = models.FloatField()
+    manifest = models.JSONField(default=dict)  # see `store.format.Manifest`
 
     def __str__(self) -> str:
         return self.name
-
-    @property
-    def folder(self) -> Path:
-        return index_folder(self.collection_id) / self.name
 
 
 def index_folder(collection_id: int) -> Path:

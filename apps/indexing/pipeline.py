@@ -1,38 +1,50 @@
-"""An import, as jobs: get the files, scan them, ready the model, describe in batches, train, publish.
+"""Which change needs which job.
 
-Each job does only what is still missing, so starting again is how a failed or stopped import is retried.
+    an import       fetch -> scan -> ready the model -> plan -> describe in batches -> publish
+    an edit         is published by its own request, or else by a job
+    then, once for a burst of either, in the background:
+                    refit the models and merge -> neighbours, duplicates and tables -> Portmanteau
+
+Each job does only what is still missing, so starting again is how a failed or stopped run is retried.
 """
 
 from collections.abc import Sequence
+from datetime import timedelta
 
+import numpy as np
 from django.conf import settings
 from django.db import transaction
 
 from apps.indexing import publishing
+from apps.indexing.derive.distances import refresh_tables
+from apps.indexing.derive.duplicates.grouping import refresh_duplicates
 from apps.indexing.derive.folder_list import list_folders
-from apps.indexing.derive.portmanteau.jobs import review
+from apps.indexing.derive.portmanteau.jobs import learn_vocabularies
+from apps.indexing.derive.samples import live_sample
 from apps.indexing.extract import describing, tones, upgrading
 from apps.indexing.extract.descriptors import forget_unused
-from apps.indexing.extract.encoders import encoder_for, vectors_of
-from apps.indexing.extract.visual_words import extract_words, shelved_lexicon, wordless
-from apps.indexing.models import Descriptor
+from apps.indexing.extract.encoders import encoder_for, is_current, vectors_of
+from apps.indexing.models import Descriptor, LiveIndex
 from apps.indexing.stages import BATCH, FEWEST_JOBS, LARGEST_BATCH, Stage
+from apps.indexing.store.reader import live_snapshot
+from apps.indexing.store.writer import drafting_lock
 from apps.jobs import queue
 from apps.jobs.handlers import handler
 from apps.jobs.models import Job, Run, State
-from apps.jobs.queue import Step
+from apps.jobs.queue import UNFINISHED, Step
+from apps.library import changes
 from apps.library.batches import batches
-from apps.library.fulltext import index_words
 from apps.library.id_arrays import ids_of
 from apps.library.ingest import scanning
 from apps.library.ingest.receiving import receive
+from apps.library.ingest.uploads import unindexed
 from apps.library.models import Collection
 from lookalike import encoder
 from lookalike.errors import UserError
-from lookalike.progress import no_progress
 from lookalike.sample import write_sample
 from lookalike.semantics.thesaurus import thesaurus_texts
 
+PUBLISHING = "Updating the index"
 TRIES_BEFORE_BLAME = 2
 TONES_AT_ONCE = 500
 
@@ -40,7 +52,11 @@ TONES_AT_ONCE = 500
 def start_import(collection: Collection, paths: Sequence[str] | None = None) -> Run:
     """Bring the collection up to date with its files: all of them, or those at or below `paths`."""
     at = {"pk": collection.pk}
-    steps = [Step(scan, Stage.SCAN, "Looking for pictures", at | {"paths": paths}), *_index_steps(collection)]
+    whole = paths is None and not unindexed(collection).exists()
+    steps = [
+        Step(scan, Stage.SCAN, "Looking for pictures", at | {"paths": paths}),
+        *_index_steps(collection, whole=whole),
+    ]
     if collection.is_sample and not collection.images.exists():
         steps.append(Step(draw_sample, Stage.FETCH, "Drawing the sample", at))
     elif not collection.folder:
@@ -49,19 +65,58 @@ def start_import(collection: Collection, paths: Sequence[str] | None = None) -> 
 
 
 def start_reindex(collection: Collection) -> Run:
-    """Apply edits without looking at the folder, which may be unplugged. A burst of them shares one run."""
-    last = Run.objects.filter(subject=collection.subject, state=State.RUNNING).order_by("pk").last()
-    if last and last.jobs.filter(stage=Stage.PLAN, state=State.WAITING).exists():
-        return last
-    return queue.start(collection.subject, _index_steps(collection), f"Update {collection}")
+    """Make whatever is missing, without looking at the folder, which may be unplugged."""
+    return _waiting(collection, Stage.PLAN, whole=True) or queue.start(
+        collection.subject, _index_steps(collection, whole=True), f"Update {collection}"
+    )
 
 
-def _index_steps(collection: Collection) -> list[Step]:
+def apply_edits(collection: Collection) -> Run:
+    """Make what someone has just typed searchable. A burst of edits shares one run."""
+    step = Step(publish, Stage.PUBLISH, PUBLISHING, {"pk": collection.pk, "whole": False})
+    transaction.on_commit(lambda: publishing.publish_edits(collection))
+    return _waiting(collection, Stage.PUBLISH) or queue.start(
+        collection.subject, [step], f"Update {collection}"
+    )
+
+
+def start_learning(collection: Collection, *, at_once: bool = False) -> None:
+    at, delay = {"pk": collection.pk}, timedelta(seconds=0 if at_once else settings.LEARNING_DELAY)
+    steps = [
+        Step(refit, Stage.FIT, "Learning from the changes", at),
+        Step(compare, Stage.COMPARE, "Comparing the pictures", at),
+        Step(learn_vocabularies, Stage.VOCABULARIES, "Learning shapes and colours", at),
+    ]
+    queue.debounce(collection.subject, steps, f"Learn from {collection}", delay)
+
+
+def catch_up() -> None:
+    """A chore: start what no change will. That is after a crash, or once the encoder has a new recipe."""
+    busy = set(Run.objects.under_way().filter(background=False).values_list("subject", flat=True))
+    for live in LiveIndex.objects.filter(collection__in=Collection.objects.all()).select_related(
+        "collection"
+    ):
+        if (collection := live.collection).subject in busy:
+            continue
+        if live.manifest.get("encoder") and not is_current(collection.model_name, live.manifest["encoder"]):
+            start_reindex(collection)
+        elif collection.changes.exists():
+            apply_edits(collection)
+
+
+def _waiting(collection: Collection, stage: Stage, **arguments: bool) -> Run | None:
+    """The last run of the foreground, if it has yet to do that."""
+    last = Run.objects.under_way().filter(subject=collection.subject, background=False).order_by("pk").last()
+    jobs = last.jobs.filter(stage=stage, state=State.WAITING) if last else []
+    return last if any(arguments.items() <= job.arguments.items() for job in jobs) else None
+
+
+def _index_steps(collection: Collection, *, whole: bool) -> list[Step]:
+    """Unless `whole`, they look only at the rows that are flagged as changed."""
     at = {"pk": collection.pk}
     steps = [
-        Step(plan, Stage.PLAN, "Learning the concepts", at, "concepts"),
-        Step(review, Stage.REVIEW, "Reading the labels", at),
-        Step(publish, Stage.PUBLISH, "Comparing the pictures", at),
+        Step(plan, Stage.PLAN, "Learning the concepts", at | {"whole": whole}, "concepts"),
+        Step(publish, Stage.PUBLISH, PUBLISHING, at | {"whole": whole}),
     ]
     if collection.features == Collection.Features.AUTO:
         steps.append(Step(prepare_model, Stage.MODEL, "Preparing the model", at))
@@ -81,7 +136,6 @@ def draw_sample(job: Job, pk: int) -> None:
 @handler("scan")
 def scan(job: Job, pk: int, paths: list[str] | None = None) -> None:
     scanning.scan(collection := Collection.objects.get(pk=pk), paths)
-    index_words(collection)
     collection.images.unreadable().filter(error__in=describing.BLAMES).update(changed=True)
 
 
@@ -95,16 +149,22 @@ def prepare_model(job: Job, pk: int) -> None:
 
 
 @handler("plan")
-def plan(job: Job, pk: int) -> list[Step]:
+def plan(job: Job, pk: int, whole: bool = True) -> list[Step]:
     collection = Collection.objects.get(pk=pk)
-    if model := encoder_for(collection):
+    is_new = live_sample(collection) is None  # the index, or the encoder
+    whole |= is_new
+    if (model := encoder_for(collection)) and is_new:
         vectors_of([*thesaurus_texts(), *collection.vocabulary], model, job.report)
-    repairs = _repairs(job, collection)
-    images = describing.undescribed(collection, model)
+    repairs = _repairs(job, collection) if whole else []
+    images = (
+        describing.undescribed(collection, model)
+        if whole
+        else collection.images.present().filter(changed=True)
+    )
+    if images.exists():
+        publishing.publish(collection, job.report, filling=True)  # what is there need not wait for them
     if (first := list(images.readable()[:BATCH])) and not any(image.file.exists() for image in first):
         raise UserError(f"The pictures in {collection.root} cannot be reached, so nothing was changed.")
-    if lexicon := shelved_lexicon(collection, "portmanteau"):
-        images |= wordless(collection, lexicon)
     waiting = images.order_by("pk").values_list("pk", flat=True)
     ids = list(waiting.exclude(error__in=describing.BLAMES))
     suspects = list(waiting.filter(error__in=describing.BLAMES))
@@ -146,7 +206,9 @@ def describe(job: Job, pk: int, ids: list[int]) -> list[Step]:
     model = encoder_for(collection)
     images = list(describing.undescribed(collection, model).filter(pk__in=ids).order_by("pk"))
     if job.attempts <= TRIES_BEFORE_BLAME:
-        describing.describe(images, model, job.report)
+        describing.describe(
+            images, model, job.report, lambda: publishing.publish_some(collection, filling=True)
+        )
         # A collection that is deleted meanwhile takes with it the descriptors that these were to share.
         if bereft := list(describing.undescribed(collection, model).readable().filter(pk__in=ids)):
             describing.describe(bereft, model, job.report)
@@ -156,17 +218,39 @@ def describe(job: Job, pk: int, ids: list[int]) -> list[Step]:
         return [_describe_step(pk, [image.pk]) for image in images]
     else:
         describing.save_readings(dict.fromkeys(images, describing.Reading(error=describing.CRASHED)))
-    if lexicon := shelved_lexicon(collection, "portmanteau"):  # so that the current model can label them
-        extract_words(list(wordless(collection, lexicon).filter(pk__in=ids)), lexicon, no_progress)
-    if job.run.jobs.filter(stage=Stage.DESCRIBE, state=State.WAITING).exists():
-        publishing.publish_now_and_then(collection)
+    if job.run.jobs.filter(stage=Stage.DESCRIBE, state__in=UNFINISHED).exclude(pk=job.pk).exists():
+        publishing.publish(collection, filling=True)
     return []
 
 
 @handler("publish")
-def publish(job: Job, pk: int) -> None:
+def publish(job: Job, pk: int, whole: bool = True) -> None:
     collection = Collection.objects.get(pk=pk)
-    index_words(collection)
-    list_folders(collection)
     publishing.publish(collection, job.report)
-    forget_unused()
+    if whole or not live_sample(collection):
+        publishing.follow_encoder(collection, job.report)
+        if live := live_snapshot(
+            collection
+        ):  # a picture may have got its descriptors from another collection
+            changes.log(
+                collection, np.setxor1d(ids_of(collection.images.readable()), live.order.ids).tolist()
+            )
+            publishing.publish(collection, job.report)
+        forget_unused()
+    start_learning(collection, at_once=whole)
+
+
+@handler("refit")
+def refit(job: Job, pk: int) -> None:
+    collection = Collection.objects.get(pk=pk)
+    publishing.refit(collection, job.report)
+    publishing.tidy(collection, job.report)
+    list_folders(collection)
+
+
+@handler("compare")
+def compare(job: Job, pk: int) -> None:
+    with drafting_lock(collection := Collection.objects.get(pk=pk)):
+        for refresh in (refresh_duplicates, refresh_tables):
+            if live := live_snapshot(collection):
+                refresh(collection, live, job.report)

@@ -1,117 +1,209 @@
-"""Building a generation from descriptor rows, and making it the live one."""
+"""Keeping the index in step with the library: applying the change log, refitting models, and merging.
 
-import shutil
-import time
+Applying the log costs what the change does, and holds the write lock. The slow work, refitting and merging,
+is done beside it on a snapshot, and takes that lock only to catch up with what was committed meanwhile.
+"""
+
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
-from django.conf import settings
-from django.utils import timezone
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
-from apps.indexing.appearance import write_colours, write_comparable, write_embeddings
-from apps.indexing.comparing import write_neighbours, write_tables
-from apps.indexing.drafts import Compute, Draft
-from apps.indexing.extract.descriptors import COLOURS, Kind, embeddings_by
-from apps.indexing.generations import CUES, Manifest, live_generation
-from apps.indexing.ingredients import Ingredients, gather
-from apps.indexing.inheriting import heritage_of
-from apps.indexing.labelling import Labelling, likely_counts, write_content
-from apps.indexing.models import LiveIndex, index_folder
-from apps.library.models import Collection
-from lookalike.progress import OnProgress
-from lookalike.ranking.pairwise import table_bytes
+from apps.indexing.derive.batches import Said, identity_columns
+from apps.indexing.derive.layers import completed, models_of, refitted, write_segment
+from apps.indexing.derive.samples import Sample, live_sample
+from apps.indexing.extract.describing import kinds_of
+from apps.indexing.extract.descriptors import forget, kinds_for
+from apps.indexing.extract.encoders import encoder_for
+from apps.indexing.store import merging, writer
+from apps.indexing.store.format import (
+    SEGMENT_ROWS,
+    Columns,
+    SegmentEntry,
+)
+from apps.indexing.store.merging import next_merge, next_tidying
+from apps.indexing.store.reader import Snapshot, live_snapshot
+from apps.library import changes
+from apps.library.batches import batches
+from apps.library.fulltext import index_words
+from apps.library.id_arrays import ids_of
+from apps.library.models import HELD_OUT, Collection, ImageQuerySet
+from lookalike import colour
+from lookalike.errors import UserError
+from lookalike.progress import OnProgress, no_progress
 
-PARTIAL_SHARE = 0.015  # of a worker's time, at most, goes to indexes of a collection that is still filling
-
-
-def publish(collection: Collection, tables_progress: OnProgress | None = None) -> None:
-    """Make search reflect the collection as it now is. Distance tables are built if progress is given."""
-    with _lock(collection):
-        _publish(collection, tables_progress)
-
-
-def publish_now_and_then(collection: Collection) -> None:
-    """Make what has been described so far searchable, unless that was done a moment ago."""
-    with suppress(Timeout), _lock(collection).acquire(timeout=0):
-        live = LiveIndex.objects.filter(collection=collection).first()
-        if not live or (timezone.now() - live.built).total_seconds() * PARTIAL_SHARE > live.build_seconds:
-            _publish(collection, None)
-
-
-def _lock(collection: Collection) -> FileLock:
-    return FileLock(settings.SCRATCH_FOLDER / f"{collection.subject}.lock")
+FIRST_ROWS = 4096  # of a new index, so that there is soon something to search
+AT_ONCE, PATIENCE_SECONDS = (
+    500,
+    2,
+)  # the most changes that a request applies itself, and its wait for the lock
+CROWD, QUICK_MERGE = 8, 2048  # so many small segments are merged at once, up to so many rows
+MOST_LOST = 0.01  # of the pictures, in a change of encoder
 
 
-def _publish(collection: Collection, tables_progress: OnProgress | None) -> None:
-    try:
-        _build(collection, tables_progress)
-    finally:
-        _delete_dead_generations(collection)
+def publish(collection: Collection, progress: OnProgress = no_progress, *, filling: bool = False) -> None:
+    """Make search reflect the collection as it now is."""
+    while publish_some(collection, filling=filling):
+        progress(0, 0)
+        with suppress(Timeout), writer.drafting_lock(collection).acquire(timeout=0):
+            if (live := live_snapshot(collection)) and models_of(live)["geometry"].is_outgrown(len(live)):
+                _refit(collection, progress, quick=filling)
+            while (live := live_snapshot(collection)) and (chosen := next_merge(live.manifest, fewest=CROWD)):
+                _merge(collection, live, chosen)
 
 
-def _build(collection: Collection, tables_progress: OnProgress | None) -> None:
-    began = time.monotonic()
-    ingredients = gather(collection)
-    members, encoder = ingredients.members, ingredients.encoder
-    if not len(members.ids):
-        LiveIndex.objects.filter(collection=collection).delete()
+def publish_some(collection: Collection, *, filling: bool = False) -> bool:
+    """Apply the oldest changes, if there are any. Without an index that opens, begin one."""
+    with writer.write_lock(collection):
+        if live := live_snapshot(collection):
+            return _apply(collection, live, changes.oldest(collection, SEGMENT_ROWS))
+        changes.log_all(_indexable(collection))
+        if not (entries := changes.oldest(collection, FIRST_ROWS)):
+            return False
+        ids = sorted({entry.image for entry in entries})
+        index_words(collection, ids)
+        _build(collection, ids, [entry.pk for entry in entries], no_progress, quick=filling)
+        forget(entry.digest for entry in entries)
+        return True
+
+
+def publish_edits(collection: Collection) -> None:
+    """For requests. What they cannot do at once is left to a worker, which also reports any trouble."""
+    with suppress(OSError, UserError), writer.write_lock(collection).acquire(timeout=PATIENCE_SECONDS):
+        if (live := live_snapshot(collection)) and len(
+            entries := changes.oldest(collection, AT_ONCE + 1)
+        ) <= AT_ONCE:
+            _apply(collection, live, entries)
+
+
+def follow_encoder(collection: Collection, progress: OnProgress) -> None:
+    """If the collection has another encoder than its index, build a new index beside that, and switch."""
+    if (live := live_snapshot(collection)) is None or live_sample(collection):
         return
-    has_tables = len(CUES) * table_bytes(len(members.ids)) <= settings.TABLE_BUDGET
-    fingerprint = ingredients.fingerprint(tables_progress and [has_tables])
-    if (live := live_generation(collection)) and live.manifest.fingerprint == fingerprint:
+    lost = collection.images.readable().count() - _indexable(collection).count()
+    if lost > MOST_LOST * len(live):
+        raise UserError(
+            f"{lost:,} pictures cannot be reached for the new model, so search keeps the old one."
+        )
+    rebuild(collection, progress)
+
+
+def rebuild(collection: Collection, progress: OnProgress = no_progress) -> None:
+    with writer.write_lock(collection):
+        _build(collection, ids_of(collection.images.readable()).tolist(), [], progress)
+
+
+def refit(collection: Collection, progress: OnProgress = no_progress) -> None:
+    with writer.drafting_lock(collection):
+        _refit(collection, progress)
+
+
+def tidy(collection: Collection, progress: OnProgress = no_progress) -> None:
+    with writer.drafting_lock(collection):
+        while (live := live_snapshot(collection)) and (chosen := next_tidying(live.manifest)):
+            progress(0, 0)
+            _merge(collection, live, chosen)
+        writer.sweep(collection)
+
+
+def read_pictures(collection: Collection, ids: Sequence[int], encoder: str) -> Columns | None:
+    """The first layer for those of ascending `ids` that belong in the index of `encoder`, if any do."""
+    images, kinds = collection.images.readable().order_by("pk"), kinds_for(encoder)
+    columns = ("pk", "digest", "labels", "caption", "split")
+    rows = [
+        row for pks in batches(ids) for row in images.filter(pk__in=pks).values_list(*columns, named=True)
+    ]
+    found = {name: kind.found([row.digest for row in rows]) for name, kind in kinds.items()}
+    if not (rows := [row for row in rows if all(row.digest in each for each in found.values())]):
+        return None
+    digests = [row.digest for row in rows]
+    said = [Said([] if row.split == HELD_OUT else row.labels, row.caption) for row in rows]
+    pictures = {
+        name: kind.column([found[name][digest] for digest in digests]) for name, kind in kinds.items()
+    }
+    bands = colour.bands(np.reshape(pictures["layouts"], (-1, 3, 3, len(colour.NAMES))))  # type: ignore[arg-type]
+    return identity_columns([row.pk for row in rows], digests, said) | pictures | {"colour": bands}
+
+
+def _apply(collection: Collection, live: Snapshot, entries: list) -> bool:
+    if not entries:
+        return False
+    ids = sorted({entry.image for entry in entries})
+    index_words(collection, ids)
+    segments = writer.without(live.folder, live.segments, np.array(ids))
+    if pictures := read_pictures(collection, ids, live.manifest.encoder):
+        segments.append(write_segment(live, pictures))
+    manifest = replace(live.manifest, segments=segments, changes=live.manifest.changes + len(ids))
+    after = writer.commit(collection, manifest, [entry.pk for entry in entries])
+    forget(entry.digest for entry in entries)
+    if (
+        after
+        and (chosen := next_merge(manifest, fewest=CROWD, most_rows=QUICK_MERGE))
+        and (merged := merging.merged(after, chosen))
+    ):
+        writer.commit(collection, merging.replacing(after, chosen, merged))
+    return True
+
+
+def _build(
+    collection: Collection,
+    ids: Sequence[int],
+    applied: list[int],
+    progress: OnProgress,
+    *,
+    quick: bool = False,
+) -> None:
+    """Commit a new index of `ids`, with models fitted to them."""
+    encoder, before = encoder_for(collection), live_snapshot(collection)
+    new = writer.empty(collection, *((collection.model_name, encoder.identity) if encoder else ("", "")))
+    segments = []
+    for number, pks in enumerate(batches(ids, SEGMENT_ROWS)):
+        progress(number * SEGMENT_ROWS, len(ids))
+        if pictures := read_pictures(collection, pks, new.manifest.encoder):
+            segments.append(write_segment(new, pictures))
+    links = {
+        name: part for name, part in (before.manifest.links if before else {}).items() if name == "duplicates"
+    }
+    manifest = replace(new.manifest, segments=segments, links=links)
+    if segments:
+        manifest = refitted(
+            Sample(collection, Snapshot(new.folder, manifest), encoder), progress, quick=quick
+        ).manifest
+    writer.commit(collection, manifest, applied)
+
+
+def _refit(collection: Collection, progress: OnProgress, *, quick: bool = False) -> None:
+    if (sample := live_sample(collection)) is None:
         return
+    before, fitted = sample.snapshot.manifest, refitted(sample, progress, quick=quick)
 
-    if live and not tables_progress and live.manifest.encoder != (encoder.identity if encoder else ""):
-        return  # the old model's index serves until the new one is whole
+    def caught_up(fitted: Snapshot) -> Snapshot | None:
+        if (live := live_snapshot(collection)) is None or live.manifest.lineage != before.lineage:
+            return None
+        return completed(
+            Snapshot(live.folder, replace(live.manifest, models=fitted.manifest.models)),
+            fitted.manifest.segments,
+        )
 
-    draft = Draft(index_folder(collection.pk), len(members.ids), heritage_of(live, ingredients))
-    _write_pixels(draft, ingredients)
-    in_use = live.manifest.labeller if live else None
-    by_example = bool(tables_progress or (live and live.manifest.validation))
-    labelling = write_content(draft, ingredients, in_use, by_example=by_example)
-    write_comparable(draft)
-    build_seconds = time.monotonic() - began
-    if tables_progress:
-        if has_tables:
-            write_tables(draft, tables_progress)
-        write_neighbours(draft, ingredients, tables_progress)
-    _manifest(draft, ingredients, labelling, fingerprint).write(draft.folder)
-    draft.sync()
-    pointer = {"name": draft.folder.name, "build_seconds": build_seconds}
-    LiveIndex.objects.update_or_create(collection=collection, defaults=pointer)
-    live_generation(collection)  # which lets go of the old one's files
+    if fitted.manifest.models != before.models:
+        with suppress(FileNotFoundError):  # another commit has come between, which the lock rules out next
+            fitted = caught_up(fitted) or fitted
+        with writer.write_lock(collection):
+            if final := caught_up(fitted):
+                writer.commit(collection, final.manifest)
 
 
-def _write_pixels(draft: Draft, ingredients: Ingredients) -> None:
-    def reader(kind: Kind) -> Compute:
-        return lambda block: np.array(kind.read(members.digests[block]))
-
-    members, encoder = ingredients.members, ingredients.encoder
-    draft.put({"ids": members.ids, "keys": members.keys})
-    write_colours(draft, reader(COLOURS))
-    if encoder:
-        write_embeddings(draft, encoder, reader(embeddings_by(encoder.identity)))
-
-
-def _manifest(draft: Draft, ingredients: Ingredients, labelling: Labelling, fingerprint: str) -> Manifest:
-    encoder, taught = ingredients.encoder, [each.name for each in ingredients.taught]
-    return Manifest(
-        fingerprint=fingerprint,
-        model=ingredients.collection.model_name if encoder else "",
-        encoder=encoder.identity if encoder else "",
-        **vars(labelling),
-        concepts=ingredients.concepts + ingredients.extras + taught,
-        taught=taught,
-        examples=ingredients.members.given.sum(axis=0).tolist(),
-        counts=likely_counts(draft.records["content"]),
-        arrays=[*draft.arrays, *draft.records],
-    )
+def _merge(collection: Collection, snapshot: Snapshot, chosen: list[SegmentEntry]) -> None:
+    if (merged := merging.merged(snapshot, chosen)) is None:
+        return rebuild(collection)
+    with writer.write_lock(collection):
+        live, names = live_snapshot(collection), {each.name for each in chosen}
+        if live and names <= {each.name for each in live.manifest.segments}:  # else it has been outrun
+            writer.commit(collection, merging.replacing(live, chosen, merged))
+    return None
 
 
-def _delete_dead_generations(collection: Collection) -> None:
-    """Readers keep their mapped files, and so finish undisturbed."""
-    live = LiveIndex.objects.filter(collection=collection).values_list("name", flat=True).first()
-    for folder in index_folder(collection.pk).glob("*"):
-        if folder.name != live:
-            shutil.rmtree(folder, ignore_errors=True)
+def _indexable(collection: Collection) -> ImageQuerySet:
+    return collection.images.readable().filter(*(kind.stored() for kind in kinds_of(encoder_for(collection))))

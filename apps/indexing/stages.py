@@ -12,9 +12,11 @@ class Stage(IntEnum):
     MODEL = auto()
     PLAN = auto()
     DESCRIBE = auto()
-    REVIEW = auto()
+    PUBLISH = 11  # as queued jobs have it
+    # The background's
+    FIT = auto()
+    COMPARE = auto()
     VOCABULARIES = auto()
     WORDS = auto()
     TRIALS = auto()
     TRAIN = auto()
-    PUBLISH = auto()

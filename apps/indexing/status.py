@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from apps.indexing.cache import until_changed
 from apps.indexing.generations import Generation, live_generation
 from apps.jobs.models import State
-from apps.jobs.progress import Progress, present_run, progress_of
+from apps.jobs.progress import Progress, present_run, progress_of, unresolved_run
 from apps.library.ingest import report
 from apps.library.ingest.uploads import unindexed
 from apps.library.models import Collection
@@ -31,7 +31,10 @@ class Status:
 def status_of(collection: Collection) -> Status:
     run = present_run(collection.subject)
     progress = progress_of(run) if run and run.state == State.RUNNING else None
-    return Status(collection, live_generation(collection), progress, run.error if run else "")
+    failed = None if run and progress and not run.background else unresolved_run(collection.subject)
+    return Status(
+        collection, live_generation(collection), None if failed else progress, failed.error if failed else ""
+    )
 
 
 def file_counts(collection: Collection) -> dict[str, int]:

@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from apps.indexing import pipeline
 from apps.indexing.deleting import cancel_runs, delete_collection
-from apps.indexing.derive.taught import free_concept_name
 from apps.indexing.extract.descriptors import forget_unused
 from apps.indexing.models import TaughtConcept
+from apps.indexing.teaching import free_concept_name
 from apps.jobs import queue
 from apps.jobs.handlers import handler
 from apps.jobs.models import Job, State

@@ -9,7 +9,6 @@ from lookalike.errors import UserError
 # Every module that holds a handler. They are imported in turn until a job's key is known.
 MODULES = (
     "apps.indexing.pipeline",
-    "apps.indexing.derive.portmanteau.jobs",
     "apps.indexing.deleting",
     "apps.indexing.trash",
     "apps.evaluation.experiments",

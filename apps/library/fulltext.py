@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 from django.db import connection, transaction
-from django.db.models import Q
 
 from apps.library.batches import batches
 from apps.library.files.location import shown_fields, shown_keywords
@@ -26,7 +25,6 @@ from lookalike.arrays import Integers
 MOST_TOKENS = 5000  # of one image
 MOST_ASKED = 32
 MOST_READ = 2000  # rows, to check the order of a phrase's words
-EDITION = "x2x"  # every image's first token, which nobody can ask for. It changes when words are cut anew
 # Scripts that leave no space between words are indexed a character at a time.
 _TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
 
@@ -43,10 +41,8 @@ _MATCHING = {  # the query, and its words for "and" and "or"
 SOURCES = ("path", "caption", "keywords", "fields", "labels", "split")  # of an image's words
 
 
-def index_words(collection: Collection) -> None:
-    """Index the images that are new or edited, and those whose words an earlier release cut."""
-    lacking = collection.images.filter(Q(words=None) | ~Q(words__text__startswith=EDITION))
-    for pks in batches(list(lacking.values_list("pk", flat=True))):
+def index_words(collection: Collection, ids: Sequence[int]) -> None:
+    for pks in batches(ids):
         with transaction.atomic():  # so that an edit cannot come between reading and writing
             rows = collection.images.select_for_update().filter(pk__in=pks).values("pk", *SOURCES)
             words = [
@@ -59,7 +55,7 @@ def index_words(collection: Collection) -> None:
 
 def words_of(row: dict[str, Any], labels_from_folders: bool) -> str:
     name, shown, places = _searchable(row, labels_from_folders)
-    return " ".join([EDITION, document(name, shown), *map(_private, document("", places).split())])
+    return " ".join([document(name, shown), *map(_private, document("", places).split())])
 
 
 def identified_by(text: str, *, with_location: bool = False) -> Integers:

@@ -194,6 +194,7 @@ class Image(models.Model):
             models.Index(fields=["collection", "stem_key"], name="image_stems"),
             models.Index(fields=["collection"], condition=HAS_MOVED, name="moved_images"),
             models.Index(fields=["collection"], condition=Q(inherited__isnull=False), name="keepers"),
+            models.Index(fields=["collection", "changed"], condition=Q(changed=True), name="changed_images"),
         ]
 
     def __str__(self) -> str:
@@ -255,6 +256,22 @@ class Spelling(models.Model):
 
     def __str__(self) -> str:
         return self.label
+
+
+class Change(models.Model):
+    """An entry of the change log: see `changes`. It outlives the image's row."""
+
+    collection = models.ForeignKey(
+        Collection, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="changes"
+    )
+    image = models.BigIntegerField()
+    digest = models.CharField(max_length=64, blank=True)  # as it was before
+
+    class Meta:
+        indexes = [models.Index(fields=["collection", "id"], name="changes_in_order")]
+
+    def __str__(self) -> str:
+        return f"Change to image {self.image}"
 
 
 class Removal(Trashable):

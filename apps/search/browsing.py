@@ -30,9 +30,7 @@ def by_concept(collection: Collection, generation: Generation) -> list[Shelf]:
     counts = np.array(generation.concept_counts)
     numbers = [number for number in np.argsort(-counts, kind="stable")[:MOST] if counts[number]]
     covers = generation.concept_covers[numbers]
-    return _shelves(
-        collection, [(generation.manifest.concepts[at], counts[at]) for at in numbers], covers.tolist()
-    )
+    return _shelves(collection, [(generation.concepts[at], counts[at]) for at in numbers], covers.tolist())
 
 
 def by_colour(collection: Collection, generation: Generation) -> list[Shelf]:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from apps.indexing.generations import Generation, concept_key
+from apps.indexing.derive.batches import concept_key
+from apps.indexing.generations import Generation
 from apps.library.models import Image
 from apps.search.query.finding import images_in_order
 from lookalike import colour
@@ -46,7 +47,7 @@ def portrait_of(image: Image, generation: Generation | None) -> Portrait | None:
     probabilities = generation.index.content.at(np.array([row]))[:, 0]
     labels = {concept_key(label) for label in image.training_labels}
     labels |= {concept_key(each.name) for each in image.collection.taught.all() if image.pk in each.positives}
-    names = generation.manifest.concepts
+    names = generation.concepts
     concepts = [
         Concept(names[number], float(probabilities[number]), concept_key(names[number]) in labels)
         for place, number in enumerate(np.argsort(-probabilities)[:CONCEPTS])

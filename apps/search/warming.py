@@ -27,4 +27,5 @@ def _rehearse(collection: Collection, generation: Generation) -> None:
     results = find(collection, generation, Search("a first search", rounds=rounds, collapse=True))
     _ = results.hits, results.narrowing
     if (screen := generation.index.screen) and screen.content_codes:
-        screen.content_codes.nibbles[:, :: mmap.PAGESIZE].max()  # every text reads different rows of them
+        for part in screen.content_codes.nibbles.parts:  # every text reads different rows of them
+            part.ravel()[:: mmap.PAGESIZE].max()

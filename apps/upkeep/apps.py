@@ -14,9 +14,9 @@ class UpkeepConfig(AppConfig):
 
         for label in ("library.Collection", "evaluation.Report"):
             pre_save.connect(numbering.before_saving, label)
-        upgraded.connect(_reindex_everything)
+        upgraded.connect(_upgrade_indexes)
 
 
-def _reindex_everything(**_: object) -> None:
+def _upgrade_indexes(**_: object) -> None:
     """The pipeline takes long to import, and most processes never need it."""
-    import_module("apps.upkeep.rebuilding").reindex_everything()
+    import_module("apps.upkeep.rebuilding").upgrade_indexes()

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Q
@@ -14,11 +15,11 @@ from django.db.models.functions import Now
 from tqdm import tqdm
 
 from apps.indexing.deleting import clear_away, half_deleted
-from apps.indexing.derive.checkpoints import shelf_folder
-from apps.indexing.drafts import damaged_files
-from apps.indexing.extract.descriptors import COLOURS, embeddings_by
+from apps.indexing.derive.checkpoints import checkpoint_folder
+from apps.indexing.extract.descriptors import kinds_for
 from apps.indexing.generations import live_generation
 from apps.indexing.models import LiveIndex, index_folder
+from apps.indexing.store.files import damaged_files
 from apps.jobs.models import Run, State
 from apps.jobs.queue import LEASE
 from apps.library.batches import batches
@@ -105,7 +106,7 @@ def tables_are_there(collection: Collection) -> Iterator[Fault]:
 
 
 def models_are_whole(collection: Collection) -> Iterator[Fault]:
-    for file in shelf_folder(collection).glob("*.npz"):
+    for file in checkpoint_folder(collection).glob("*.npz"):
         if not _is_sound_zip(file):
             yield Fault(f"The stored model {file.name} is damaged.", file.unlink)
 
@@ -131,18 +132,15 @@ def index_is_whole(collection: Collection) -> Iterator[Fault]:
         yield Fault("The index is missing or cannot be opened.", discard)
     if (generation := live_generation(collection)) is None:
         return
-    damaged = damaged_files(index_folder(collection.pk) / generation.name)
+    damaged = damaged_files(index_folder(collection.pk), generation.manifest.files)
     if damaged and LiveIndex.objects.filter(name=generation.name).exists():  # else it has just been replaced
         yield Fault(f"The index is damaged: {', '.join(damaged)}.", discard)
     if _is_being_indexed(collection):
         return
-    images = collection.images.readable().order_by("pk")
-    if not damaged and generation.index.ids.tolist() != list(images.values_list("pk", flat=True)):
+    images = collection.images.readable()
+    if not damaged and not np.array_equal(generation.index.ids, ids_of(images)):
         yield Fault("The index does not hold the collection's pictures.", discard)
-    kinds = [COLOURS]
-    if generation.manifest.encoder:
-        kinds.append(embeddings_by(generation.manifest.encoder))
-    for kind in kinds:
+    for kind in kinds_for(generation.manifest.encoder).values():
         if lacking := images.exclude(kind.stored()).count():
             yield Fault(f"{lacking:,} pictures lack their descriptor {kind.name}.", discard)
 

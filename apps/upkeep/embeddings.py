@@ -9,7 +9,7 @@ import numpy as np
 from django.conf import settings
 from django.db.models import QuerySet
 
-from apps.indexing.derive.checkpoints import shelf_folder
+from apps.indexing.derive.checkpoints import checkpoint_folder
 from apps.indexing.extract.descriptors import COLOURS, Kind, embeddings_by
 from apps.indexing.extract.encoders import search_encoder
 from apps.indexing.generations import live_generation
@@ -56,7 +56,7 @@ def forget_false(collection: Collection) -> None:
     readable = rows.filter(digest__in=collection.images.readable().values("digest")).order_by("pk")
     while (newest := readable.last()) and not _is_true(collection, kind, newest.digest):
         newest.delete()
-    for folder in (index_folder(collection.pk), shelf_folder(collection)):
+    for folder in (index_folder(collection.pk), checkpoint_folder(collection)):
         shutil.rmtree(folder, ignore_errors=True)
 
 

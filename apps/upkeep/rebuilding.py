@@ -1,19 +1,32 @@
 """Bringing indexes back, from the command line."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
+
+from django.conf import settings
 
 from apps.indexing.pipeline import start_reindex
+from apps.indexing.publishing import publish_some
 from apps.jobs.models import Run, State
 from apps.jobs.supervisor import embedded_worker
 from apps.jobs.terminal import follow
 from apps.library.models import Collection
+from lookalike.encoder import prepared
 from lookalike.errors import UserError
 
 
 def reindex_everything() -> None:
     for collection in Collection.objects.order_by("name"):
         start_reindex(collection)
+
+
+def upgrade_indexes() -> None:
+    """Each collection has something to search at once, if its model is ready. Workers do the rest."""
+    reindex_everything()
+    for each in Collection.objects.order_by("name"):
+        if each.features != Collection.Features.AUTO or prepared(each.model_name, settings.MODEL_CACHE):
+            with suppress(UserError):  # its run will say why
+                publish_some(each)
 
 
 def work_off(collections: Iterable[Collection]) -> dict[Collection, str]:

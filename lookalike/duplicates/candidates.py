@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from lookalike.arrays import Flags, Integers
-from lookalike.neighbours import Vectors
+from lookalike.array_files import Matrix
+from lookalike.arrays import Integers
+from lookalike.neighbours import Exhaustive, Vectors
 from lookalike.rows import blocks
 
 # Heavy compression moves an embedding further than a change of subject does, so the net is wide.
@@ -15,29 +16,33 @@ _ROWS_AT_ONCE = 512
 
 
 def candidate_pairs(
-    vectors: Vectors, neighbours: Integers, *, per_image: int = PER_IMAGE, new: Flags | None = None
+    vectors: Vectors,
+    neighbours: Matrix | Exhaustive,
+    *,
+    per_image: int = PER_IMAGE,
+    new: Integers | None = None,
 ) -> Integers:
-    """`distinct_pairs` (p, 2), `per_image` a row or a whole crowd, each with a `new` (n,) row, if given.
+    """`distinct_pairs` (p, 2), `per_image` or a whole crowd for each row, or for each of the `new` rows.
 
     `neighbours` (n, k) lists each row's nearest others among the unit `vectors` (n, d), nearest first.
     Embeddings and colour layouts miss different copies, so a few pairs from each beat many from one.
     """
-    is_new = np.ones(len(vectors), bool) if new is None else new
-    pairs = [np.empty((0, 2), np.int64)]
-    for block in blocks(len(vectors), _ROWS_AT_ONCE):
-        rows = block.start + np.flatnonzero(is_new[block] | is_new[neighbours[block]].any(axis=1))
+    owners = np.arange(len(vectors)) if new is None else new
+    pairs = [np.empty((0, 2), np.int32)]
+    for block in blocks(len(owners), _ROWS_AT_ONCE):
+        rows, table = owners[block], neighbours[owners[block]]
         for columns, least in ((np.s_[:per_image], _LEAST_COSINE), (np.s_[per_image:], _CROWD_COSINE)):
-            if not (nearest := neighbours[rows, columns]).size:
+            if not (nearest := table[:, columns]).size:
                 break
             cosines = np.einsum("nd,nkd->nk", vectors[rows], vectors[nearest])
-            places, ranks = np.nonzero((is_new[rows, None] | is_new[nearest]) & (cosines >= least))
-            pairs.append(np.column_stack([rows[places], nearest[places, ranks]]))
-            rows = rows[cosines[:, -1] >= _CROWD_COSINE]
+            places, ranks = np.nonzero(cosines >= least)
+            pairs.append(np.column_stack([rows[places], nearest[places, ranks]]).astype(np.int32))
+            rows, table = (each[cosines[:, -1] >= _CROWD_COSINE] for each in (rows, table))
     return distinct_pairs(np.vstack(pairs))
 
 
 def distinct_pairs(pairs: Integers) -> Integers:
     """`pairs` (p, 2) of different rows, each once and with its lesser row first, in order."""
-    first, second = pairs[pairs[:, 0] != pairs[:, 1]].T
-    codes = np.unique(np.minimum(first, second).astype(np.int64) << 32 | np.maximum(first, second))
-    return np.column_stack(np.divmod(codes, 1 << 32)).astype(np.int32)
+    both = np.sort(pairs[pairs[:, 0] != pairs[:, 1]].astype(np.int32, copy=False))
+    codes = np.ascontiguousarray(both[:, ::-1]).view(np.int64).ravel()  # little-endian: the lesser row leads
+    return np.ascontiguousarray(np.unique(codes).view(np.int32).reshape(-1, 2)[:, ::-1])

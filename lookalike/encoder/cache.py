@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from lookalike.encoder.errors import EncoderError
 from lookalike.encoder.integrity import damage_in, is_sound, write_checksums
-from lookalike.encoder.layout import PUBLISHED_FILES, RECIPE, Manifest, common_identity
+from lookalike.encoder.layout import MANIFEST, PUBLISHED_FILES, RECIPE, Manifest, common_identity
 from lookalike.progress import OnStage
 
 
@@ -20,6 +20,18 @@ def prepared(model: str, cache: Path) -> Path | None:
     """The built folder of `model`, if there is one and it is whole. Uses no network."""
     folder = cache / _build_name(model)
     return folder if is_sound(folder) else None
+
+
+def built_as(identity: str, cache: Path) -> Path | None:
+    """A whole build, by whichever recipe, that gives embeddings of this `identity`."""
+    for file in sorted(cache.glob(f"*/{MANIFEST}")):
+        with suppress(OSError, TypeError, ValueError):
+            is_it = (
+                not file.parent.suffix and common_identity(Manifest.read(file.parent).identity) == identity
+            )
+            if is_it and is_sound(file.parent):
+                return file.parent
+    return None
 
 
 def prepare(model: str, cache: Path, *, progress: OnStage = lambda stage, done, total: None) -> Path:

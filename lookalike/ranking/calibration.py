@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.array_files import Matrix
-from lookalike.arrays import Floats, Integers
+from lookalike.arrays import Floats
 from lookalike.rows import Rows, blocks
 
 Points = Callable[[Rows], Floats]  # from rows of the index to their coordinates (m, d)
@@ -18,9 +18,7 @@ SHORTEST = 1e-3  # a picture nearer than this to the mean has no direction but r
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """Plain arrays only, so that an index can store each field as a file.
-
-    For the vectors, and for the square roots of the layouts: the mean (d,), each image's distance from it
+    """For the vectors, and for the square roots of the layouts: the mean (d,), each image's distance from it
     (n,), and the regularised inverse covariance (d, d). Without vectors, the first three are empty.
     """
 
@@ -32,7 +30,7 @@ class Calibration:
     colour_precision: Floats
 
 
-def measure(vectors: Matrix | None, layouts: Matrix) -> Calibration:
+def measure(vectors: Matrix | None, layouts: Floats) -> Calibration:
     """The calibration of n >= 1 images with `vectors` (n, d), if they have any, and `layouts` (99, n)."""
     images, empty = layouts.shape[1], np.zeros(0, np.float32)
     colour = _statistics(colour_points(layouts), images)
@@ -41,7 +39,7 @@ def measure(vectors: Matrix | None, layouts: Matrix) -> Calibration:
     return Calibration(*_statistics(vectors.__getitem__, images), *colour)
 
 
-def colour_points(layouts: Matrix) -> Points:
+def colour_points(layouts: Floats) -> Points:
     """Square roots make unit vectors of `layouts` (99, n), and stop large dull areas from dominating."""
     return lambda rows: np.sqrt(layouts[:, rows]).T
 
@@ -50,24 +48,8 @@ def radii(centred: Floats) -> Floats:
     return np.maximum(np.sqrt(np.einsum("...d,...d->...", centred, centred)), SHORTEST)
 
 
-def growth_step(images: int) -> int:
-    """How far a large collection can grow before it is sampled anew: at most a 32nd of its size."""
-    return 1 if images <= 2 * SAMPLE else 1 << images.bit_length() - 6
-
-
-def settled(images: int) -> int:
-    """How many of the first images are sampled. A few more images then change nothing that was learned."""
-    return images - images % growth_step(images)
-
-
-def sampled(images: int, count: int) -> Integers:
-    """Up to `count` ascending rows."""
-    among = settled(images)
-    return np.sort(np.random.default_rng(0).choice(among, min(among, count), replace=False))
-
-
 def _statistics(points: Points, images: int) -> tuple[Floats, Floats, Floats]:
-    sample = points(sampled(images, SAMPLE))
+    sample = points(np.sort(np.random.default_rng(0).choice(images, min(images, SAMPLE), replace=False)))
     # Counting the origin as one more image keeps a lone picture, or many copies of one, off the mean.
     mean = (sample.sum(axis=0, dtype=np.float64) / (len(sample) + 1)).astype(np.float32)
     centred = sample - mean

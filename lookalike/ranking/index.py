@@ -13,20 +13,21 @@ from lookalike.ranking.calibration import Calibration
 from lookalike.ranking.distances import STEPS, Steps, shortfall
 from lookalike.ranking.query import Query
 from lookalike.rows import EVERY, Rows
+from lookalike.stacks import Bins
 
 
 @dataclass(frozen=True)
 class Cue:
     """One way to compare n images: by concepts (d_s) or by colour bands (d_v)."""
 
-    descriptors: Floats  # (d, n)
-    table: Steps | None = None  # (n, n)
-    by_image: Matrix | None = None  # (n, d): the same descriptors, quicker to read for a few images
+    descriptors: Floats | Bins  # (d, n)
+    table: "Steps | PartialTable | None" = None  # (n, n)
+    by_image: Matrix | None = None  # (n, d): the same descriptors, which `Bins` need
 
     def at(self, rows: Rows) -> Floats:
         """The descriptors (d, m) of the images at `rows`."""
-        if self.by_image is None or isinstance(rows, slice):
-            return self.descriptors[:, rows]
+        if self.by_image is None:
+            return np.asarray(self.descriptors)[:, rows]
         return np.ascontiguousarray(self.by_image[rows].T)
 
     def mean_distance(self, picks: Integers, examples: Sequence[Floats], rows: Rows = EVERY) -> Floats | None:
@@ -46,6 +47,23 @@ class Cue:
         return total / (STEPS * (len(picks) + len(examples)))
 
 
+@dataclass(frozen=True, eq=False)
+class PartialTable:
+    """A `stored` table that has image i at `places[i]`. Images with -1 are newer, and are computed."""
+
+    stored: Matrix
+    places: Integers
+    cue: Cue
+
+    def __getitem__(self, row: int) -> Steps:
+        wanted = self.cue.at(np.array([row])).T
+        if self.places[row] < 0:
+            return shortfall(wanted, self.cue.at(EVERY))[0]
+        distances, newer = self.stored[self.places[row]][self.places], np.flatnonzero(self.places < 0)
+        distances[newer] = shortfall(wanted, self.cue.at(newer))[0]
+        return distances
+
+
 @dataclass(frozen=True)
 class Index:
     """The descriptors of Eq. 1 for images with ascending `ids` (n,)."""
@@ -54,10 +72,10 @@ class Index:
     content: Cue
     colour: Cue
     # The QBSE and RIS databases (n, classes), as `qbse.directions`.
-    posteriors: Floats | None = None
-    regularised: Floats | None = None
-    vectors: Floats | None = None  # (n, d) unit rows: embeddings, or square roots of Portmanteau histograms
-    layouts: Floats | None = None  # (99, n): `colour.layout`, flattened
+    posteriors: Matrix | None = None
+    regularised: Matrix | None = None
+    vectors: Matrix | None = None  # (n, d) unit rows: embeddings, or square roots of Portmanteau histograms
+    layouts: Floats | None = None  # (99, n): `colour.layout`, flattened. A screen has its own
     calibration: Calibration | None = None  # `measure(vectors, layouts)`, which method `adaptive` needs
     screen: Screen | None = None  # with one, `rank` scores only the likeliest images exactly
 
@@ -69,19 +87,19 @@ class Index:
 
     def layouts_at(self, rows: Rows) -> Floats:
         """(99, m)."""
+        if self.screen:
+            return self.screen.layouts[rows].T
         if self.layouts is None:
             raise ValueError("The index lacks the layouts that this query needs.")
-        if self.screen is None or isinstance(rows, slice):
-            return self.layouts[:, rows]
-        return self.screen.layouts[rows].T
+        return self.layouts[:, rows]
 
     def estimated_products(self, direction: Floats) -> Estimate:
         """Each of `vectors` times `direction` (d,), from the screen."""
         screen, known = self.screen, self.calibration
-        if not (screen and known and screen.content_codes) or screen.vectors is None:
+        if not (screen and known and screen.content_codes) or self.vectors is None:
             raise ValueError("The index lacks the screen that an estimate needs.")
         return estimated_products(
-            direction, screen.content_codes, screen.vectors, known.content_mean, known.content_radii
+            direction, screen.content_codes, self.vectors, known.content_mean, known.content_radii
         )
 
     def remaining(self, query: Query) -> Flags:

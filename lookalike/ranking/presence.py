@@ -22,9 +22,3 @@ def presence(likeliest: Floats, images: int) -> float:
     by_chance = np.exp(np.clip(_CHANCE * np.log(images / _FEW), 0, _MOST_CHANCE))
     total = odds[-1] * odds[:-1].clip(min=1).prod()
     return float(total / (total + by_chance))
-
-
-def likely_count(probabilities: Floats) -> int:
-    """How many of a collection's images (n,) show a thing: none, if chance explains the few that seem to."""
-    likely = probabilities[probabilities > LIKELY]
-    return len(likely) if presence(likely, len(probabilities)) > LIKELY else 0

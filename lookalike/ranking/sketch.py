@@ -9,11 +9,12 @@ import numpy as np
 from lookalike.arrays import Floats
 from lookalike.colour import NAMES, name_probabilities
 from lookalike.colour.descriptor import GRID
-from lookalike.ranking.ann.levels import Levels, rough_shortfall
+from lookalike.ranking.ann.levels import rough_shortfall
 from lookalike.ranking.distances import STEPS, shortfall
 from lookalike.ranking.index import Index
 from lookalike.ranking.query import Query, Rgb
 from lookalike.rows import EVERY, Rows
+from lookalike.stacks import Bins
 
 CELLS = GRID * GRID
 # A colour that is wholly missing costs a lot, but leaves the other colours a say.
@@ -57,7 +58,7 @@ def region_names(layouts: Floats) -> Floats:
     return np.vstack([*map(_leading, cells), _pooled(cells)])
 
 
-def rough_sketch_match(levels: Levels, query: Query) -> Floats | None:
+def rough_sketch_match(levels: Bins, query: Query) -> Floats | None:
     """Float32 (n,): about `sketch_match`, from the levels of `region_names`. Cells are judged one by one."""
 
     def met(wish: _Wish) -> Floats:

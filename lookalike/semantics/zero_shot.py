@@ -202,7 +202,7 @@ class ZeroShot:
 def _evidence(sense: Sense, lifts: Floats, subjects: Floats) -> Floats:
     def best_of(words: Flags, subjects: Floats) -> Floats:
         best, handicaps = np.full(len(subjects), -np.inf, np.float32), np.where(words, 0, -np.inf)
-        for block in blocks(len(subjects)):
+        for block in blocks(len(subjects), 1 << 14):
             numbers, theirs = np.split(subjects[block].T.copy(), 2)
             best[block] = (theirs + handicaps.take(numbers.astype(np.intp))).max(axis=0)
         return best
@@ -210,7 +210,7 @@ def _evidence(sense: Sense, lifts: Floats, subjects: Floats) -> Floats:
     evidence = lifts + sense.prior
     if sense.rivals.any():
         rows = np.flatnonzero(evidence > _FLOOR)
-        lead = np.maximum(best_of(sense.rivals, subjects.take(rows, axis=0)) - evidence[rows], 0)
+        lead = np.maximum(best_of(sense.rivals, subjects[rows]) - evidence[rows], 0)
         evidence[rows] = _FLOOR + (evidence[rows] - _FLOOR) * np.exp(-lead / _DEFEAT)
     if sense.kinds.any():
         np.maximum(evidence, best_of(sense.kinds, subjects) - _KIND_DOUBT, out=evidence)

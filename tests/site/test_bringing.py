@@ -165,7 +165,7 @@ def test_renaming_a_label_outlasts_a_rescan(labelled, admin, sync):
         admin.post("/c/scenes/concepts/", {"form": "rename", "old": old, "new": new})
     admin.post("/c/scenes/concepts/", {"form": "drop", "old": "car"})
     sync(labelled)
-    assert live_generation(labelled).manifest.concepts == [
+    assert live_generation(labelled).concepts == [
         "flower",
         "home",
         "hot air balloon",

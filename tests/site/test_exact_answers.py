@@ -128,5 +128,5 @@ def test_browse_counts_copies_once_as_its_pages_do(few, client, ask):
         body = {"filters": {key: name}, "collapse": True}
         assert ask(body).json()["total"] == int(count), name
     generation = live_generation(few)
-    for name, count in zip(generation.manifest.concepts, generation.concept_counts, strict=True):
+    for name, count in zip(generation.concepts, generation.concept_counts, strict=True):
         assert ask({"concepts": [name], "collapse": True, "explain": True}).json()["strong_total"] == count

@@ -5,14 +5,14 @@ import shutil
 
 import numpy as np
 import pytest
+from apps.indexing.ingredients import gather
+from apps.indexing.inheriting import heritage_of
 from django.conf import settings
 
 from apps.indexing import ingredients, labelling, members
 from apps.indexing.extract.descriptors import COLOURS, Kind, embeddings_by
 from apps.indexing.extract.encoders import encoder_for
 from apps.indexing.generations import live_generation
-from apps.indexing.ingredients import gather
-from apps.indexing.inheriting import heritage_of
 from apps.indexing.models import Descriptor
 from apps.indexing.publishing import publish
 from apps.library.models import Collection, Image
@@ -129,14 +129,12 @@ def test_labellers_learn_from_a_sample_and_every_label_still_counts(collection, 
     publish(collection)
     generation = live_generation(collection)
     assert generation.arrays["linear.held_out"].shape == (3, 53)
-    assert (generation.manifest.concepts, generation.manifest.examples) == (
+    assert (generation.concepts, generation.labelling.examples) == (
         ["even", "odd", "rare"],
         [149, 150, 1],
     )
     labels = [each for (each,) in collection.images.order_by("pk").values_list("labels", flat=True)]
-    assert (
-        np.take(generation.manifest.concepts, generation.arrays["content"].argmax(axis=0)).tolist() == labels
-    )
+    assert np.take(generation.concepts, generation.arrays["content"].argmax(axis=0)).tolist() == labels
 
 
 def test_probabilities_of_an_earlier_recipe_serve_until_a_reindex_replaces_them(collection, monkeypatch):

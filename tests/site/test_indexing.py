@@ -43,7 +43,7 @@ def test_each_image_gets_its_own_descriptors_and_the_folder_is_untouched(add, sc
     (scenes / "scene-010a.jpg").write_bytes(b"not a picture")
     collection = add(scenes)
     generation = live_generation(collection)
-    assert generation.manifest.concepts == list(everyday_concepts())
+    assert generation.concepts == list(everyday_concepts())
     assert len(generation) == 40
     for row, pk in enumerate(generation.index.ids):
         image = collection.images.get(pk=pk)
@@ -129,7 +129,7 @@ def test_a_name_cannot_be_pointed_at_another_folder_unless_its_own_has_moved(unl
 
 def test_labels_become_the_concepts_and_test_labels_are_never_read(labelled, add, scenes):
     generation = live_generation(labelled)
-    assert generation.manifest.concepts == sorted(LABELS)
+    assert generation.concepts == sorted(LABELS)
     table = re.sub(r"jpg,[^,]+(,.*,test)", r"jpg,leak\1", (scenes / "metadata.csv").read_text())
     assert "leak" in table
     (scenes / "other.csv").write_text(table + "absent.jpg,car,,train")
@@ -140,7 +140,7 @@ def test_labels_become_the_concepts_and_test_labels_are_never_read(labelled, add
 
 def test_one_label_does_not_push_out_the_everyday_concepts(add, scenes, ask):
     (scenes / "m.csv").write_text("path,label\nscene-001.jpg,Dog\n")
-    concepts = live_generation(add(scenes, metadata=scenes / "m.csv")).manifest.concepts
+    concepts = live_generation(add(scenes, metadata=scenes / "m.csv")).concepts
     assert concepts == ["Dog", *(name for name in everyday_concepts() if name != "dog")]
     image = base64.b64encode((scenes / "scene-017.jpg").read_bytes()).decode()
     assert ask({"image": image, "method": "classic"}).json()["results"][0]["path"] == "scene-017.jpg"
@@ -149,7 +149,7 @@ def test_one_label_does_not_push_out_the_everyday_concepts(add, scenes, ask):
 def test_labels_from_folders_ignore_letter_case(add, scenes):
     for number, folder in enumerate(["a/Boat", "b/boat", "c/boat", "Tree"], 1):
         os.renames(scenes / f"scene-00{number}.jpg", scenes / folder / "x.jpg")
-    assert live_generation(add(scenes, labels_from_folders=True)).manifest.concepts == ["boat", "Tree"]
+    assert live_generation(add(scenes, labels_from_folders=True)).concepts == ["boat", "Tree"]
 
 
 def test_beyond_the_budget_there_are_neighbours_but_no_tables_and_the_same_ranking(

@@ -37,7 +37,7 @@ def test_a_concept_that_the_sample_misses_still_gets_a_true_cover(labelled, monk
     monkeypatch.setattr(generations, "COVER_SAMPLE", 2)
     generation = live_generation(labelled)
     chances = generation.index.content.at(generation.index.rows(generation.concept_covers)).diagonal()
-    assert (chances > 0.5).tolist() == [count > 0 for count in generation.manifest.counts]
+    assert (chances > 0.5).tolist() == [count > 0 for count in generation.counts]
 
 
 def test_folders_are_told_apart_by_every_letter():

@@ -121,7 +121,7 @@ def test_the_admin_edits_the_vocabulary(unlabelled, admin):
         "/c/scenes/concepts/", {"form": "vocabulary", "concepts": "Segelboot\r\n\r\n red  tent \nsegelboot"}
     )
     work(until_idle=True)
-    assert live_generation(unlabelled).manifest.concepts == ["segelboot", "red tent"]
+    assert live_generation(unlabelled).concepts == ["segelboot", "red tent"]
     admin.post("/c/scenes/concepts/", {"form": "vocabulary", "concepts": ""})
     work(until_idle=True)
-    assert len(live_generation(unlabelled).manifest.concepts) > 200
+    assert len(live_generation(unlabelled).concepts) > 200

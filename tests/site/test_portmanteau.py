@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from apps.indexing.derive.checkpoints import shelf_folder
+from apps.indexing.derive.checkpoints import checkpoint_folder
 from apps.indexing.generations import live_generation
 from apps.indexing.models import Descriptor
 from apps.indexing.pipeline import start_import
@@ -27,7 +27,7 @@ def paths(response):
 
 
 def test_the_whole_loop_runs_without_a_model(modelless, ask, scenes, client):
-    assert live_generation(modelless).manifest.labeller == "portmanteau"
+    assert live_generation(modelless).labelling.labeller == "portmanteau"
     tents = {image.path for image in modelless.images.all() if image.training_labels == ["tent"]}
     assert set(paths(ask({"text": "tent", "limit": len(tents)}))) == tents
     assert paths(ask({"text": "two red Tents by a tree"})) == paths(ask({"concepts": ["tent", "tree"]}))
@@ -56,13 +56,13 @@ def test_without_labels_it_says_what_is_needed_and_colour_still_works(add, scene
 
 
 def test_new_images_are_labelled_by_the_current_model(modelless, sync, scenes):
-    trained = (shelf_folder(modelless) / "portmanteau.npz").stat().st_mtime_ns
+    trained = (checkpoint_folder(modelless) / "portmanteau.npz").stat().st_mtime_ns
     original = modelless.images.filter(split="test").first()
     (scenes / "new.jpg").write_bytes(original.file.read_bytes() + b"\0")
     sync(modelless)
     expected = live_generation(modelless).example(decode(original.file)).content
     assert live_generation(modelless).arrays["content"][:, -1] == pytest.approx(0.98 * expected)
-    assert (shelf_folder(modelless) / "portmanteau.npz").stat().st_mtime_ns == trained
+    assert (checkpoint_folder(modelless) / "portmanteau.npz").stat().st_mtime_ns == trained
 
 
 def test_search_goes_on_while_workers_share_the_retraining(modelless, ask, scenes):
@@ -78,7 +78,7 @@ def test_search_goes_on_while_workers_share_the_retraining(modelless, ask, scene
     run_job(other)
     run_job(job)
     work(until_idle=True)
-    assert "portmanteau" in live_generation(modelless).manifest.marksheets
+    assert "portmanteau" in live_generation(modelless).labelling.marksheets
     assert Descriptor.objects.filter(kind__startswith="words").count() == 40
 
 
@@ -91,7 +91,7 @@ def test_auto_trains_both_and_uses_the_better_unless_the_admin_chooses(labelled,
     assert all(f"{sheet.accuracy:.3f}" in page for sheet in manifest.marksheets.values())
     admin.post("/c/scenes/concepts/", {"form": "labeller", "labeller": worse})
     work(until_idle=True)
-    assert live_generation(labelled).manifest.labeller == worse
+    assert live_generation(labelled).labelling.labeller == worse
 
 
 def blank(number):

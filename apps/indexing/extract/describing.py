@@ -1,6 +1,8 @@
 """Decoding each file once, and keeping all that its pixels give."""
 
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +12,7 @@ from typing import TypeVar
 from django.db import transaction
 from django.db.models import Q
 
-from apps.indexing.extract.descriptors import COLOURS, Kind, embeddings_by, forget
+from apps.indexing.extract.descriptors import COLOURS, Kind, embeddings_by, forget, kinds_for
 from apps.indexing.extract.threads import picture_threads
 from apps.indexing.models import Descriptor
 from apps.library.files.decoding import CRASHED, HUNG, read_for_index
@@ -24,6 +26,7 @@ from lookalike.metadata import Embedded, read_embedded
 from lookalike.progress import OnProgress
 
 UNSTEADY = "It changed while it was being read."
+SAVED_EVERY = 15  # seconds, however slow the files
 BLAMES = (CRASHED, HUNG)  # errors that cost too much to meet again at every edit
 
 Result = TypeVar("Result")
@@ -43,8 +46,8 @@ class Reading:
     stamp: Stamp | None = None  # of the file before it was hashed
 
 
-def kinds_for(encoder: Encoder | None) -> list[Kind]:
-    return [COLOURS, embeddings_by(encoder.identity)] if encoder else [COLOURS]
+def kinds_of(encoder: Encoder | None) -> list[Kind]:
+    return list(kinds_for(encoder.identity if encoder else "").values())
 
 
 def undescribed(collection: Collection, encoder: Encoder | None) -> ImageQuerySet:
@@ -53,33 +56,46 @@ def undescribed(collection: Collection, encoder: Encoder | None) -> ImageQuerySe
     Those that crashed or hung get theirs once a scan has flagged them as changed.
     """
     lacking = Q(changed=True)
-    for kind in kinds_for(encoder):
+    for kind in kinds_of(encoder):
         lacking |= ~Q(kind.stored())
     return collection.images.present().filter(lacking).exclude(error__in=BLAMES, changed=False)
 
 
-def describe(images: Sequence[Image], encoder: Encoder | None, progress: OnProgress) -> None:
+def describe(
+    images: Sequence[Image],
+    encoder: Encoder | None,
+    progress: OnProgress,
+    on_saved: Callable[[], object] = tuple,
+) -> None:
+    """`on_saved` is called whenever some are saved before the end."""
     if not images:
         return
     collection, hashed = images[0].collection, []
     try:
         with picture_threads() as pool:
             hashed = list(pool.map(_identify, images))
-            contents = {
-                each.digest: (image, each) for image, each in zip(images, hashed, strict=True) if each.digest
-            }
-            readings = _read_all(pool, contents, encoder, lambda done: progress(done, len(images)))
-        changed, outcomes = {}, {}
-        for image, identity in zip(images, hashed, strict=True):
-            if (
-                identity.embedded is not None
-                and (layer := embedded_layer(identity.embedded)) != image.embedded
-            ):
-                changed[image.pk] = layer
-            # A file that is out of reach keeps what is known of it.
-            if identity.digest or identity.error in BLAMES or not image.digest:
-                outcomes[image] = readings.get(identity.digest, identity)
-        set_layers(collection, "embedded", changed)
+            changed, outcomes, holders = {}, {}, defaultdict(list)
+            for image, identity in zip(images, hashed, strict=True):
+                if (
+                    identity.embedded is not None
+                    and (layer := embedded_layer(identity.embedded)) != image.embedded
+                ):
+                    changed[image.pk] = layer
+                if identity.digest:
+                    holders[identity.digest].append((image, identity))
+                elif (
+                    identity.error in BLAMES or not image.digest
+                ):  # else it is out of reach, and stays as it is
+                    outcomes[image] = identity
+            set_layers(collection, "embedded", changed)
+            saved, contents = time.monotonic(), {digest: own[0] for digest, own in holders.items()}
+            for done, (digest, reading) in enumerate(_read_all(pool, contents, encoder), 1):
+                outcomes |= {image: reading for image, _ in holders[digest]}
+                progress(done, len(images))
+                if time.monotonic() > saved + SAVED_EVERY:
+                    save_readings(outcomes)
+                    on_saved()
+                    saved, outcomes = time.monotonic(), {}
         save_readings(outcomes)
     finally:
         # Deleting a collection cannot find the renditions of content that no row names yet.
@@ -114,24 +130,18 @@ def _identify(image: Image) -> Reading:
 
 
 def _read_all(
-    pool: Executor,
-    contents: Mapping[str, tuple[Image, Reading]],
-    encoder: Encoder | None,
-    on_read: Callable[[int], None],
-) -> dict[str, Reading]:
+    pool: Executor, contents: Mapping[str, tuple[Image, Reading]], encoder: Encoder | None
+) -> Iterator[tuple[str, Reading]]:
     """A reading for each digest in `contents`, from the image that has it unless one is known."""
-    readings = _known(list(contents), encoder)
-    fresh = [digest for digest in contents if digest not in readings]
-    decoded = pool.map(lambda digest: _read(*contents[digest], encoder), fresh)
-    for digest, reading in zip(fresh, decoded, strict=True):
-        readings[digest] = reading
-        on_read(len(readings))
-    return readings
+    known = _known(list(contents), encoder)
+    fresh = [digest for digest in contents if digest not in known]
+    yield from known.items()
+    yield from zip(fresh, pool.map(lambda digest: _read(*contents[digest], encoder), fresh), strict=True)
 
 
 def _known(digests: list[str], encoder: Encoder | None) -> dict[str, Reading]:
     """Readings of content that has been described before, under any name."""
-    held = set.intersection(*(kind.held(digests) for kind in kinds_for(encoder)))
+    held = set.intersection(*(kind.held(digests) for kind in kinds_of(encoder)))
     twins = Image.objects.filter(digest__in=held).values_list("digest", "width", "height", "monochrome")
     return {twin[0]: Reading(*twin) for twin in twins.distinct()}
 

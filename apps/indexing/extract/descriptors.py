@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef
 from numpy.typing import DTypeLike, NDArray
 
 from apps.indexing.models import Descriptor
+from apps.indexing.store.format import Column, Ragged
 from apps.library.batches import batches
 from apps.library.files.renditions import delete_renditions
 from apps.library.models import Image, Presence
@@ -21,6 +22,7 @@ class Kind:
 
     name: str
     dtype: DTypeLike
+    region_width: int = 0  # unless a picture has just one vector: the numbers in each region, with its box
 
     def row(self, digest: str, values: NDArray) -> Descriptor:
         return Descriptor(kind=self.name, digest=digest, values=values.astype(self.dtype).tobytes())
@@ -33,13 +35,23 @@ class Kind:
         rows = Descriptor.objects.filter(kind=self.name, digest__in=digests)
         return set(rows.values_list("digest", flat=True))
 
-    def read(self, digests: Sequence[str]) -> list[NDArray]:
-        """One flat array for each of `digests`."""
-        found: dict[str, bytes | memoryview] = {}
-        for batch in batches(digests):
-            rows = Descriptor.objects.filter(kind=self.name, digest__in=batch)
-            found.update(rows.values_list("digest", "values"))
-        return [np.frombuffer(found[digest], self.dtype) for digest in digests]
+    def found(self, digests: Sequence[str]) -> dict[str, NDArray]:
+        """One flat array for each of `digests` that has it."""
+        rows = (Descriptor.objects.filter(kind=self.name, digest__in=batch) for batch in batches(digests))
+        return {
+            digest: np.frombuffer(values, self.dtype)
+            for each in rows
+            for digest, values in each.values_list("digest", "values")
+        }
+
+    def read(self, digests: Sequence[str], missing: NDArray | None = None) -> list[NDArray]:
+        found = self.found(digests)
+        return [found[digest] if missing is None else found.get(digest, missing) for digest in digests]
+
+    def column(self, rows: Sequence[NDArray]) -> Column:
+        if self.region_width:
+            return Ragged.of([row.astype(np.float32).reshape(-1, self.region_width) for row in rows])
+        return np.array(rows, np.float32)
 
 
 COLOURS = Kind("colours-1", "<f4")
@@ -47,6 +59,13 @@ COLOURS = Kind("colours-1", "<f4")
 
 def embeddings_by(encoder_identity: str) -> Kind:
     return Kind(f"embedding-{encoder_identity}", "<f2")
+
+
+def kinds_for(encoder_identity: str) -> dict[str, Kind]:
+    """What a picture needs to be in an index, by the name of its column there."""
+    return {"layouts": COLOURS} | (
+        {"embeddings": embeddings_by(encoder_identity)} if encoder_identity else {}
+    )
 
 
 def forget(digests: Iterable[str]) -> None:

@@ -5,7 +5,7 @@ import io
 import logging
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -15,12 +15,12 @@ import numpy as np
 from django.conf import settings
 from filelock import FileLock
 
-from apps.jobs.models import Run, State
+from apps.jobs.models import Run
 from apps.library.files.writing import write_whole
 from apps.library.models import Collection
 from lookalike.arrays import Floats
 from lookalike.encoder import Encoder, EncoderError, prepare, prepared
-from lookalike.encoder.cache import prompts_folder
+from lookalike.encoder.cache import built_as, prompts_folder
 from lookalike.errors import UserError
 from lookalike.progress import OnProgress, no_progress
 from lookalike.semantics.zero_shot import concept_vectors
@@ -52,6 +52,27 @@ def search_encoder(model: str) -> Encoder:
     with discreetly():
         folder = prepared(model, settings.MODEL_CACHE) or _preparation(model).result()
         return _encoder(folder, settings.THREADS)
+
+
+def is_current(model: str, identity: str) -> bool:
+    """Whether today's build of `model` is ready, and is the one that gives embeddings of this `identity`."""
+    folder = prepared(model, settings.MODEL_CACHE)
+    return folder is not None and Encoder(folder).identity == identity
+
+
+def index_encoder(model: str, identity: str, agrees: Callable[[Encoder], bool]) -> Encoder:
+    """The encoder for searching an index, which a new recipe must not break.
+
+    That is the build that made it while the cache has that, or else today's if it `agrees` with it on texts.
+    """
+    with discreetly():
+        folder = built_as(identity, settings.MODEL_CACHE)
+        encoder = _encoder(folder, settings.THREADS) if folder else search_encoder(model)
+        if encoder.identity != identity and not agrees(encoder):
+            raise ModelUnavailableError(
+                "The model has changed, and the pictures are being indexed again. Try later."
+            )
+        return encoder
 
 
 @contextmanager
@@ -115,14 +136,14 @@ def _encoder(folder: Path, threads: int) -> Encoder:
     return _loaded(folder, threads, folder.stat().st_ctime_ns)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def _loaded(folder: Path, threads: int, made: int) -> Encoder:
     return Encoder(folder, threads=threads)
 
 
 def _agree_with_other_workers(collection: Collection, identity: str) -> None:
     """A run has the encoder of its first worker. An index by another would lack that one's pictures."""
-    run = Run.objects.filter(subject=collection.subject, state=State.RUNNING).order_by("pk").first()
+    run = Run.objects.under_way().filter(subject=collection.subject, background=False).first()
     if run is None:
         return
     file = settings.SCRATCH_FOLDER / f"{collection.subject}.encoder"

@@ -1,14 +1,12 @@
 """Putting right what an earlier release derived wrongly, without describing every picture again."""
 
 from contextlib import suppress
-from pathlib import Path
 
 from PIL import UnidentifiedImageError
 
-from apps.indexing import publishing
-from apps.indexing.derive.checkpoints import shelf_folder
 from apps.indexing.extract.descriptors import Kind
 from apps.indexing.models import Descriptor
+from apps.library import changes
 from apps.library.batches import batches
 from apps.library.files.originals import open_original, open_regular
 from apps.library.files.renditions import delete_renditions
@@ -36,9 +34,7 @@ def forget_invisible(collection: Collection, progress: OnProgress) -> None:
     for digest in invisible:
         delete_renditions(digest)
         Descriptor.objects.filter(digest=digest).delete()
-    if invisible:  # or the next generation would copy their rows from the last
-        _neighbours_file(collection).unlink(missing_ok=True)
-        publishing.publish(collection)
+        changes.log(collection, list(collection.images.filter(digest=digest).values_list("pk", flat=True)))
 
 
 def _shows_on_white(image: Image) -> bool:
@@ -50,7 +46,3 @@ def _shows_on_white(image: Image) -> bool:
             return True
     with open_original(image) as file:
         return imaging.decode(file).backdrop == WHITE
-
-
-def _neighbours_file(collection: Collection) -> Path:
-    return shelf_folder(collection) / "neighbours.npz"

@@ -3,52 +3,41 @@
 Words come from the preview, so that learning new vocabularies never reads the originals again.
 """
 
-import hashlib
 import io
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import overload
 
+import numpy as np
 from numpy.typing import NDArray
 
-from apps.indexing.derive.checkpoints import Stored, flattened, restored, shelve, unshelve
 from apps.indexing.extract.descriptors import Kind
 from apps.indexing.extract.threads import picture_threads
 from apps.indexing.models import Descriptor
+from apps.indexing.store.format import version_of
 from apps.library.batches import batches
 from apps.library.files.renditions import pixels_of
 from apps.library.models import Collection, Image, ImageQuerySet
 from lookalike import imaging
-from lookalike.errors import UserError
-from lookalike.progress import OnProgress
+from lookalike.arrays import Integers
+from lookalike.progress import OnProgress, no_progress
 from lookalike.visual_words.vocabularies import SAMPLE_PICTURES, WORD, Vocabularies, learn_vocabularies
 
+NO_WORDS = np.zeros(1, WORD)  # of a picture that has been deleted while a model is applied
 OUTGROWN = 2  # new vocabularies are learned once they could see this many times as many pictures
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lexicon:
     """Vocabularies, and the kind of descriptor that they produce."""
 
-    name: str
+    lexicon: str  # that kind's name
     vocabularies: Vocabularies
     pictures: int  # that they were learned from
 
-    @classmethod
-    def of(cls, stored: Stored) -> "Lexicon":
-        return cls(
-            stored.facts["lexicon"],
-            restored(Vocabularies, "vocabularies", stored.arrays),
-            stored.facts["pictures"],
-        )
-
     @property
     def kind(self) -> Kind:
-        return Kind(self.name, WORD)
-
-    def shelve(self, collection: Collection, name: str, facts: dict, arrays: dict[str, NDArray]) -> None:
-        facts = {**facts, "lexicon": self.name, "pictures": self.pictures}
-        shelve(collection, name, facts, {**arrays, **flattened("vocabularies", self.vocabularies)})
+        return Kind(self.lexicon, WORD)
 
 
 class StoredWords(Sequence[NDArray]):
@@ -62,7 +51,7 @@ class StoredWords(Sequence[NDArray]):
 
     def __iter__(self) -> Iterator[NDArray]:
         for digests in batches(self.digests):
-            yield from self.kind.read(digests)
+            yield from self.kind.read(digests, NO_WORDS)
 
     @overload
     def __getitem__(self, index: int) -> NDArray: ...
@@ -71,32 +60,25 @@ class StoredWords(Sequence[NDArray]):
     def __getitem__(self, index: int | slice) -> "NDArray | StoredWords":
         if isinstance(index, slice):
             return StoredWords(self.kind, self.digests[index])
-        return self.kind.read([self.digests[index]])[0]
+        return self.kind.read([self.digests[index]], NO_WORDS)[0]
 
 
-def shelved_lexicon(collection: Collection, name: str) -> Lexicon | None:
-    """The newest vocabularies ("lexicon"), or those that the trained model reads ("portmanteau")."""
-    stored = unshelve(collection, name, "vocabularies.")
-    return Lexicon.of(stored) if stored else None
-
-
-def newest_lexicon(collection: Collection) -> Lexicon:
-    if (lexicon := shelved_lexicon(collection, "lexicon")) is None:
-        raise UserError("The visual vocabularies have been deleted. Rescan the collection.")
-    return lexicon
-
-
-def ensure_lexicon(collection: Collection, progress: OnProgress) -> Lexicon:
-    """Vocabularies fit for the collection's size. They read no label."""
+def learn_lexicon(collection: Collection, known: Lexicon | None, progress: OnProgress) -> Lexicon:
+    """Vocabularies fit for the collection's size: the `known` ones, if they are. They read no label."""
     images = collection.images.readable()
     sample = list(images.order_by("digest", "pk")[:SAMPLE_PICTURES])  # hashes are in no order of meaning
-    lexicon = shelved_lexicon(collection, "lexicon")
-    if lexicon is None or len(sample) >= OUTGROWN * lexicon.pictures:
-        vocabularies = learn_vocabularies(map(pixels_of, sample), len(sample), progress=progress)
-        checksum = hashlib.sha256(b"".join(part.tobytes() for part in flattened("", vocabularies).values()))
-        lexicon = Lexicon(f"{_prefix(collection)}{checksum.hexdigest()[:16]}", vocabularies, len(sample))
-        lexicon.shelve(collection, "lexicon", {}, {})
-    return lexicon
+    if known and len(sample) < OUTGROWN * known.pictures:
+        return known
+    vocabularies = learn_vocabularies(map(pixels_of, sample), len(sample), progress=progress)
+    return Lexicon(_prefix(collection) + version_of(*astuple(vocabularies))[:16], vocabularies, len(sample))
+
+
+def words_of(ids: Integers, digests: Sequence[str], lexicon: Lexicon) -> StoredWords:
+    """Any that are missing are found now."""
+    for pks in batches(ids.tolist()):
+        if lacking := list(Image.objects.readable().filter(pk__in=pks).exclude(lexicon.kind.stored())):
+            extract_words(lacking, lexicon, no_progress)
+    return StoredWords(lexicon.kind, digests)
 
 
 def wordless(collection: Collection, lexicon: Lexicon) -> ImageQuerySet:

@@ -7,9 +7,9 @@ from django.shortcuts import redirect, render
 from apps.accounts.roles import admin_required
 from apps.indexing import pipeline
 from apps.indexing.cache import until_changed
+from apps.indexing.derive.labellers import NEEDS_LABELS
 from apps.indexing.derive.portmanteau.cluster_sheets import sheets_folder
 from apps.indexing.generations import live_generation
-from apps.indexing.labellers import NEEDS_LABELS
 from apps.indexing.views.collections import admin_page
 from apps.indexing.views.forms import LabellerForm, RenameForm, VocabularyForm
 from apps.indexing.views.labeller_reports import compare_labellers, gallery_of

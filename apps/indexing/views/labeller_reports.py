@@ -33,21 +33,21 @@ class Gallery:
 
 
 def compare_labellers(generation: Generation | None) -> Comparison | None:
-    if generation is None or not (manifest := generation.manifest).marksheets:
+    if generation is None or not (labelling := generation.labelling).marksheets:
         return None
-    sheets = manifest.marksheets.values()
+    sheets = labelling.marksheets.values()
     return Comparison(
         labellers=[
-            (Collection.Labeller(name).label, name == manifest.labeller) for name in manifest.marksheets
+            (Collection.Labeller(name).label, name == labelling.labeller) for name in labelling.marksheets
         ],
         overall=[(sheet.accuracy, sheet.mean_precision) for sheet in sheets],
         rows=[
             ComparisonRow(
                 concept,
-                manifest.examples[at],
+                labelling.examples[at],
                 [(each.accuracies[at], each.precisions[at]) for each in sheets],
             )
-            for at, concept in enumerate(manifest.concepts[: len(manifest.examples)])
+            for at, concept in enumerate(labelling.labels.names)
         ],
     )
 
@@ -58,9 +58,15 @@ def gallery_of(collection: Collection, chosen: str) -> Gallery | None:
         return None
     folder = sheets_folder(collection, trained.lesson)
     numbers = sorted(int(sheet.stem) for sheet in folder.glob("*.jpg"))
-    clusters = [(number, trained.concepts[trained.labeller.cluster_concepts[number]]) for number in numbers]
+    clusters = [
+        (number, trained.concepts[trained.portmanteau.cluster_concepts[number]]) for number in numbers
+    ]
     concepts = sorted(Counter(concept for _, concept in clusters).items())
     shown = [cluster for cluster in clusters if chosen in ("", cluster[1])]
     return Gallery(
-        folder.name, float(trained.labeller.alpha), concepts, chosen, sorted(shown, key=lambda each: each[1])
+        folder.name,
+        float(trained.portmanteau.alpha),
+        concepts,
+        chosen,
+        sorted(shown, key=lambda each: each[1]),
     )

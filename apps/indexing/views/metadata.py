@@ -74,7 +74,7 @@ def edit_image(request: HttpRequest, name: str, pk: int) -> HttpResponse:
             request, "indexing/edit.html", {"collection": image.collection, "image": image, "form": form}
         )
     precedence.edit(image, **form.cleaned_data)
-    pipeline.start_reindex(image.collection)
+    pipeline.apply_edits(image.collection)
     messages.success(request, "Saved. Search follows once the index is updated.")
     return redirect(image)
 
@@ -90,6 +90,6 @@ def remove(request: HttpRequest, name: str) -> HttpResponse:
         context = {"collection": collection, "images": images, "back": back}
         return render(request, "indexing/remove.html", context)
     remove_images(collection, [image.pk for image in images])
-    pipeline.start_reindex(collection)
+    pipeline.apply_edits(collection)
     messages.success(request, f"{len(images):,} picture{pluralize(images, ' is,s are')} in the trash.")
     return redirect(back)

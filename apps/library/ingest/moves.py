@@ -10,7 +10,7 @@ from apps.library.batches import batches
 from apps.library.files.outlines import still_shows
 from apps.library.ingest.listing import Stamp, file_digest
 from apps.library.ingest.survey import Survey
-from apps.library.models import Collection, Image, Presence, Removal, Words
+from apps.library.models import Collection, Image, Presence, Removal
 from lookalike.imaging import UnreadableImageError
 
 _HOMELESS = "SELECT path, files.size, files.digest FROM files WHERE home IS NULL"
@@ -146,7 +146,6 @@ def _vacate(image: Image) -> None:
     image.former_paths = list(dict.fromkeys([*image.former_paths, image.path]))
     image.path = f"{image.path} (was image {image.pk})"
     image.save(update_fields=["path", *_KEYS, "former_paths"])
-    Words.objects.filter(image=image).delete()
 
 
 def _update(image: Image, path: str, stamp: Stamp, *, is_edited: bool) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from django.db import transaction
 
 from apps.library.batches import batches
-from apps.library.models import Collection, Image, Words
+from apps.library.models import Collection, Image
 from lookalike.metadata import Embedded
 
 Layer = dict[str, Any]  # as stored: any of COMBINED, with dates as ISO text
@@ -75,7 +75,6 @@ def revise(
                 change(image)
                 combine(image)
                 image.save(update_fields=[*layers, *COMBINED])
-            Words.objects.filter(image__in=pks).delete()
 
 
 def set_layers(collection: Collection, name: str, layers: dict[int, Layer]) -> None:

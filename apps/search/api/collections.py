@@ -175,7 +175,7 @@ def duplicates(request: HttpRequest, name: Name) -> Duplicates:
 
 def _described(collection: Collection) -> CollectionOut:
     status = status_of(collection)
-    concepts = status.generation.manifest.concepts if status.generation else []
+    concepts = status.generation.concepts if status.generation else []
     return CollectionOut(
         name=collection.name,
         public=collection.public,

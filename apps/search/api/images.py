@@ -70,7 +70,7 @@ def edit_image(request: HttpRequest, name: Name, pk: Id, edit: Edit) -> dict:
     require_admin(request)
     image = visible_image(request, name, pk)
     precedence.edit(image, edit.labels, edit.caption)
-    pipeline.start_reindex(image.collection)
+    pipeline.apply_edits(image.collection)
     return get_image(request, name, pk)
 
 
@@ -79,7 +79,7 @@ def remove_image(request: HttpRequest, name: Name, pk: Id) -> Status:
     """Put it in the trash."""
     require_admin(request)
     remove_images(collection := visible_image(request, name, pk).collection, [pk])
-    pipeline.start_reindex(collection)
+    pipeline.apply_edits(collection)
     return Status(204, None)
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from apps.indexing.generations import Generation, concept_key
-from apps.indexing.labellers import Labeller
+from apps.indexing.derive.batches import concept_key
+from apps.indexing.derive.labellers import Labeller
+from apps.indexing.generations import Generation
 from apps.library.batches import batches
 from apps.library.files.location import shown_fields, shown_keywords
 from apps.library.models import HELD_OUT, Collection
@@ -59,17 +60,11 @@ def _likely_concepts(generation: Generation, ids: Sequence[int]) -> dict[int, li
     numbers, places = np.nonzero(probabilities > LIKELY)
     chances = probabilities[numbers, places]
     for at in np.argsort(-chances, kind="stable"):
-        likely[pks[places[at]]].append(
-            (generation.manifest.concepts[numbers[at]], round(float(chances[at]), 3))
-        )
+        likely[pks[places[at]]].append((generation.concepts[numbers[at]], round(float(chances[at]), 3)))
     return likely
 
 
 def _model_of(generation: Generation) -> str:
-    manifest = generation.manifest
-    name = (
-        "portmanteau"
-        if manifest.labeller == Labeller.PORTMANTEAU
-        else f"{manifest.labeller} on {manifest.model}"
-    )
-    return name + (", with captions" if manifest.uses_captions else "")
+    labeller, model = generation.labelling.labeller, generation.manifest.model
+    name = "portmanteau" if labeller == Labeller.PORTMANTEAU else f"{labeller} on {model}"
+    return name + (", with captions" if generation.labelling.uses_captions else "")

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from apps.indexing.generations import Generation, concept_key
+from apps.indexing.derive.batches import concept_key
+from apps.indexing.generations import Generation
 from apps.library.models import Collection
 from lookalike.arrays import Flags, Integers
 from lookalike.errors import UserError
@@ -30,7 +31,7 @@ class Member:
 
     @property
     def concepts(self) -> list[str]:
-        return self.generation.manifest.concepts
+        return self.generation.concepts
 
     @property
     def space(self) -> str | int:

@@ -155,7 +155,7 @@ def _queries(corpus: Corpus, search: Search) -> tuple[Meaning | None, dict[Membe
             query = replace(query, phrase=own(wanted.match), pinned=own(pinned))
         if search.rejected:
             query = replace(query, allowed=_without(generation, query, search.rejected))
-        if search.collapse and generation.copies:
+        if search.collapse and len(generation.copy_rows):
             merits = (wanted.named, wanted.strong, wanted.identified) if wanted else ()
             query = replace(query, allowed=_one_of_each(generation, query, [own(each) for each in merits]))
         return query
@@ -214,8 +214,8 @@ def _recalled(corpus: Corpus, wanted: Meaning | None) -> list[int]:
 
 def _without(generation: Generation, query: Query, ids: Sequence[int]) -> Flags:
     unwanted = generation.flagged(ids)
-    if generation.copies:
-        groups, rows = generation.arrays["copies"].T
+    if len(generation.copy_rows):
+        groups, rows = generation.copy_table
         unwanted[rows[np.isin(groups, groups[unwanted[rows]])]] = True
     return ~unwanted if query.allowed is None else query.allowed & ~unwanted
 
@@ -223,7 +223,7 @@ def _without(generation: Generation, query: Query, ids: Sequence[int]) -> Flags:
 def _one_of_each(generation: Generation, query: Query, merits: Sequence[Flags | None]) -> Flags:
     """Of each group, allow one copy that passes: the one that the words fit best, and else the best."""
     allowed = np.ones(len(generation), bool) if query.allowed is None else query.allowed.copy()
-    groups, rows = generation.arrays["copies"].T
+    groups, rows = generation.copy_table
     seen, recalled = (generation.flagged(ids)[rows] for ids in (query.seen(), query.recalled))
     open_ = allowed[rows] & (recalled | ~np.isin(groups, groups[seen]))
     allowed[rows] = False

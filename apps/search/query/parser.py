@@ -8,8 +8,9 @@ from functools import partial, reduce
 
 import numpy as np
 
-from apps.indexing.generations import Generation, concept_key
-from apps.indexing.labellers import NEEDS_LABELS
+from apps.indexing.derive.batches import concept_key
+from apps.indexing.derive.labellers import NEEDS_LABELS
+from apps.indexing.generations import Generation
 from apps.library import fulltext
 from apps.library.identifiers import is_file_name, is_identifier, might_identify
 from apps.search.query.corpus import Corpus, Member, joined
@@ -182,7 +183,7 @@ def _excluded_from(member: Member, text: str, bearers: Flags) -> tuple[PerImage,
     if is_identifier(text) and not numbers:
         return np.zeros(len(generation)), bearers
     # Labels say what a picture is of, and a rider's is of a horse. So the model is asked as well.
-    is_label = bool(numbers) and max(numbers) < len(generation.manifest.examples)
+    is_label = bool(numbers) and max(numbers) < len(generation.labelling.examples)
     match = generation.match(text) if is_label or not numbers else None
     if match and not numbers:
         return match.absolute, bearers | match.shown
@@ -228,16 +229,18 @@ def showing(member: Member, concept: str) -> Flags:
 
 
 def _of_concept(name: str, member: Member) -> Meaning:
-    if (number := member.generation.concept_numbers.get(concept_key(name))) is None:
+    if (number := member.generation.concept_numbers.get(concept_key(name))) is not None:
+        return _of_concepts(member, [number])
+    if not (given := member.generation.labelled(name)).any():  # no model has learned a label this new
         raise UnknownConceptError(name, member.concepts)
-    return _of_concepts(member, [number])
+    return Meaning([], given.astype(np.float32), given)
 
 
 def _of_concepts(member: Member, numbers: list[int]) -> Meaning:
     generation, keys = member.generation, [concept_key(member.concepts[number]) for number in numbers]
-    probabilities = generation.read("content", numbers)
+    probabilities = generation.probabilities(numbers)
     match = probabilities[0] if len(numbers) == 1 else probabilities.mean(axis=0, dtype=np.float64)
-    are_present = all(generation.manifest.counts[number] for number in numbers)
+    are_present = all(generation.counts[number] for number in numbers)
     return Meaning(keys, match, (probabilities.min(axis=0) > LIKELY) & are_present)
 
 

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 
 from apps.indexing import pipeline
-from apps.indexing.derive.taught import teach
+from apps.indexing.teaching import teach
 from apps.library.access import visible_collection
 from apps.library.files.location import is_member
 from apps.library.models import Collection

@@ -9,9 +9,9 @@ from lookalike.array_files import Matrix
 from lookalike.arrays import Floats
 from lookalike.ranking.ann.codes import Codes
 from lookalike.ranking.ann.estimates import Estimate
-from lookalike.ranking.ann.levels import Levels
 from lookalike.ranking.ann.top_k import leading
 from lookalike.rows import Rows, numbered
+from lookalike.stacks import Bins
 
 SCREENED_FROM = 10_000  # images
 FEWEST_CANDIDATES = 1024
@@ -20,14 +20,13 @@ TEXT_SHARE = 0.2  # of the dimensions, that a text's scan reads
 
 @dataclass(frozen=True, eq=False)
 class Screen:
-    """Compressed columns to scan, and the descriptors themselves, stored image by image."""
+    """Compressed columns to scan, and the layouts, stored image by image."""
 
     content_codes: Codes | None  # of the directions in the content space
     colour_codes: Codes  # of those in the colour space
-    concept_levels: Levels
-    band_levels: Levels
-    name_levels: Levels  # `sketch.region_names`
-    vectors: Matrix | None  # (n, d)
+    concept_levels: Bins
+    band_levels: Bins
+    name_levels: Bins  # `sketch.region_names`
     layouts: Matrix  # (n, 99)
 
 

@@ -39,4 +39,4 @@ def add_rough_scores(slopes: Iterable[Slope], anchors: Integers, totals: Floats,
 
 
 def _spread(codes: Codes, direction: Floats) -> float:
-    return float(np.linalg.norm(codes.axes @ direction.astype(np.float32)))
+    return float(np.linalg.norm(codes.quantiser.axes @ direction.astype(np.float32)))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lookalike.array_files import Matrix
 from lookalike.arrays import Floats
 from lookalike.ranking.ann.screen import Screen
 from lookalike.ranking.index import Index
@@ -10,7 +11,7 @@ from lookalike.ranking.text import not_excluded, rough_not_excluded, rough_text_
 from lookalike.rows import EVERY, Rows
 
 
-def databases(index: Index, method: Method) -> tuple[Floats, Floats]:
+def databases(index: Index, method: Method) -> tuple[Matrix, Matrix]:
     """Each image (n, classes) as `method` finds it, and as a query."""
     database = index.regularised if method == Method.RIS else index.posteriors
     if database is None or index.posteriors is None:
@@ -38,5 +39,6 @@ def _mean_match(index: Index, query: Query, text: Floats | None, rows: Rows) -> 
     examples = [*picks, *(posterior for posterior in outside if posterior is not None)]
     terms = [] if text is None else [text]
     if examples:
-        terms.append((1 + (database[rows] @ np.mean(examples, axis=0)).astype(np.float64)) / 2)
+        among = database if rows is EVERY else database[rows]
+        terms.append((1 + (among @ np.mean(examples, axis=0)).astype(np.float64)) / 2)
     return np.array(terms).mean(axis=0) if terms else np.ones(len(index.ids[rows]))

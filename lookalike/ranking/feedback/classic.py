@@ -6,13 +6,14 @@ from functools import reduce
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
-from lookalike.ranking.ann.levels import Levels, rough_shortfall
+from lookalike.ranking.ann.levels import rough_shortfall
 from lookalike.ranking.ann.screen import Screen
 from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.query import FOR_COLOUR, FOR_CONTENT, Mark, Query, Round
 from lookalike.ranking.sketch import rough_sketch_match, sketch_match
 from lookalike.ranking.text import not_excluded, rough_not_excluded, rough_text_match, text_match
 from lookalike.rows import EVERY, Rows
+from lookalike.stacks import Bins
 
 REJECTION = 0.25  # of its score, an image loses for being just like the rejected ones
 
@@ -80,7 +81,7 @@ def _liked_colours(index: Index, query: Query) -> tuple[Integers, list[Floats]]:
     return index.rows(query.marked(*FOR_COLOUR)), examples
 
 
-def _rough_distance(cue: Cue, levels: Levels, picks: Integers, examples: list[Floats]) -> Floats | None:
+def _rough_distance(cue: Cue, levels: Bins, picks: Integers, examples: list[Floats]) -> Floats | None:
     wanted = np.vstack([cue.at(picks).T, *examples])
     return rough_shortfall(wanted, levels) if wanted.size else None
 

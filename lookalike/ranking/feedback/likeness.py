@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
-from lookalike.ranking.ann.levels import Levels, rough_shortfall
+from lookalike.ranking.ann.levels import rough_shortfall
 from lookalike.ranking.ann.slopes import Slope
 from lookalike.ranking.feedback.evidence import Term, cosine_term
 from lookalike.ranking.feedback.spaces import Space
 from lookalike.ranking.index import Index
 from lookalike.ranking.query import FOR_COLOUR, Example, Mark, Query
 from lookalike.rows import Rows
+from lookalike.stacks import Bins
 
 LAYOUT = 0.2  # the cosine of 3 x 3 layouts, against Eq. 3, whose bands cannot tell left from right
 REJECTION = 0.25  # a rejected picture's colours, against a liked one's
@@ -40,7 +41,7 @@ class ColourLikeness:
         slope = Slope(self.space, (LAYOUT + (0 if bands_scanned else BANDS_AS_COSINE)) * direction)
         return Term(scores, lambda rows: [slope])
 
-    def scan_bands(self, levels: Levels) -> Floats:
+    def scan_bands(self, levels: Bins) -> Floats:
         """Float32 (n,): about the part that Eq. 3 has in `term`."""
         bands = np.vstack([self.index.colour.at(self.rows).T, *(each.colour for each in self.examples)])
         return np.float32(-self.weight) * rough_shortfall(bands, levels)

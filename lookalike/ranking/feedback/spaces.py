@@ -8,7 +8,7 @@ import numpy as np
 from lookalike.arrays import Floats, Integers
 from lookalike.halves import in_halves
 from lookalike.ranking.ann.codes import Codes
-from lookalike.ranking.calibration import Points, colour_points, radii
+from lookalike.ranking.calibration import Points, radii
 from lookalike.ranking.index import Index
 from lookalike.ranking.query import FOR_COLOUR, FOR_CONTENT, Example, Mark
 from lookalike.rows import Rows
@@ -56,20 +56,19 @@ def content_space(index: Index) -> Space | None:
     if index.vectors is None or (known := index.calibration) is None:
         return None
     statistics = known.content_mean, known.content_radii, known.content_precision
-    points: Points = index.vectors.__getitem__
-    codes = None
-    if (screen := index.screen) and screen.vectors is not None:
-        points, codes = _remembering(screen.vectors.__getitem__), screen.content_codes
+    points, codes = (
+        _remembering(index.vectors.__getitem__),
+        index.screen.content_codes if index.screen else None,
+    )
     return Space(points, lambda example: example.vector, FOR_CONTENT, *statistics, codes)
 
 
 def colour_space(index: Index) -> Space:
-    if index.layouts is None or (known := index.calibration) is None:
-        raise ValueError("The index lacks the layouts and the calibration that method adaptive needs.")
+    if (known := index.calibration) is None:
+        raise ValueError("The index lacks the calibration that method adaptive needs.")
     statistics = known.colour_mean, known.colour_radii, known.colour_precision
-    points, codes = colour_points(index.layouts), None
-    if screen := index.screen:
-        points, codes = _remembering(lambda rows: np.sqrt(screen.layouts[rows])), screen.colour_codes
+    points = _remembering(lambda rows: np.sqrt(index.layouts_at(rows).T))
+    codes = index.screen.colour_codes if index.screen else None
     return Space(points, _rooted_layout, FOR_COLOUR, *statistics, codes)
 
 

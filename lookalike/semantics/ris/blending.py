@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lookalike.array_files import Matrix
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.evaluation.metrics import average_precision
 from lookalike.rows import blocks
@@ -49,7 +48,7 @@ class RegularisedBlend:
         return blended
 
 
-def fit_blend(content: Matrix, semantics: Semantics, labels: Flags) -> RegularisedBlend | None:
+def fit_blend(content: Floats, semantics: Semantics, labels: Flags) -> RegularisedBlend | None:
     """A logistic regression on both log-odds, which also calibrates. None unless it finds concepts better.
 
     The sample's `content` (c, m) is out-of-fold on the rows with `labels` (m, c), and has no given labels in
@@ -120,7 +119,7 @@ class MentionBlend:
         return blended
 
 
-def fit_mentions(content: Matrix, concepts: Sequence[str], captions: Sequence[str]) -> MentionBlend | None:
+def fit_mentions(content: Floats, concepts: Sequence[str], captions: Sequence[str]) -> MentionBlend | None:
     """Learn from a sample's `content` (c, m) and its `captions`. None only if there are no `concepts`."""
     if not len(concepts):
         return None
@@ -131,7 +130,7 @@ def fit_mentions(content: Matrix, concepts: Sequence[str], captions: Sequence[st
     return MentionBlend(named, seen, _fit_ridge(content, mentions))
 
 
-def _fit_ridge(content: Matrix, mentions: Flags) -> Ridge | None:
+def _fit_ridge(content: Floats, mentions: Flags) -> Ridge | None:
     """None unless it predicts the rows that it leaves out better than their mean does."""
     parts = _mentioning(mentions)
     if (count := sum(map(len, parts))) < 2:

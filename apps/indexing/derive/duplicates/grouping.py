@@ -3,56 +3,95 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import combinations
-from uuid import uuid4
 
 import numpy as np
 
-from apps.indexing.derive.checkpoints import shelve, unshelve
+from apps.indexing.derive.distances import refresh_neighbours, spaces_of
 from apps.indexing.derive.duplicates.verdicts import Likenesses, key_of
-from apps.indexing.drafts import Draft
-from apps.indexing.members import Members
 from apps.indexing.models import Parting
+from apps.indexing.store.files import write_columns
+from apps.indexing.store.format import Columns, version_of
+from apps.indexing.store.reader import Snapshot, live_snapshot
+from apps.indexing.store.writer import commit_links
 from apps.library.batches import batches
 from apps.library.models import Collection, Image
 from lookalike.arrays import Integers
-from lookalike.duplicates import groups
+from lookalike.duplicates import candidate_pairs, groups
+from lookalike.neighbours import Exhaustive
 from lookalike.progress import OnProgress
+from lookalike.rows import EVERY
 
 # Counts changes to what makes a copy. Each needs a migration that empties Likeness.
 METHOD = 2
+CANDIDATES = 4  # from each of layout and content: each finds copies that the other misses
+MOST_COMPARED = 5000  # new pictures with all others. For more, making the neighbour tables anew is quicker
 
 
-def write_copies(
-    draft: Draft, collection: Collection, members: Members, untried: Integers, progress: OnProgress
-) -> None:
-    """Write "copies" (m, 2): a group's number and a row, for rows that have a copy, best picture first.
+def refresh_duplicates(collection: Collection, snapshot: Snapshot, progress: OnProgress) -> None:
+    """Examine the pictures that are new since last time. The groups as they were serve meanwhile."""
+    if "duplicates" not in snapshot.links:
+        regroup(collection, snapshot, progress)
+    known = snapshot.manifest.links.get("examined")
+    is_new = (snapshot.places_in("examined") < 0) | (not known or known.version != str(METHOD))
+    new = np.flatnonzero(is_new)
+    refresh_neighbours(collection, snapshot, progress, anyway=len(new) > MOST_COMPARED)
+    if (live := live_snapshot(collection)) is None or live.manifest.lineage != snapshot.manifest.lineage:
+        return None
+    keys, tabled = snapshot.column("keys")[EVERY], live.links.get("neighbours")
+    is_tabled = tabled and np.array_equal(tabled.mapped["keys"], keys)
+    postponed = snapshot.links["examined"].mapped["postponed"] if known else np.empty((0, 32), np.uint8)
+    if not (len(new) or len(postponed)):
+        return regroup(collection, snapshot, progress)
 
-    `untried` (p, 2) are the candidates that no earlier generation had.
-    """
-    likenesses = Likenesses(collection, members, progress)
-    again = likenesses.rows_of(_postponed(collection) or [])
-    likenesses.examine(np.vstack([untried, again[(again >= 0).all(axis=1)]]))
-    group = _grouped(collection, likenesses)[likenesses.firsts]
-    rows = _best_first(np.flatnonzero(np.bincount(group)[group] > 1), group, members, likenesses)
-    draft.put({"copies": np.column_stack([group[rows], rows])})
-    shelve(collection, "copies", {"method": METHOD, "postponed": likenesses.postponed}, {})
+    likenesses, spaces = Likenesses(collection, snapshot, progress), spaces_of(snapshot)
+    again = likenesses.rows_of([row.tobytes().hex() for row in postponed])
+    pairs, options = [again[(again >= 0).all(axis=1)]], {}
+    if snapshot.manifest.encoder:
+        options["per_image"] = CANDIDATES
+    for space in ("layout", "content") if options else ("layout",):
+        nearest = live.links[f"{space}-neighbours"] if is_tabled else Exhaustive(spaces[space])
+        pairs.append(candidate_pairs(spaces[space], nearest, new=new, **options))
+    likenesses.examine(np.vstack(pairs))
+    _commit_groups(collection, snapshot, likenesses)
+    postponed = np.frombuffer(bytes.fromhex("".join(likenesses.postponed)), np.uint8).reshape(-1, 32)
+    examined: Columns = {"ids": snapshot.order.ids, "keys": keys, "postponed": postponed}
+    commit_links(
+        collection, snapshot, str(METHOD), {"examined": write_columns(snapshot.folder, "examined", examined)}
+    )
+    return None
 
 
-def is_examined(collection: Collection) -> bool:
-    """Whether the earlier candidates were judged by today's method."""
-    return _postponed(collection) is not None
+def regroup(collection: Collection, snapshot: Snapshot, progress: OnProgress) -> None:
+    """By the verdicts that there are, if the pictures or people's partings have changed."""
+    known = snapshot.manifest.links.get("duplicates")
+    if not known or known.version != _version(collection, snapshot):
+        _commit_groups(collection, snapshot, Likenesses(collection, snapshot, progress))
 
 
-def grounds(collection: Collection) -> object:
-    """All that the groups depend on, besides the pictures. Pairs that had to wait ask for another try."""
-    partings = sorted(collection.partings.values_list("digest", "other"))
-    return METHOD, partings, uuid4().hex if _postponed(collection) else ""
+def _commit_groups(collection: Collection, snapshot: Snapshot, likenesses: Likenesses) -> None:
+    """The pictures that have copies, group by group and best first."""
+    version, group = _version(collection, snapshot), _grouped(collection, likenesses)[likenesses.firsts]
+    rows = _best_first(np.flatnonzero(np.bincount(group)[group] > 1), group, likenesses)
+    columns: Columns = {
+        "groups": group[rows],
+        "ids": snapshot.order.ids[rows],
+        "keys": snapshot.column("keys")[rows],
+    }
+    commit_links(
+        collection, snapshot, version, {"duplicates": write_columns(snapshot.folder, "duplicates", columns)}
+    )
+
+
+def _version(collection: Collection, snapshot: Snapshot) -> str:
+    return version_of(
+        METHOD, sorted(collection.partings.values_list("digest", "other")), snapshot.column("keys")[EVERY]
+    )
 
 
 def part(image: Image, others: Iterable[Image]) -> None:
     """Overrule the machine in this collection: `image` is no copy of `others`, which stay together.
 
-    Files with the very same bytes cannot differ, so any such go with `image`. The next reindex applies it.
+    Files with the very same bytes cannot differ, so any such go with `image`. The background applies it.
     """
     digests = {other.digest for other in others} - {image.digest}
     rows = [Parting(collection_id=image.collection_id, digest=image.digest, other=each) for each in digests]
@@ -60,7 +99,7 @@ def part(image: Image, others: Iterable[Image]) -> None:
 
 
 def rejoin(image: Image) -> None:
-    """Undo `part`. The next reindex applies it."""
+    """Undo `part`. The background applies it."""
     Parting.objects.filter(collection=image.collection_id, digest=image.digest).delete()
 
 
@@ -68,11 +107,6 @@ def parted(collection: Collection) -> list[Image]:
     """The pictures that `rejoin` can take back, by path."""
     digests = collection.partings.values("digest")
     return list(collection.images.readable().filter(digest__in=digests).order_by("path"))
-
-
-def _postponed(collection: Collection) -> list[str] | None:
-    stored = unshelve(collection, "copies")
-    return stored.facts["postponed"] if stored and stored.facts["method"] == METHOD else None
 
 
 def _grouped(collection: Collection, likenesses: Likenesses) -> Integers:
@@ -92,7 +126,7 @@ def _grouped(collection: Collection, likenesses: Likenesses) -> Integers:
     )
 
 
-def _best_first(rows: Integers, group: Integers, members: Members, likenesses: Likenesses) -> Integers:
+def _best_first(rows: Integers, group: Integers, likenesses: Likenesses) -> Integers:
     """By group, then by how many of the others each beats.
 
     Of equals, one that kept its metadata is nearer the original, and failing that the smaller file.
@@ -105,11 +139,11 @@ def _best_first(rows: Integers, group: Integers, members: Members, likenesses: L
             wins.update({first: match.lead, second: -match.lead})
     files = {
         pk: (not embedded, size)
-        for ids in batches(members.ids[rows].tolist())
+        for ids in batches(likenesses.ids[rows].tolist())
         for pk, embedded, size in Image.objects.filter(pk__in=ids).values_list("pk", "embedded", "size")
     }
     ranks = [
-        (group[row], -wins[int(likenesses.firsts[row])], files.get(int(members.ids[row]), (True, 0)), row)
+        (group[row], -wins[int(likenesses.firsts[row])], files.get(int(likenesses.ids[row]), (True, 0)), row)
         for row in rows.tolist()
     ]
     return np.array([rank[-1] for rank in sorted(ranks)], int)

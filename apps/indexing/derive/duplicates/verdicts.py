@@ -7,8 +7,8 @@ from django.conf import settings
 from numpy.typing import NDArray
 
 from apps.indexing.extract.threads import picture_threads
-from apps.indexing.members import Members
 from apps.indexing.models import Likeness
+from apps.indexing.store.reader import Snapshot
 from apps.library.batches import batches
 from apps.library.files.originals import open_original
 from apps.library.files.renditions import Pictures, pixels_of, rendition_path
@@ -18,6 +18,7 @@ from lookalike.arrays import Integers, Pixels
 from lookalike.duplicates import Match, compare, distinct_pairs, verify
 from lookalike.errors import UserError
 from lookalike.progress import OnProgress
+from lookalike.rows import EVERY
 
 AT_ONCE = 4  # pairs of originals, which are large
 Pair = tuple[int, int]
@@ -26,9 +27,10 @@ Pair = tuple[int, int]
 class Likenesses:
     """Pairs are of rows, and a file's content goes by the first row that has it."""
 
-    def __init__(self, collection: Collection, members: Members, progress: OnProgress) -> None:
-        self._collection, self._members, self._progress = collection, members, progress
-        halves = np.array(members.digests, "S32")
+    def __init__(self, collection: Collection, snapshot: Snapshot, progress: OnProgress) -> None:
+        self._collection, self.ids, self._progress = collection, snapshot.order.ids, progress
+        self._digests = snapshot.column("digests")[EVERY]
+        halves = np.ascontiguousarray(self._digests[:, :16]).view("S16").ravel()
         self._halves, self._rows, places = np.unique(halves, return_index=True, return_inverse=True)
         self.firsts = self._rows[places].astype(np.int32)  # (n,): the first row with each row's bytes
         self.postponed: list[str] = []  # the keys of pairs with an original out of reach
@@ -44,19 +46,18 @@ class Likenesses:
 
     def rows_of(self, keys: list[str]) -> Integers:
         """The rows (p, 2) that each of `keys` names, or -1 for content that is not here."""
-        halves: NDArray = np.array(keys, "S64").view("S32").reshape(-1, 2)
+        halves: NDArray = np.frombuffer(bytes.fromhex("".join(keys)), "S16").reshape(-1, 2)
         places = np.searchsorted(self._halves, halves).clip(max=len(self._halves) - 1)
-        return np.where(self._halves[places] == halves, self._rows[places], -1)
+        return np.where(self._halves[places] == halves, self._rows[places], -1).astype(np.int32)
 
     def examine(self, candidates: Integers) -> None:
         """Judge those of `candidates` (p, 2) that are alike as thumbnails."""
-        pairs, digests = distinct_pairs(self.firsts[candidates]), self._members.digests
-        for row in np.flatnonzero(np.bincount(pairs.ravel())).tolist():
-            if not rendition_path("thumbnail", digests[row]).exists():
+        pairs = distinct_pairs(self.firsts[candidates])
+        for row in map(int, np.flatnonzero(np.bincount(pairs.ravel()))):
+            if not rendition_path("thumbnail", self._digest(row)).exists():
                 pixels_of(self._image(row), "thumbnail")  # which draws it again
-        alike = verify(
-            pairs, Pictures(digests, _thumbnail), threads=settings.THREADS, progress=self._progress
-        )
+        thumbnails = Pictures(range(len(self.ids)), lambda row: _thumbnail(self._digest(row)))
+        alike = verify(pairs, thumbnails, threads=settings.THREADS, progress=self._progress)
         ordered = (self._ordered(*pair) for pair in pairs[alike].tolist())
         self._judge([pair for pair in ordered if pair not in self.known])
 
@@ -77,7 +78,7 @@ class Likenesses:
                 verdicts = [pool.submit(compared, list(map(self._image, pair))) for pair in batch]
                 rows = []
                 for pair, verdict in zip(batch, verdicts, strict=True):
-                    key = key_of(*(self._members.digests[row] for row in pair))
+                    key = key_of(*map(self._digest, pair))
                     try:
                         self.known[pair] = match = verdict.result()
                         rows.append(Likeness(key, **match._asdict()) if match else Likeness(key))
@@ -87,16 +88,15 @@ class Likenesses:
                 Likeness.objects.bulk_create(rows, ignore_conflicts=True)
 
     def _ordered(self, first: int, second: int) -> Pair:
-        return (
-            (first, second)
-            if self._members.digests[first] < self._members.digests[second]
-            else (second, first)
-        )
+        return (first, second) if self._digest(first) < self._digest(second) else (second, first)
+
+    def _digest(self, row: int) -> str:
+        return self._digests[row].tobytes().hex()
 
     def _image(self, row: int) -> Image:
-        """As it was when the members were gathered."""
-        image = self._collection.images.get(pk=self._members.ids[row])
-        image.digest = self._members.digests[row]
+        """As it is in the snapshot."""
+        image = self._collection.images.get(pk=self.ids[row])
+        image.digest = self._digest(row)
         return image
 
 

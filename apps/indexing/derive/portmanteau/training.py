@@ -2,85 +2,84 @@
 
 import shutil
 from dataclasses import dataclass
+from functools import cached_property
 
-from apps.indexing.derive.checkpoints import flattened, shelf_folder, shelve, unshelve
+from apps.indexing.derive.checkpoints import checkpoint_folder, load_checkpoint, save_checkpoint
+from apps.indexing.derive.labellers import PortmanteauLayer
 from apps.indexing.derive.portmanteau.cluster_sheets import draw_sheets, sheets_folder
-from apps.indexing.extract.visual_words import Lexicon, StoredWords, forget_words, newest_lexicon
-from apps.indexing.labellers import portmanteau_in
-from apps.indexing.members import Members, members_of
+from apps.indexing.derive.samples import Sample
+from apps.indexing.extract.visual_words import Lexicon, StoredWords, forget_words, learn_lexicon, words_of
 from apps.library.models import Collection
+from lookalike.arrays import Floats
+from lookalike.errors import UserError
 from lookalike.progress import OnProgress
-from lookalike.visual_words.portmanteau import ALPHAS, PortmanteauLabeller, fit_portmanteau, validate_alpha
+from lookalike.visual_words.portmanteau import ALPHAS, fit_portmanteau, validate_alpha
 
 
-@dataclass(frozen=True)
-class Trained:
-    lexicon: Lexicon
-    labeller: PortmanteauLabeller
-    concepts: list[str]
-    lesson: str  # the fingerprint of what it was trained on
+@dataclass(frozen=True, eq=False)
+class Trial:
+    scores: Floats
 
 
-@dataclass(frozen=True)
 class Lesson:
-    """The labelled images, as words."""
+    """A sample's examples, as words."""
 
-    collection: Collection
-    lexicon: Lexicon
-    members: Members
+    def __init__(self, sample: Sample) -> None:
+        self.sample, self.collection, self.lexicon = (
+            sample,
+            sample.collection,
+            newest_lexicon(sample.collection),
+        )
 
-    @property
-    def fingerprint(self) -> str:
-        return self.members.lesson
-
-    @property
+    @cached_property
     def words(self) -> StoredWords:
-        return StoredWords(self.lexicon.kind, [self.members.digests[row] for row in self.members.examples])
+        return words_of(self.sample.examples["ids"], self.sample.examples.digests, self.lexicon)
 
-    def validate(self, alpha: float, progress: OnProgress) -> None:
-        sizes = self.lexicon.vocabularies.sizes
-        scores = validate_alpha(self.words, self.members.truth, sizes, alpha, progress=progress)
-        shelve(self.collection, self._trial(alpha), {}, {"scores": scores})
-
-    def untried_alphas(self) -> list[float]:
-        folder = shelf_folder(self.collection)
-        return [alpha for alpha in ALPHAS if not (folder / f"{self._trial(alpha)}.npz").exists()]
+    def trial(self, alpha: float, progress: OnProgress) -> Floats:
+        """The cross-validated scores at `alpha`, which are kept until the labeller is fitted."""
+        name = f"trial-{self.lexicon.kind.name}-{self.sample.lesson[:16]}-{alpha}"
+        if (trial := load_checkpoint(self.collection, name, Trial)) is None:
+            sizes = self.lexicon.vocabularies.sizes
+            trial = Trial(validate_alpha(self.words, self.sample.truth, sizes, alpha, progress=progress))
+            save_checkpoint(self.collection, name, trial)
+        return trial.scores
 
     def fit(self, progress: OnProgress) -> None:
-        for alpha in self.untried_alphas():  # the labels have changed since the trials were shared out
-            self.validate(alpha, progress)
-        stored = {alpha: unshelve(self.collection, self._trial(alpha)) for alpha in ALPHAS}
-        trials = {alpha: trial.arrays["scores"] for alpha, trial in stored.items() if trial}
+        sample, trials = self.sample, {alpha: self.trial(alpha, progress) for alpha in ALPHAS}
         sizes = self.lexicon.vocabularies.sizes
-        labeller = fit_portmanteau(self.words, self.members.truth, sizes, trials, progress=progress)
-        draw_sheets(self.collection, self.fingerprint, self.lexicon, labeller, self.members)
-        facts = {"concepts": self.members.concepts, "lesson": self.fingerprint}
-        self.lexicon.shelve(self.collection, "portmanteau", facts, flattened("portmanteau", labeller))
-
-        forget_words(self.collection, keep=self.lexicon.name)
-        for trial in shelf_folder(self.collection).glob("trial-*"):
+        labeller = fit_portmanteau(self.words, sample.truth, sizes, trials, progress=progress)
+        draw_sheets(sample, self.lexicon, labeller)
+        trained = PortmanteauLayer(
+            **vars(self.lexicon), concepts=sample.labels.names, lesson=sample.lesson, portmanteau=labeller
+        )
+        save_checkpoint(self.collection, "portmanteau", trained)
+        for trial in checkpoint_folder(self.collection).glob("trial-*"):
             trial.unlink()
-        sheets = sheets_folder(self.collection, self.fingerprint)
-        for older in set(sheets.parent.iterdir()) - {sheets}:
+        sheets = sheets_folder(self.collection, sample.lesson)
+        for older in set(sheets.parent.glob("*")) - {sheets}:
             shutil.rmtree(older)
 
-    def _trial(self, alpha: float) -> str:
-        return f"trial-{self.lexicon.name}-{self.fingerprint[:16]}-{alpha}"
+
+def ensure_lexicon(collection: Collection, progress: OnProgress) -> Lexicon:
+    known = load_checkpoint(collection, "lexicon", Lexicon)
+    if (lexicon := learn_lexicon(collection, known, progress)) is not known:
+        save_checkpoint(collection, "lexicon", lexicon)
+    return lexicon
 
 
-def lesson_for(collection: Collection) -> Lesson:
-    lexicon = newest_lexicon(collection)
-    return Lesson(collection, lexicon, members_of(collection, [lexicon.kind]))
+def newest_lexicon(collection: Collection) -> Lexicon:
+    if (lexicon := load_checkpoint(collection, "lexicon", Lexicon)) is None:
+        raise UserError("The visual vocabularies have been deleted. Rescan the collection.")
+    return lexicon
 
 
-def trained_portmanteau(collection: Collection) -> Trained | None:
-    if (stored := unshelve(collection, "portmanteau")) is None:
-        return None
-    labeller = portmanteau_in(stored.arrays)
-    return Trained(Lexicon.of(stored), labeller, stored.facts["concepts"], stored.facts["lesson"])
+def trained_portmanteau(collection: Collection) -> PortmanteauLayer | None:
+    return load_checkpoint(collection, "portmanteau", PortmanteauLayer)
 
 
 def forget_training(collection: Collection) -> None:
-    shutil.rmtree(shelf_folder(collection) / "clusters", ignore_errors=True)
+    if (checkpoint_folder(collection) / "lexicon.npz").exists():
+        forget_words(collection)
+    shutil.rmtree(checkpoint_folder(collection) / "clusters", ignore_errors=True)
     for name in ("portmanteau", "lexicon"):
-        (shelf_folder(collection) / f"{name}.npz").unlink(missing_ok=True)
+        (checkpoint_folder(collection) / f"{name}.npz").unlink(missing_ok=True)

@@ -92,8 +92,8 @@ class Command(LookalikeCommand):
 
 
 def summary(collection: Collection) -> Iterator[str]:
+    from apps.indexing.derive.labellers import NEEDS_LABELS
     from apps.indexing.generations import live_generation
-    from apps.indexing.labellers import NEEDS_LABELS
 
     counts = report.tally(collection)
     yield from (f"Failed: {path}: {reason}" for path, reason in report.entries(collection, "failed"))
@@ -103,10 +103,10 @@ def summary(collection: Collection) -> Iterator[str]:
     if counts["note"] > LISTED_NOTES:
         yield f"{counts['note'] - LISTED_NOTES:,} more notes are on the collection's Files page."
     if generation := live_generation(collection):
-        if not generation.manifest.concepts:
+        if not generation.concepts:
             yield NEEDS_LABELS
-        for name, marksheet in generation.manifest.marksheets.items():
-            used = " (used by search)" if name == generation.manifest.labeller else ""
+        for name, marksheet in generation.labelling.marksheets.items():
+            used = " (used by search)" if name == generation.labelling.labeller else ""
             title = Collection.Labeller(name).label
             yield f"{title}: cross-validated accuracy {marksheet.accuracy:.3f}{used}"
     shown = [*report.OUTCOMES[:4], *["missing"] * bool(counts["missing"])]

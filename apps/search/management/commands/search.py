@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from pydantic import ValidationError
 
 from apps.command import LookalikeCommand
+from apps.indexing.publishing import publish
 from apps.library.ingest.listing import file_digest
 from apps.library.ingest.sources import existing_collection
 from apps.library.models import Image
@@ -49,6 +50,9 @@ class Command(LookalikeCommand):
             raise UserError("Give a collection’s NAME, or --all.")
         # Whoever runs commands can read the data folder, and so sees what an admin sees.
         scope = Scope(User(is_staff=True), None if name is None else existing_collection(name))
+        for each in scope.collections:
+            if each.changes.exists():  # there may be no worker to do it
+                publish(each, filling=True)
         prepare_models(scope, options)
         found = answer(scope, question(scope, options))
         if options["json"]:

@@ -1,0 +1,110 @@
+"""Some pictures' columns, which is all that a layer sees of them."""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from hashlib import blake2b
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from apps.indexing.store.format import Column, Columns, Ragged, taken
+from lookalike.arrays import Flags, Integers
+from lookalike.rows import Rows
+
+
+class Said(NamedTuple):
+    """What people have said of a picture. A test row has no labels here: they are for evaluation alone."""
+
+    labels: list[str]
+    caption: str
+
+
+class Batch(dict[str, Any]):
+    """Columns by name. One that is not there yet comes from `read`."""
+
+    def __init__(self, read: Callable[[str], Column]) -> None:
+        self._read = read
+
+    def __missing__(self, name: str) -> Column:
+        return self.setdefault(name, self._read(name))
+
+    def part(self, rows: Rows) -> "Batch":
+        return Batch(lambda name: taken(self[name], rows))
+
+    @property
+    def count(self) -> int:
+        return len(self["ids"])
+
+    @cached_property
+    def digests(self) -> list[str]:
+        return [row.tobytes().hex() for row in self["digests"]]
+
+    @cached_property
+    def said(self) -> list[Said]:
+        texts = (self["said"][row].tobytes() for row in range(self.count))
+        return [Said(*json.loads(text)) if text else Said([], "") for text in texts]
+
+    @property
+    def captions(self) -> list[str]:
+        return [each.caption for each in self.said]
+
+    def labelled(self, names: Sequence[str]) -> Flags:
+        """Which of the labels `names` each picture has (k, c)."""
+        return labels_among([each.labels for each in self.said], names)
+
+
+class Layer(Protocol):
+    """A fitted model."""
+
+    def compute(self, batch: Batch) -> Columns:
+        """Its columns (k, ...). A row's values depend on that row alone."""
+
+
+def identity_columns(ids: Sequence[int], digests: Sequence[str], said: Sequence[Said]) -> Columns:
+    """A picture's key changes with its content, and its stamp also with what is said of it."""
+    hashes = np.frombuffer(bytes.fromhex("".join(digests)), np.uint8).reshape(-1, 32)
+    texts = [json.dumps(each).encode() if any(each) else b"" for each in said]
+    keys = contents_of(hashes) ^ np.array(ids, np.int64)
+    return {
+        "ids": np.array(ids, np.int64),
+        "digests": hashes,
+        "keys": keys,
+        "stamps": keys ^ np.array([_number(text) for text in texts], np.int64),
+        "said": Ragged.of([np.frombuffer(text, np.uint8) for text in texts]),
+        "labels": Ragged.of([np.array([*{*map(label_number, each.labels)}], np.int64) for each in said]),
+        "captioned": np.array([bool(each.caption) for each in said]),
+    }
+
+
+def contents_of(digests: NDArray[np.uint8]) -> Integers:
+    return np.ascontiguousarray(digests[:, :8]).view(np.int64)[:, 0]
+
+
+def concept_key(name: str) -> str:
+    """What two spellings of one concept share."""
+    return " ".join(name.casefold().replace("_", " ").split())
+
+
+def label_number(name: str) -> int:
+    return _number(concept_key(name).encode(errors="replace"))
+
+
+def label_names(labels: Sequence[list[str]]) -> list[str]:
+    """One spelling of each of some pictures' `labels`."""
+    spellings = {concept_key(label): label for own in labels for label in own}
+    return [spellings[key] for key in sorted(spellings)]
+
+
+def labels_among(labels: Sequence[list[str]], names: Sequence[str]) -> Flags:
+    numbers = {concept_key(name): number for number, name in enumerate(names)}
+    given = np.zeros((len(labels), len(names)), bool)
+    for row, own in enumerate(labels):
+        if own:
+            given[row, [numbers[key] for key in map(concept_key, own) if key in numbers]] = True
+    return given
+
+
+def _number(text: bytes) -> int:
+    return int.from_bytes(blake2b(text, digest_size=8).digest(), signed=True)

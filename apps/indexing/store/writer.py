@@ -1,0 +1,125 @@
+"""Changing the index. New files count for nothing until `commit`, so a kill at any step loses nothing."""
+
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+from django.db import transaction
+from filelock import FileLock
+from numpy.typing import NDArray
+
+from apps.durability import sync_folder
+from apps.indexing.models import LiveIndex, index_folder
+from apps.indexing.store.files import write_columns
+from apps.indexing.store.format import SCAN, Columns, Manifest, Part, SegmentEntry
+from apps.indexing.store.reader import Segment, Snapshot, live_snapshot
+from apps.library import changes
+from apps.library.models import Collection
+from lookalike.arrays import Integers
+from lookalike.ranking.ann.codes import packed
+from lookalike.ranking.ann.levels import levels_of
+from lookalike.ranking.presence import LIKELY, WITNESSES
+from lookalike.ranking.sketch import region_names
+
+
+def write_lock(collection: Collection) -> FileLock:
+    """Held from reading the live manifest to committing the next."""
+    return FileLock(settings.SCRATCH_FOLDER / f"{collection.subject}.lock")
+
+
+def drafting_lock(collection: Collection) -> FileLock:
+    """Held by whoever writes files while others commit, and taken before `write_lock`."""
+    return FileLock(settings.SCRATCH_FOLDER / f"{collection.subject}.drafting.lock")
+
+
+def empty(collection: Collection, model: str, encoder: str) -> Snapshot:
+    return Snapshot(index_folder(collection.pk), Manifest(uuid.uuid4().hex, model, encoder))
+
+
+def write_layer(folder: Path, name: str, columns: Columns) -> str:
+    forms = {SCAN + column: values for column, values in _for_scans(columns)}
+    return write_columns(folder, name, columns | forms)
+
+
+def _for_scans(columns: dict[str, Any]) -> Iterator[tuple[str, NDArray]]:
+    for name, values in columns.items():
+        if name.endswith("-codes"):
+            yield name, packed(values)
+        if name == "layouts":
+            yield "layouts-levels", levels_of(region_names(np.ascontiguousarray(values.T)))
+        if name in ("content", "colour"):
+            yield name, (by_bin := np.ascontiguousarray(values.T))
+            yield f"{name}-levels", levels_of(by_bin)
+        if name == "content":  # so that counting a concept's pictures takes no pass over them
+            yield "likely", np.count_nonzero(by_bin > LIKELY, axis=1)
+            last = min(WITNESSES, len(values)) - 1
+            leaders = np.array([np.argpartition(-row, last)[: last + 1] for row in by_bin], np.int32).reshape(
+                -1, last + 1
+            )
+            yield from {"leaders": leaders, "leading": np.take_along_axis(by_bin, leaders, axis=1)}.items()
+
+
+def without(folder: Path, segments: Iterable[Segment], ids: Integers) -> list[SegmentEntry]:
+    """`segments`, with tombstones for `ids`. One that has nothing left is dropped."""
+    entries = []
+    for segment in segments:
+        entry, positions = segment.entry, segment.positions(ids)
+        if 0 < len(positions) < entry.live:
+            deleted = np.union1d(segment.deleted, positions).astype(np.int32)
+            file = write_columns(folder, "tombstones", {"rows": deleted})
+            entries.append(replace(entry, deleted=len(deleted), tombstones=file))
+        elif not len(positions):
+            entries.append(entry)
+    return entries
+
+
+def commit(collection: Collection, manifest: Manifest, applied: Sequence[int] = ()) -> Snapshot | None:
+    """Make `manifest` live, and strike what it has `applied` off the change log, in one transaction."""
+    folder, pointers = index_folder(collection.pk), LiveIndex.objects.filter(collection=collection)
+    before, sources = live_snapshot(collection), {"", *manifest.files}
+    links = {link: part for link, part in manifest.links.items() if part.file and part.source in sources}
+    manifest = replace(manifest, links=links)
+    if manifest.segments:
+        sync_folder(folder)
+    with transaction.atomic(durable=True):
+        if manifest.segments and Collection.with_trashed.filter(pk=collection.pk, deleted=False).exists():
+            pointer = {"name": uuid.uuid4().hex, "manifest": asdict(manifest)}
+            LiveIndex.objects.update_or_create(collection=collection, defaults=pointer)
+        else:
+            pointers.delete()
+        changes.strike(applied)
+    after = live_snapshot(collection)
+    if before:
+        _delete(folder / name for name in before.manifest.files - (after.manifest.files if after else set()))
+    return after
+
+
+def commit_links(
+    collection: Collection, made_of: Snapshot, version: str, files: dict[str, str], source: str = ""
+) -> None:
+    """A blank file drops its link."""
+    parts = {link: Part(file, version, made_of.manifest.changes, source) for link, file in files.items()}
+    with write_lock(collection):
+        if (live := live_snapshot(collection)) and live.manifest.lineage == made_of.manifest.lineage:
+            commit(collection, replace(live.manifest, links=live.manifest.links | parts))
+
+
+def sweep(collection: Collection) -> None:
+    """Delete what killed or outrun writers left. The caller holds `drafting_lock`."""
+    with write_lock(collection):
+        if live := live_snapshot(collection):
+            wanted = live.manifest.files
+            _delete(file for file in live.folder.iterdir() if file.name not in wanted)
+
+
+def _delete(files: Iterable[Path]) -> None:
+    """Readers keep the files that they have open, and so finish undisturbed."""
+    for file in files:
+        with suppress(OSError):
+            shutil.rmtree(file) if file.is_dir() else file.unlink()
