@@ -49,16 +49,19 @@ class Federation:
         """As `rank` does for one collection. No page moves the split between the candidates and the rest."""
         if len(self.sources) == 1:
             return rank(self.sources[0].index, self.queries[0], offset=offset, limit=limit)
-        stop = offset + limit
+        stop = min(offset + limit, sum(len(each.index.ids) for each in self.sources))
         if not (self._marks or self.queries[0].examples):  # each score then depends on its own image alone
             return _merged(self._own_rankings(stop), offset, stop)
         doublings = 0 if stop <= CANDIDATES else (1 + stop // CANDIDATES).bit_length()
-        own = self._own_rankings(CANDIDATES << doublings)
+        depths = [CANDIDATES << each for each in range(doublings + 1)]
+        own = self._own_rankings(depths[-1] + PROBES)
         candidates = np.concatenate([each.ids[:CANDIDATES] for each in own])
         index, query = self._pool(candidates)
         best = rank(index, replace(query, allowed=np.isin(index.ids, candidates)), limit=len(candidates))
         ceiling = best.scores[:CANDIDATES].min(initial=np.inf)
-        return _merged([best, *(self._beyond_candidates(each, ceiling) for each in own)], offset, stop)
+        return _merged(
+            [best, *(self._beyond_candidates(each, depths, ceiling) for each in own)], offset, stop
+        )
 
     def explain(self, ids: Sequence[int]) -> list[Reason]:
         if len(self.sources) == 1:
@@ -77,16 +80,15 @@ class Federation:
             rankings.append(rank(source.index, query, limit=limit))
         return rankings
 
-    def _beyond_candidates(self, own: Ranking, ceiling: float) -> Ranking:
-        """The rest keep their own order, with scores interpolated between those of a few of them."""
-        count, total = len(own.ids), max(own.total - CANDIDATES, 0)
-        if count <= CANDIDATES:
-            return Ranking(own.ids[:0], np.empty(0), total)
-        doublings = ((count - 1) // CANDIDATES).bit_length()
-        depths = [min(CANDIDATES << each, count) for each in range(doublings + 1)]
-        levels = [self._typical_score(own.ids[:depth][-PROBES:]) for depth in depths]
+    def _beyond_candidates(self, own: Ranking, depths: Sequence[int], ceiling: float) -> Ranking:
+        """The rest keep their own order, with scores interpolated between those found at `depths`."""
+        rest, total = own.ids[CANDIDATES:], max(own.total - CANDIDATES, 0)
+        if len(depths) == 1 or not total:
+            return Ranking(rest[:0], np.empty(0), total)
+        starts = sorted({max(min(depth, own.total - PROBES) - CANDIDATES, 0) for depth in depths})
+        levels = [self._typical_score(rest[start : start + PROBES]) for start in starts]
         falling = np.minimum.accumulate(np.minimum(levels, ceiling))
-        return Ranking(own.ids[CANDIDATES:], np.interp(np.arange(CANDIDATES, count), depths, falling), total)
+        return Ranking(rest, np.interp(np.arange(len(rest)), starts, falling), total)
 
     def _typical_score(self, ids: Integers) -> float:
         index, query = self._pool(ids)
