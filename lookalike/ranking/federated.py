@@ -56,6 +56,8 @@ class Federation:
         depths = [CANDIDATES << each for each in range(doublings + 1)]
         own = self._own_rankings(depths[-1] + PROBES)
         candidates = np.concatenate([each.ids[:CANDIDATES] for each in own])
+        if not len(candidates):
+            return own[0]
         index, query = self._pool(candidates)
         best = rank(index, replace(query, allowed=np.isin(index.ids, candidates)), limit=len(candidates))
         ceiling = best.scores[:CANDIDATES].min(initial=np.inf)

@@ -57,7 +57,8 @@ def test_public_parts_answer_as_the_private_whole_does(part, api, photos, client
     def bodies(ids):
         shown = [ids[f"{number}.jpg"] for number in range(4)]
         rounds = [{"shown": shown, "marks": {shown[0]: "like", shown[1]: "unlike"}}]
-        yield from ({"text": text} for text in ("dog", "7.jpg", "dog -7.jpg"))  # a concept in one part alone
+        # "dog" is a concept in the first part, and free text in the second.
+        yield from ({"text": text} for text in ("dog", "a walk", "7.jpg", "dog -7.jpg"))
         yield from ({"rounds": rounds, "lambda": weight} for weight in (0, 0.5, 1))
         yield {"text": "7.jpg", "rounds": rounds}
         yield {"palette": [{"colour": "blue"}], "filters": {"orientation": "landscape"}, "offset": 2}
@@ -181,3 +182,10 @@ def test_collections_that_differ_take_part_as_far_as_they_can(part, photos, clie
     assert out.getvalue().splitlines()[0].endswith(f"  {modelled.root / '2.jpg'}")
     call_command("search", "--all", "7.jpg", "--top=1", stdout=(out := io.StringIO()))
     assert out.getvalue().endswith(f"  {plain.root / '7.jpg'}\n")
+
+    part("blind", [], {"again.jpg": photos[3]}, features="portmanteau")  # which knows only colours
+    for mark, weight, place in (("content", 0.5, -1), ("like", 1, -1), ("colour", 0.5, 0)):
+        found = search({"rounds": [{"marks": {ids["3.jpg"]: mark}}], "lambda": weight})
+        assert paths(found)[place] == "again.jpg"
+    nothing = client.get("/search/?round=9999k&min_width=9999")
+    assert "Nothing is left to show" in nothing.text

@@ -56,6 +56,13 @@ class Group:
     def pinned(self) -> dict[Member, Flags | None]:
         return dict(zip(self.corpus, (query.pinned for query in self.federation.queries), strict=True))
 
+    @property
+    def is_blind(self) -> bool:
+        """Whether the marks ask for content alone, of which this group knows nothing."""
+        query = self.federation.queries[0]
+        by_colour = query.weight < 1 and (query.marked(*FOR_COLOUR) or query.examples_marked(*FOR_COLOUR))
+        return not by_colour and self.federation.sources[0].index.vectors is None
+
     def _with_pick(self, reason: Reason) -> Reason:
         pick = None if reason.example is None else self.picks[reason.example]
         return reason if pick is None else replace(reason, pick=pick, example=None)
@@ -68,11 +75,11 @@ def grouped(queries: Mapping[Member, Query], samples: Sequence[Sample], everythi
     kinds = {*marks.values(), *(sample.mark for sample in samples)}
     is_all_colour = query.weight == 0 and kinds & {*FOR_COLOUR, Mark.UNLIKE}
     by_classes = query.method in (Method.QBSE, Method.RIS)  # which are each collection's own
-    by_content = bool(kinds & {*FOR_CONTENT, Mark.UNLIKE}) and (by_classes or not is_all_colour)
+    by_content = kinds & {*FOR_CONTENT, Mark.UNLIKE} and not is_all_colour
 
     def space(member: Member) -> object:
         """Words and colours compare everywhere."""
-        return None if not by_content else member if by_classes else member.space
+        return member if kinds and by_classes else member.space if by_content else None
 
     spaces: dict[object, list[Member]] = {}
     for member in queries:
@@ -98,7 +105,10 @@ def rank_groups(
     """Where ranks are fused, a group has an early turn for each of its exact names and `strong` matches."""
     if len(groups) == 1:
         return groups[0].federation.rank(offset=offset, limit=limit)
-    leads, stop = [(group.count(group.pinned), group.count(strong)) for group in groups], offset + limit
+    leads, stop = [], offset + limit
+    for group in groups:
+        matches = group.count(strong)
+        leads.append((group.count(group.pinned), matches, matches if group.is_blind else group.corpus.size))
     return fused([group.federation.rank(limit=stop) for group in groups], leads, offset, stop)
 
 
