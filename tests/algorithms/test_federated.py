@@ -52,9 +52,11 @@ def test_three_collections_rank_as_one_does(method, goal):
 
 def test_pages_beyond_the_candidates_reach_everything_once_and_keep_kinds_apart(monkeypatch):
     monkeypatch.setattr(federated, "CANDIDATES", 20)
-    together = federation(Query(rounds=[Round(marks={0: Mark.CONTENT})], method=Method.ADAPTIVE))
+    query = Query(rounds=[Round(marks={0: Mark.CONTENT})], method=Method.ADAPTIVE)
+    together = federation(query)
     paged = np.concatenate([together.rank(offset=at, limit=19).ids for at in range(0, IMAGES + 19, 19)])
     assert paged.tolist() == together.rank(limit=IMAGES).ids.tolist()
+    assert paged[:8].tolist() == rank(whole(), query, limit=8).ids.tolist()
     assert sorted(paged) == list(range(1, IMAGES))
     assert (KINDS[paged[:150]] == 0).all()  # although no collection offers more than 20 candidates
 
