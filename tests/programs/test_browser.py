@@ -268,7 +268,8 @@ def test_axe_finds_nothing_serious(site, browser, scheme):
         own = [f"?q=tent&round={pk}k&why=1&tone=colour", f"images/{pk}/", "browse/", "saved/", "keep?q=tent"]
         own += ["duplicates/", "manage/", "add/", "files/", "metadata/", "concepts/", "evaluate/"]
         own += ["delete", f"remove?image={pk}"]
-        for address in ["/", "/upload/", "/jobs/", "/users/", "/account/", *(f"/c/s/{each}" for each in own)]:
+        common = ["/", "/search/?q=tent", "/upload/", "/jobs/", "/users/", "/account/"]
+        for address in [*common, *(f"/c/s/{each}" for each in own)]:
             assert page.goto(site.url + address).ok
             serious = [
                 each
