@@ -1,6 +1,6 @@
 """Method `adaptive`: the words and colours asked for are a prior, and the marks are evidence.
 
-Scores are in nats, up to a constant. docs/feedback.md gives the formulas.
+Scores are in nats, up to a constant. docs/research/feedback.md gives the formulas.
 """
 
 from dataclasses import replace
