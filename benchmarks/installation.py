@@ -39,7 +39,7 @@ class Installation:
 
     def start(self, *arguments: object, **options: Any) -> subprocess.Popen:
         apart = {"LOOKALIKE_DATA": str(self.data), "DATABASE_URL": "", "REDIS_URL": "", "LOOKALIKE_URL": ""}
-        environment = {**os.environ, **apart, **self.environment}
+        environment = {**os.environ, **apart, "LOOKALIKE_WATCH": "0", **self.environment}
         command = [*PROGRAM, *map(str, arguments)]
         return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True, **options)
 

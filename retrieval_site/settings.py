@@ -20,6 +20,7 @@ ROOTS = [
     for root in os.environ.get("LOOKALIKE_ROOTS", "").split(os.pathsep)
     if root
 ]
+WATCH = bool(environment.whole_number("LOOKALIKE_WATCH", 1, least=0))  # folders that are indexed in place
 MAX_UPLOAD = environment.whole_number("LOOKALIKE_UPLOAD_GB", 500, least=1) * 10**9  # one file, sent in chunks
 MAX_REQUEST = 100 * 10**6
 MAX_EXAMPLE = 60 * 10**6

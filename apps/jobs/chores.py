@@ -17,12 +17,18 @@ Chore = TypeVar("Chore", bound=Callable[[], object])
 
 logger = logging.getLogger(__name__)
 _chores: list[Callable[[], object]] = []
+services: dict[Callable[[], None], Callable[[], bool]] = {}
 
 
 def chore(function: Chore) -> Chore:
     """Register `function`, from an app's `ready`. It runs beside jobs, and may be stopped at any point."""
     _chores.append(function)
     return function
+
+
+def service(function: Callable[[], None], is_needed: Callable[[], bool]) -> None:
+    """Register `function` likewise. Beside a worker, it gets a process of its own whenever it is needed."""
+    services[function] = is_needed
 
 
 def start_chores() -> None:

@@ -8,7 +8,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from importlib import import_module
 from multiprocessing.connection import wait
@@ -37,17 +37,24 @@ def embedded_worker(subject: str | None = None, *, preload: Sequence[str] = ()) 
         yield
 
 
-def background_worker() -> AbstractContextManager[None]:
-    """Have a process for the background lane whenever that has jobs, until the block ends."""
+@contextmanager
+def background_worker() -> Iterator[None]:
+    """Have a process for the background lane and for each service while needed, until the block ends."""
+    from apps.jobs.chores import services
     from apps.jobs.outages import outlasting_outages
     from apps.jobs.runner import has_work
 
-    def is_needed() -> bool:
+    def ask(is_needed: Callable[[], bool]) -> bool:
         with outlasting_outages(), suppress(OSError):  # a shared volume can be away for a while too
-            return has_work(background=True)
+            return is_needed()
         return False
 
-    return _supervised(_work_in_background, BACKGROUND_NICENESS, is_needed)
+    has_jobs = partial(has_work, background=True)
+    with ExitStack() as stack:
+        stack.enter_context(_supervised(_work_in_background, BACKGROUND_NICENESS, partial(ask, has_jobs)))
+        for function, is_needed in services.items():
+            stack.enter_context(_supervised(function, FOREGROUND_NICENESS, partial(ask, is_needed)))
+        yield
 
 
 @contextmanager

@@ -319,7 +319,7 @@ class Notice(models.Model):
     reason = models.TextField()
     name_key = PathKey(null=True)
     stem_key = PathKey(null=True)
-    stamp = models.BigIntegerField(null=True)  # the hash of a listed file's `Stamp`
+    stamp = models.BigIntegerField(null=True)  # see `differences.mark_of`
 
     class Meta:
         indexes = [

@@ -10,7 +10,8 @@ from django.contrib.auth.models import User
 from apps.indexing.generations import concept_key
 from apps.indexing.views.stale_forms import VersionedForm
 from apps.library.files.decoding import read_sheet_safely
-from apps.library.ingest.sources import allowed_folder, free_name, point_at
+from apps.library.ingest.listing import has_pictures
+from apps.library.ingest.sources import allowed_folder, can_move_to, free_name, point_at
 from apps.library.metadata import tables
 from apps.library.models import Collection
 from lookalike import DEFAULT_MODEL
@@ -51,6 +52,13 @@ class TableField(forms.FileField):
         return file.name, content
 
 
+def _server_folder(text: str) -> Path | None:
+    try:
+        return allowed_folder(text) if text else None
+    except UserError as error:
+        raise forms.ValidationError(str(error)) from error
+
+
 class TableForm(forms.Form):
     metadata = TableField()
 
@@ -76,10 +84,7 @@ class NewCollectionForm(forms.ModelForm):
             del self.fields["server_folder"]
 
     def clean_server_folder(self) -> Path | None:
-        try:
-            return allowed_folder(text) if (text := self.cleaned_data["server_folder"]) else None
-        except UserError as error:
-            raise forms.ValidationError(str(error)) from error
+        return _server_folder(self.cleaned_data["server_folder"])
 
     def clean(self) -> None:
         folder, file = self.cleaned_data.get("server_folder"), self.files.get("files")
@@ -109,6 +114,7 @@ class DetailsForm(VersionedForm, forms.ModelForm):
     model = forms.ChoiceField(
         required=False, help_text="Search goes on with the old one until the new index is whole."
     )
+    moved_to = forms.CharField(required=False, label="If the folder has moved, its new place")
 
     class Meta:
         model = Collection
@@ -124,9 +130,23 @@ class DetailsForm(VersionedForm, forms.ModelForm):
             ("", f"The site's: {MODELS.get(settings.MODEL, settings.MODEL)}"),
             *MODELS.items(),
         ]
+        if self.instance.folder and settings.ROOTS:
+            fields["moved_to"].help_text = f"It was at {self.instance.folder}."
+        else:
+            del fields["moved_to"]
+
+    def clean_moved_to(self) -> Path | None:
+        if (folder := _server_folder(self.cleaned_data["moved_to"])) and not has_pictures(folder):
+            raise forms.ValidationError("That folder holds no pictures.")
+        if folder and not can_move_to(self.instance, folder):
+            raise forms.ValidationError(f"The pictures are still in {self.instance.folder}.")
+        return folder
 
     def save(self, commit: bool = True) -> Collection:
-        self.instance.save(update_fields=set(self.fields) - {"members"})
+        saved = set(self.fields) - {"members", "moved_to"}
+        if folder := self.cleaned_data.get("moved_to"):
+            self.instance.folder, saved = str(folder), saved | {"folder"}
+        self.instance.save(update_fields=saved)
         self.instance.members.set(self.cleaned_data["members"])
         return self.instance
 

@@ -9,13 +9,15 @@ from django.db.models import QuerySet
 
 from apps.library.batches import batches, by_pages
 from apps.library.folders import below
-from apps.library.ingest.listing import File, Listing, Paths, folders_of, is_picture
+from apps.library.ingest.listing import Listing, Paths, Stamp, folders_of, is_picture
 from apps.library.ingest.notices import printable
+from apps.library.metadata.sidecars import is_sidecar
+from apps.library.metadata.tables import is_table
 from apps.library.models import FOLDER, Collection, Presence
 
 
 class Records:
-    """Rows, each with the hash of the File that it stands for, to be ticked off as files are met."""
+    """Rows, each with a hash of its file's path and stamp, to be ticked off as files are met."""
 
     def __init__(self, rows: Iterable[tuple[int, int]]) -> None:
         pairs = np.fromiter(rows, np.dtype((np.int64, 2)))
@@ -36,18 +38,24 @@ class Records:
         rows = within(collection, collection.notices.filter(origin=FOLDER), paths, "stamp")
         return cls((pk, hash((path, stamp))) for pk, path, stamp in rows)
 
-    def tick_off(self, files: list[File]) -> list[File]:
-        """Returns those that are not on record as they are now."""
+    def tick_off(self, files: dict[str, int]) -> list[str]:
+        """Given the hashes of their stamps, returns those that are not on record as they are now."""
+        paths = list(files)
         if not len(self.ids):
-            return files
-        hashes = np.array([hash((path, hash(stamp))) for path, stamp in files], np.int64)
+            return paths
+        hashes = np.fromiter(map(hash, files.items()), np.int64)
         places = np.searchsorted(self._hashes, hashes).clip(max=len(self.ids) - 1)
         is_known = self._hashes[places] == hashes
         self._is_met[places[is_known]] = True
-        return [files[at] for at in np.flatnonzero(~is_known)]
+        return [paths[at] for at in np.flatnonzero(~is_known)]
 
     def unmet(self) -> Iterator[list[int]]:
         return batches(map(int, np.sort(self.ids[~self._is_met])))
+
+
+def mark_of(path: str, stamp: Stamp | None) -> int:
+    """What is kept of the stamp of a file that is no picture. A change to one that is never read is none."""
+    return hash(stamp) if is_sidecar(path) or is_table(path) else 0
 
 
 def within(collection: Collection, rows: QuerySet, paths: Paths, *columns: str) -> Iterator[tuple[Any, ...]]:
@@ -74,8 +82,12 @@ def differing_paths(collection: Collection, paths: Paths) -> Iterator[str]:
     listing, named = Listing(collection.root, doubts_empty_folders=True), set(paths or ())
     pictures, others = Records.of_pictures(collection, paths), Records.of_others(collection, paths)
     for files in batches(listing.files(paths)):
-        unknown = others.tick_off([file for file in files if not is_picture(file[0])])
-        yield from dict(unknown + pictures.tick_off([file for file in files if is_picture(file[0])]))
+        unknown = others.tick_off(
+            {path: mark_of(path, stamp) for path, stamp in files if not is_picture(path)}
+        )
+        yield from unknown + pictures.tick_off(
+            {path: hash(stamp) for path, stamp in files if is_picture(path)}
+        )
     failed = set(map(printable, listing.failures))
     for rows, records in ((collection.images.present(), pictures), (collection.notices.all(), others)):
         for pks in records.unmet():

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 
 from apps.library.ingest.archives import check_archive
+from apps.library.ingest.listing import has_pictures
 from apps.library.ingest.notices import printable
 from apps.library.models import Collection
 from lookalike.errors import UserError
@@ -50,19 +51,11 @@ def point_at(collection: Collection, source: Path) -> None:
     source = source.expanduser().resolve()
     if not source.exists():
         raise UserError(f"{source} does not exist.")
-    if printable(str(source)) != str(source):
-        raise UserError(f"The path {printable(str(source))} is not valid UTF-8. Rename it.")
-    if source.is_relative_to(settings.DATA_FOLDER):
-        raise UserError(
-            f"{source} is inside Lookalike's own data folder. Move it out, or set LOOKALIKE_DATA."
-        )
+    _check_place(source)
     if not source.is_dir():
         check_archive(source)
 
-    # Another source would empty the collection, so only a folder that has moved may take its place.
-    same_kind = source.is_dir() == bool(collection.folder)
-    moved = not collection.folder or collection.root == source or not collection.root.exists()
-    if collection.pk and collection.images.exists() and not (same_kind and moved):
+    if collection.pk and not can_move_to(collection, source):
         origin = collection.folder or "an archive"
         raise UserError(f"“{collection}” already holds the pictures of {origin}. Choose another name.")
     collection.folder = str(source) if source.is_dir() else ""
@@ -73,6 +66,15 @@ def point_at(collection: Collection, source: Path) -> None:
         )
 
 
+def can_move_to(collection: Collection, source: Path) -> bool:
+    """Another source would empty the collection, so only a folder that has moved may take its place.
+
+    It may have left an empty mount point behind.
+    """
+    has_moved = not collection.folder or collection.root == source or not has_pictures(collection.root)
+    return (source.is_dir() == bool(collection.folder) and has_moved) or not collection.images.exists()
+
+
 def allowed_folder(text: str) -> Path:
     """A server folder that an admin has named in the browser, which must lie under one of the roots."""
     folder = Path(printable(text)).resolve()
@@ -80,4 +82,14 @@ def allowed_folder(text: str) -> Path:
         raise UserError(f"The folder must be inside {' or '.join(map(str, settings.ROOTS))}.")
     if not folder.is_dir():
         raise UserError("There is no such folder on the server.")
+    _check_place(folder)
     return folder
+
+
+def _check_place(source: Path) -> None:
+    if printable(str(source)) != str(source):
+        raise UserError(f"The path {printable(str(source))} is not valid UTF-8. Rename it.")
+    if source.is_relative_to(settings.DATA_FOLDER):
+        raise UserError(
+            f"{source} is inside Lookalike's own data folder. Move it out, or set LOOKALIKE_DATA."
+        )

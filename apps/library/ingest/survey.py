@@ -40,11 +40,14 @@ class Survey:
         records = Records.of_pictures(self.collection, paths)
         self._paths.update(paths or ())
         for files in batches(self.listing.files(paths)):
-            pictures = [file for file in files if is_picture(file[0])]
+            pictures = {path: stamp for path, stamp in files if is_picture(path)}
             self.has_met_pictures |= bool(pictures)
-            self.pictures.update(() if self.is_whole else dict(pictures))
-            self._insert("files (path, size, modified, touched)", records.tick_off(pictures))
-            self._insert("others", (file for file in files if not is_picture(file[0])))
+            self.pictures.update(() if self.is_whole else pictures)
+            unknown = records.tick_off({path: hash(stamp) for path, stamp in pictures.items()})
+            self._insert(
+                "files (path, size, modified, touched)", ((path, pictures[path]) for path in unknown)
+            )
+            self._insert("others", (file for file in files if file[0] not in pictures))
         self.ids.update(() if self.is_whole else records.ids.tolist())
         columns = ("pk", "path", *Stamp._fields, "presence", "digest")
         for pks in records.unmet():

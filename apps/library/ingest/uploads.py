@@ -57,7 +57,7 @@ def is_archive(path: str) -> bool:
 def announce(collection: Collection, files: Sequence[Announced]) -> list[Upload | None]:
     """Each file's upload, as far as it came before if it has been announced already. None for litter."""
     if collection.folder:
-        raise UserError("This collection is a folder on the server. Put new pictures there, and rescan.")
+        raise UserError("This collection is a folder on the server. Put new pictures there.")
     if large := next((file for file in files if file.size > settings.MAX_UPLOAD), None):
         raise UserError(f"{large.path} is larger than {settings.MAX_UPLOAD // 10**9:,} GB.")
     keys = [_key(file) for file in files]

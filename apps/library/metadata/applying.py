@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Set
 from itertools import chain
 
 from apps.library.batches import batches, by_pages
+from apps.library.ingest.differences import mark_of
 from apps.library.ingest.listing import NOT_A_PICTURE
 from apps.library.ingest.notices import Outcome, Remark, printable, replace_notices
 from apps.library.ingest.survey import Survey
@@ -94,7 +95,7 @@ def _follow_others(survey: Survey) -> tuple[set[int], set[int]]:
                 outcome, reason = Outcome.SKIPPED, "Read as metadata."
             else:
                 outcome, reason = Outcome.SKIPPED, FOUND_TABLE if is_table(path) else NOT_A_PICTURE
-            remarks.append(Remark(outcome, path, reason, hash(stamps[path])))
+            remarks.append(Remark(outcome, path, reason, mark_of(path, stamps[path])))
         replace_notices(collection, FOLDER, remarks, paths)
     for paths in batches(failures):
         replace_notices(
