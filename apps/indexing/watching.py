@@ -19,6 +19,7 @@ from queue import SimpleQueue
 import watchfiles
 from django.conf import settings
 from django.db import connection
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from apps.indexing.pipeline import start_import
@@ -74,11 +75,12 @@ class Backlog:
 
     def is_on_hold(self) -> bool:
         """Whether a run has the collection, or is about to, or has just been cancelled."""
-        runs = Run.objects.filter(subject=self.collection.subject, background=False).defer("first_jobs")
-        if (last := runs.order_by("pk").last()) is None:
+        runs = Run.objects.filter(subject=self.collection.subject, background=False)
+        if not runs.exists():
             return timezone.now() < self.collection.created + timedelta(minutes=1)
-        is_resting = last.state == State.CANCELLED and last.ended and timezone.now() < last.ended + REST
-        return bool(is_resting) or runs.under_way().exists()
+        cancelled = runs.filter(state=State.CANCELLED, ended__gt=timezone.now() - REST)
+        restarted = runs.filter(title=OuterRef("title"), pk__gt=OuterRef("pk"))
+        return runs.under_way().exists() or cancelled.filter(~Exists(restarted)).exists()
 
     def advance(self, now: float) -> None:
         """Follow up the hints, and start a run if one is due."""

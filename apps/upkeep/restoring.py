@@ -164,6 +164,7 @@ def _queue_jobs(busy: list[str]) -> None:
         else:
             is_due = collection.subject in busy or _has_files_to_import(collection)
         if is_due:
+            collection.ask_for_full_scan()  # files may have come while the backup was made
             start_import(collection)
 
 

@@ -78,6 +78,7 @@ def test_a_cancelled_import_rests(collection, folder):
     backlog = Backlog(collection)
     folder({"c.jpg": "c"})
     queue.cancel(start_import(collection))
+    queue.start(collection.subject, [], "Update scenes")
     assert (after(backlog, 0, "c.jpg"), after(backlog, 9)) == (None, None)
     Run.objects.update(ended=timezone.now() - timedelta(hours=1))
     assert (after(backlog, 10), after(backlog, 19)) == (None, ["c.jpg"])

@@ -1,7 +1,8 @@
 """Keeping a collection's notices."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from django.db import transaction
@@ -11,26 +12,30 @@ from apps.library.models import Collection, Notice
 from apps.library.name_keys import stem_key
 
 Outcome = Notice.Outcome
+_COLUMNS = ("outcome", "path", "reason", "stamp")
 
 
 class Remark(NamedTuple):
     outcome: str
     path: str
     reason: str
-    stamp: int | None = None
 
 
 def replace_notices(
-    collection: Collection, origin: str, remarks: Iterable[Remark], paths: Sequence[str] | None = None
+    collection: Collection,
+    origin: str,
+    remarks: Iterable[Remark],
+    paths: Sequence[str] | None = None,
+    stamps: Mapping[str, int] = MappingProxyType({}),
 ) -> None:
     """All those of `origin`, or only those on `paths`."""
-    rows = Counter(remark._replace(path=printable(remark.path)) for remark in remarks)
+    rows = Counter((outcome, printable(path), reason, stamps.get(path)) for outcome, path, reason in remarks)
     stored = collection.notices.filter(origin=origin)
     if paths is not None:
         stored = stored.filter(stem_key__in=map(stem_key, paths), path__in=paths)
     outdated = []
-    for pk, *fields in stored.values_list("pk", *Remark._fields):
-        if rows[row := Remark(*fields)]:
+    for pk, *fields in stored.values_list("pk", *_COLUMNS):
+        if rows[row := tuple(fields)]:
             rows[row] -= 1
         else:
             outdated.append(pk)
@@ -40,7 +45,8 @@ def replace_notices(
                 Notice.objects.filter(pk__in=pks).delete()
             for batch in batches(rows.elements()):
                 Notice.objects.bulk_create(
-                    Notice(collection=collection, origin=origin, **row._asdict()) for row in batch
+                    Notice(collection=collection, origin=origin, **dict(zip(_COLUMNS, row, strict=True)))
+                    for row in batch
                 )
 
 

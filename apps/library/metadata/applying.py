@@ -95,8 +95,9 @@ def _follow_others(survey: Survey) -> tuple[set[int], set[int]]:
                 outcome, reason = Outcome.SKIPPED, "Read as metadata."
             else:
                 outcome, reason = Outcome.SKIPPED, FOUND_TABLE if is_table(path) else NOT_A_PICTURE
-            remarks.append(Remark(outcome, path, reason, mark_of(path, stamps[path])))
-        replace_notices(collection, FOLDER, remarks, paths)
+            remarks.append(Remark(outcome, path, reason))
+        marks = {path: mark_of(path, stamp) for path, stamp in stamps.items()}
+        replace_notices(collection, FOLDER, remarks, paths, marks)
     for paths in batches(failures):
         replace_notices(
             collection, FOLDER, (Remark(Outcome.FAILED, path, failures[path]) for path in paths), paths
