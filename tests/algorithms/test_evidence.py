@@ -6,7 +6,7 @@ import pytest
 from apps.library.identifiers import is_identifier
 from lookalike.ranking.ann import estimates
 from lookalike.ranking.ann.estimates import Estimate
-from lookalike.ranking.presence import likely_count
+from lookalike.ranking.presence import LIKELY, presence
 from lookalike.semantics.everyday import everyday_concepts
 from lookalike.semantics.labellers.familiarity import learn_familiarity
 from lookalike.semantics.labellers.linear import train_linear
@@ -76,10 +76,10 @@ def test_in_a_collection_of_one_kind_the_rest_do_not_pass_for_it():
 
 
 def test_one_doubtful_picture_is_chance_among_many_but_not_among_few():
-    assert likely_count(np.array([0.7, 0.1, 0.1])) == 1
-    assert likely_count(np.array([0.7] + [0.1] * 999)) == 0
-    assert likely_count(np.array([0.95] + [0.1] * 999)) == 1
-    assert likely_count(np.array([0.7] * 3 + [0.1] * 997)) == 3
+    assert presence(np.array([0.7]), 3) > LIKELY
+    assert presence(np.array([0.7]), 1000) < LIKELY
+    assert presence(np.array([0.95]), 1000) > LIKELY
+    assert presence(np.array([0.7] * 3), 1000) > LIKELY
 
 
 def test_an_exclusion_does_not_trust_doubtful_estimates(monkeypatch):

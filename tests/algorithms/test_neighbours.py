@@ -3,7 +3,7 @@ import pytest
 
 from lookalike import neighbours
 from lookalike.array_files import ArrayFile
-from lookalike.neighbours import carried_over, nearest_vectors, neighbourhoods
+from lookalike.neighbours import Exhaustive, nearest_vectors, neighbourhoods
 
 
 def unit(vectors):
@@ -80,15 +80,6 @@ def test_cells_keep_near_copies_and_most_neighbours(seed, tmp_path):
     assert np.array_equal(found, nearest_vectors(vectors, 10, seed=seed))
 
 
-def test_a_carried_over_table_is_exact_around_what_changed():
-    vectors = np.random.default_rng(0).normal(size=(5200, 8)).astype(np.float32)
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    earlier, now = nearest_vectors(vectors[:5190], 6), vectors[4:]  # four rows go, and ten come
-    moves = np.maximum(np.arange(5190) - 4, -1)
-    carried = carried_over(earlier, moves, now)
-    exact = nearest_vectors(now, 6)
-    renewed = np.union1d(exact[-10:], np.arange(len(now) - 10, len(now)))
-    assert (carried[renewed] == exact[renewed]).all()
-    assert (carried == exact).all(axis=1).mean() > 0.99
-    assert carried.min() >= 0
-    assert carried_over(earlier, np.full(5190, -1), now) is None
+def test_rows_that_are_asked_for_singly_match_a_full_sort():
+    vectors, rows = clustered(300), np.array([0, 17, 299])
+    assert Exhaustive(vectors, 6)[rows].tolist() == naive(vectors, 6)[rows].tolist()

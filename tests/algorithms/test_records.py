@@ -16,11 +16,13 @@ def picks(length):
     return st.lists(st.integers(0, length - 1), unique=True).map(lambda chosen: np.array(chosen, int))
 
 
-rows, columns = st.integers(0, SHAPE[0] - 1) | runs(SHAPE[0]), runs(SHAPE[1]) | picks(SHAPE[1])
-keys = rows | picks(SHAPE[0]) | st.tuples(rows, columns) | st.tuples(picks(SHAPE[0]), runs(SHAPE[1]))
+keys = runs(SHAPE[0]) | picks(SHAPE[0])
 
 
-@given(st.lists(st.tuples(keys, keys), max_size=5), st.sampled_from([np.uint8, np.float32]))
+@given(
+    st.lists(st.tuples(keys, keys | st.integers(0, SHAPE[0] - 1)), max_size=5),
+    st.sampled_from([np.uint8, np.float32]),
+)
 def test_records_behave_as_an_array_does(tmp_path_factory, steps, dtype):
     file, random = tmp_path_factory.mktemp("records") / "values.npy", np.random.default_rng(0)
     records, array = ArrayFile.blank(file, SHAPE, dtype), np.zeros(SHAPE, dtype)
@@ -36,6 +38,5 @@ def test_records_outlive_their_file(tmp_path):
     file.unlink()
     for chosen in (np.array([3, 0, 3]), np.array([[0, 1], [2, 2]]), slice(1, 9)):
         assert np.array_equal(records[chosen], values[chosen])
-    assert np.array_equal(records.first(2)[:, 1:], values[:2, 1:])
-    with pytest.raises(OSError, match="Cannot read"):
+    with pytest.raises(IndexError):
         records[np.array([4])]

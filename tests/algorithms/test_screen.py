@@ -6,9 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apps.indexing.appearance import write_colours, write_comparable
-from apps.indexing.drafts import Draft
-from apps.indexing.screens import open_records, open_screen
 from lookalike.ranking.ann import codes, levels, screen
 from lookalike.ranking.ann.estimates import derived
 from lookalike.ranking.ann.top_k import leading, nearest
@@ -18,7 +15,9 @@ from lookalike.ranking.explanation import explain
 from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.query import Example, Goal, Mark, Method, Query, Round
 from lookalike.ranking.rank import rank
+from lookalike.ranking.sketch import region_names
 from lookalike.semantics.zero_shot import ZeroShot
+from tests.segments import Cut
 
 IMAGES, CANDIDATES = 3001, 400
 RED, BLUE = (200, 20, 20), (20, 20, 200)
@@ -42,22 +41,32 @@ def plain_index():
     return Index(ids, *cues, posteriors, posteriors, vectors, layouts, measure(vectors, layouts))
 
 
+@cache
+def screened_index():
+    """The same images, scattered over segments among deleted ones."""
+    index = plain_index()
+    cut, known = Cut(index.ids, [2000, 1, 667, 333], dead=50), index.calibration
+
+    def codes_of(centred):
+        quantiser = codes.Quantiser.fitted(directions := unit(centred))
+        return codes.Codes(quantiser, cut.bins(quantiser.encode(directions), codes.packed))
+
+    content, colour = index.content.descriptors, index.colour.descriptors
+    scans = screen.Screen(
+        codes_of(index.vectors - known.content_mean),
+        codes_of(np.sqrt(index.layouts.T) - known.colour_mean),
+        *(cut.bins(levels.levels_of(each).T) for each in (content, colour, region_names(index.layouts))),
+        cut.stack(index.layouts.T),
+    )
+    cues = [Cue(cut.bins(each.T), None, cut.stack(each.T)) for each in (content, colour)]
+    columns = map(cut.stack, (index.posteriors, index.regularised, index.vectors))
+    return Index(cut.order.ids, *cues, *columns, None, known, scans)
+
+
 @pytest.fixture
-def screened(tmp_path, monkeypatch):
-    monkeypatch.setattr(screen, "SCREENED_FROM", 0)
+def screened(monkeypatch):
     monkeypatch.setattr(screen, "FEWEST_CANDIDATES", CANDIDATES)
-    index, draft = plain_index(), Draft(tmp_path, IMAGES)
-    write_colours(draft, lambda block: index.layouts[:, block].T)
-    draft.by_image("embeddings", index.vectors.shape[1], index.vectors.__getitem__)
-    draft.by_bin("content", len(index.content.descriptors), index.content.at)
-    write_comparable(draft)
-    arrays = {file.stem: np.load(file) for file in draft.folder.iterdir()}
-    records = open_records(draft.folder, arrays)
-    cues = {
-        cue: replace(getattr(index, cue), by_image=records[f"{cue}-by-image"])
-        for cue in ("content", "colour")
-    }
-    return replace(index, **cues, screen=open_screen(arrays, records))
+    return screened_index()
 
 
 def queries():
@@ -113,7 +122,7 @@ def test_free_text_is_exact_wherever_it_is_read(screened):
     random = np.random.default_rng(1)
     words = unit(random.normal(size=(11, 48)))
     model = ZeroShot(lambda texts: words[:1], words[1:], 30, -5)
-    exact = model.match("cat", screened.vectors, model.baselines(screened.vectors))
+    exact = model.match("cat", plain_index().vectors, model.baselines(plain_index().vectors))
     estimated, rows = model.estimated_match("cat", screened.estimated_products), random.permutation(IMAGES)
     assert estimated.relative[rows] == pytest.approx(exact.relative[rows], rel=1e-3)
     assert derived(np.add, estimated.absolute, rows)[rows] == pytest.approx((exact.absolute + rows)[rows])
@@ -126,25 +135,34 @@ def test_free_text_is_exact_wherever_it_is_read(screened):
     )
 
 
-@pytest.mark.parametrize("images", [1, 2, 2 * codes.TILE + 3])
-def test_the_scan_adds_the_decoded_products_even_at_the_extreme_codes(images):
-    random = np.random.default_rng(0)
+def test_codes_are_packed_with_the_first_half_in_the_low_bits():
+    assert codes.packed(np.array([[1, 2], [3, 4], [5, 15]], np.uint8)).tolist() == [
+        [0x51, 0x03],
+        [0xF2, 0x04],
+    ]
+
+
+@pytest.mark.parametrize("sizes", [[1], [2], [3, 0, 1, 4], [40_001, 7, 30_000]])
+def test_the_scan_adds_the_decoded_products_even_at_the_extreme_codes(sizes):
+    random, images = np.random.default_rng(0), sum(sizes)
     direction, radii = np.array([1, -2, 3, 4, 5], np.float32), random.random(images, np.float32)
-    nibbles = random.integers(256, size=(5, (images + 1) // 2), dtype=np.uint8)
-    nibbles[:, 0] = [15, 240, 15, 15, 15]
-    totals = np.ones(images, np.float32)
-    codes.Codes(np.eye(5, dtype=np.float32), np.ones(5), nibbles).add_products(direction, totals, 1, radii)
-    decoded = np.hstack([nibbles & 15, nibbles >> 4])[:, :images] - 7.5 + 1
-    np.testing.assert_allclose(totals, 1 + radii * (direction @ decoded), atol=0.1)
+    stored = random.integers(16, size=(images, 5), dtype=np.uint8)
+    stored[-1], stored[0] = [0, 15, 0, 0, 0], [15, 0, 15, 15, 15]
+    quantiser = codes.Quantiser(np.eye(5, dtype=np.float32), np.ones(5))
+    nibbles, totals = Cut(np.arange(images), sizes, dead=2).bins(stored, codes.packed), np.ones_like(radii)
+    codes.Codes(quantiser, nibbles).add_products(direction, totals, 1, radii)
+    np.testing.assert_allclose(totals, 1 + radii * ((stored - 7.5 + 1) @ direction), atol=0.1)
 
 
 @pytest.mark.parametrize("picks", [1, 5, 40])
-def test_rough_shortfall_is_near_eq_3(picks):
-    bands = plain_index().colour.descriptors
-    exact = shortfall(bands[:, :picks].T, bands).mean(axis=0) / STEPS
-    assert levels.rough_shortfall(bands[:, :picks].T, levels.levels_of(bands)) == pytest.approx(
-        exact, abs=0.03
+def test_rough_shortfall_is_near_eq_3_and_the_same_in_any_segments(picks):
+    bands, ids = plain_index().colour.descriptors, plain_index().ids
+    whole, scattered = (
+        levels.rough_shortfall(bands[:, :picks].T, cut.bins(levels.levels_of(bands).T))
+        for cut in (Cut(ids, [IMAGES]), Cut(ids, [1, 0, 2993, 7], dead=5))
     )
+    assert whole == pytest.approx(shortfall(bands[:, :picks].T, bands).mean(axis=0) / STEPS, abs=0.03)
+    assert np.array_equal(whole, scattered)
 
 
 @settings(deadline=None)

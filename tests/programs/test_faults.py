@@ -32,7 +32,7 @@ STAGES = {
     "moving in": "os.rename */originals/*/images/*",
     "describing": "os.rename */derived/previews/*",
     "training": "os.rename */derived/models/*.npz",
-    "publishing": "open */derived/indexes/*/*/checksums.json",
+    "publishing": "os.rename */derived/indexes/*/*.safetensors",
 }
 # Run by `lookalike shell`, since one process for all the questions is quicker than one for each.
 EXAMINE = """
@@ -321,7 +321,9 @@ def test_search_goes_on_during_a_rebuild_and_a_delete(filled, undisturbed):
         assert (answers[0], answers[-1]) == (expected, 404)
         assert {answer for answer in answers if isinstance(answer, int)} <= {404, 409}
         wait_until(lambda: not (filled.data / "derived" / "indexes" / "1").exists())
-    assert not [file for file in filled.data.glob("*/**/*") if file.suffix in (".jpg", ".npy", ".npz")]
+    assert not [
+        file for file in filled.data.glob("*/**/*") if file.suffix in (".jpg", ".npy", ".npz", ".safetensors")
+    ]
 
 
 def test_a_collection_is_deleted_while_another_takes_over_its_descriptors(filled, undisturbed):

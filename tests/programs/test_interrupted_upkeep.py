@@ -26,7 +26,7 @@ def test_killed_backups_and_restores_run_again_and_leave_no_drafts(lookalike, sc
     points = {
         "copying": ("open */data/originals/*/scene-002.jpg", 1),
         "unpacking": ("open */new/originals/*/scene-002.jpg", 1),
-        "indexing": ("open */new/derived/indexes/*/checksums.json", 1),
+        "indexing": ("os.rename */new/derived/indexes/*.safetensors", 1),
     }
     traps, backups = Traps(lookalike, points), tmp_path / "backups"
     kill_at_trap(traps, "backup", backups / "killed.tar")

@@ -81,7 +81,7 @@ def test_verify_finds_damage_and_rebuilds_what_is_derived(lookalike, zipped):
     lookalike.run("add", zipped, "--name", "up")
     before = lookalike.run("search", "up", "a boat")
     for pattern in (
-        "derived/indexes/1/*/colour.npy",
+        "derived/indexes/1/pictures.*",
         "derived/models/1/portmanteau.npz",
         "derived/previews/*/*",
     ):
@@ -89,7 +89,7 @@ def test_verify_finds_damage_and_rebuilds_what_is_derived(lookalike, zipped):
         file.write_bytes(file.read_bytes()[:-40] + bytes(40))
     checked = lookalike.attempt("verify")
     assert checked.returncode == 1
-    assert all(word in checked.stdout for word in ("colour.npy", "portmanteau.npz", "preview of"))
+    assert all(word in checked.stdout for word in ("pictures.", "portmanteau.npz", "preview of"))
     assert "in order" in lookalike.run("verify", "--repair")
     assert lookalike.run("search", "up", "a boat") == before
 

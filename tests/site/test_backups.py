@@ -258,8 +258,10 @@ def test_a_folder_and_a_database_of_different_sites_are_refused(uploaded, file, 
 def test_data_without_an_identity_is_adopted_only_if_it_fits(uploaded, pictures, settings):
     own = settings.DATA_FOLDER
     (own / "format-version").write_text("1\n")
+    name = live_generation(uploaded).name
+    (own / f"derived/indexes/{uploaded.pk}" / name).mkdir()  # where that format kept an index
     settings.DATA_FOLDER = other = shutil.copytree(own, own.with_name("other"))
-    [index] = other.glob("derived/indexes/*/*")
+    [index] = other.glob(f"derived/indexes/*/{name}")
     index.rename(index.with_name("of-a-clone"))
     with pytest.raises(SystemExit, match="the database's indexes"):
         call_command("link")
@@ -273,4 +275,4 @@ def test_data_without_an_identity_is_adopted_only_if_it_fits(uploaded, pictures,
     (own / "identity").write_text("left by a process that was killed before it told the database")
     for _ in range(2):
         call_command("link")
-    assert (own / "format-version").read_text() == "2\n"
+    assert (own / "format-version").read_text() == "3\n"

@@ -253,6 +253,6 @@ def test_the_old_index_serves_until_another_models_is_whole(add, ask, tmp_path):
 
 
 def test_the_eight_orientations_give_the_same_descriptors(add, datasets):
-    arrays = live_generation(add(datasets / "formats" / "orientation")).arrays
-    assert np.abs(arrays["colour"] - arrays["colour"][:, :1]).sum(axis=0).max() < 0.02
-    assert (arrays["embeddings"] @ arrays["embeddings"][0]).min() > 0.99
+    index = live_generation(add(datasets / "formats" / "orientation")).index
+    assert np.abs(index.colour.descriptors - index.colour.descriptors[:, :1]).sum(axis=0).max() < 0.02
+    assert (index.vectors @ index.vectors[0]).min() > 0.99

@@ -23,7 +23,9 @@ from apps.upkeep.checks import deletion_faults
 
 
 def derived_files(settings):
-    return [file for file in settings.DATA_FOLDER.rglob("*") if file.suffix in (".jpg", ".npy")]
+    return [
+        file for file in settings.DATA_FOLDER.rglob("*") if file.suffix in (".jpg", ".npy", ".safetensors")
+    ]
 
 
 def test_a_large_collection_goes_at_once_and_is_cleared_away_later(

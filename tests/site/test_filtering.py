@@ -89,10 +89,10 @@ def test_folders_are_offered_and_found_however_they_are_typed(add, sync, folder,
 
 
 def test_inputs_offer_only_what_can_be_met(add, folder, photos, client, ask):
-    manifest = live_generation(add(folder({f"{at}.jpg": photos[at] for at in range(2)}))).manifest
-    manifest.counts[:] = [1] * 20 + [0] * (len(manifest.counts) - 20)
+    generation = live_generation(add(folder({f"{at}.jpg": photos[at] for at in range(2)})))
+    generation.counts[:] = [1] * 20 + [0] * (len(generation.counts) - 20)
     page = client.get("/c/scenes/").text
-    assert offered(page, "labels") == sorted(manifest.concepts[:20], key=str.casefold)
+    assert offered(page, "labels") == sorted(generation.concepts[:20], key=str.casefold)
     assert offered(page, "folders") is None
     assert (page.count('max="9999-12-31"'), page.count('max="10000000"')) == (2, 2)
     assert "has no folders" in ask({"filters": {"folder": "a"}}).text

@@ -162,7 +162,7 @@ def test_a_caption_is_found_by_its_own_words():
     @given(words.map(printable))
     def check(text):
         image = collection.images.create(path="a.jpg", size=0, modified=0, caption=f"{text} pony")
-        fulltext.index_words(collection)
+        fulltext.index_words(collection, [image.pk])
         assert image.pk in fulltext.containing(f"pony {text}")
         assert image.pk not in fulltext.containing(f"unicorn {text}")
         image.delete()

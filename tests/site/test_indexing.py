@@ -48,8 +48,10 @@ def test_each_image_gets_its_own_descriptors_and_the_folder_is_untouched(add, sc
     for row, pk in enumerate(generation.index.ids):
         image = collection.images.get(pk=pk)
         pixels = imaging.decode(image.file).pixels
-        assert generation.arrays["colour"][:, row] == pytest.approx(colour.bands(colour.layout(pixels)))
-        assert generation.arrays["embeddings"][row] == pytest.approx(
+        assert generation.index.colour.descriptors[:, row] == pytest.approx(
+            colour.bands(colour.layout(pixels))
+        )
+        assert generation.index.vectors[row] == pytest.approx(
             generation.encoder.embed_image(pixels), abs=1e-3
         )
         assert all(rendition_path(kind, image.digest).exists() for kind in ("thumbnail", "preview"))
@@ -90,13 +92,15 @@ def test_a_rescan_follows_changes_and_keeps_ids(unlabelled, sync, scenes):
     generation = live_generation(unlabelled)
     assert generation.index.ids.tolist() == sorted(after.values())
     third, fourth = generation.index.rows([after["scene-003.jpg"], after["scene-004.jpg"]])
-    assert generation.index.colour.table[third, fourth] == 0
+    assert generation.index.colour.table[third][fourth] == 0
     forget_missing(unlabelled)
     expire(Removal.with_trashed.all())
     sync(unlabelled)
     assert not Descriptor.objects.filter(digest=deleted)
     assert not rendition_path("thumbnail", deleted).exists()
-    assert len(list(index_folder(unlabelled.pk).iterdir())) == 1
+    assert {file.name for file in index_folder(unlabelled.pk).iterdir()} == live_generation(
+        unlabelled
+    ).manifest.files
 
 
 def test_files_that_were_only_touched_are_not_decoded_again(unlabelled, sync, scenes):
@@ -134,7 +138,9 @@ def test_labels_become_the_concepts_and_test_labels_are_never_read(labelled, add
     assert "leak" in table
     (scenes / "other.csv").write_text(table + "absent.jpg,car,,train")
     other = add(scenes, name="other", metadata=scenes / "other.csv")
-    assert np.array_equal(live_generation(other).arrays["content"], generation.arrays["content"])
+    assert np.array_equal(
+        live_generation(other).index.content.descriptors, generation.index.content.descriptors
+    )
     assert list(entries(other, "note")) == [("absent.jpg", "Line 42 of other.csv matches no file.")]
 
 
@@ -162,9 +168,9 @@ def test_beyond_the_budget_there_are_neighbours_but_no_tables_and_the_same_ranki
     tabled = add(scenes, name="tabled")
     settings.TABLE_BUDGET = 0
     scanned = add(scenes, name="scanned")
-    assert live_generation(tabled).index.content.table.shape == (40, 40)
+    assert live_generation(tabled).index.content.table.stored.shape == (40, 40)
     assert live_generation(scanned).index.content.table is None
-    assert live_generation(scanned).arrays["content-neighbours"].shape == (40, 24)
+    assert live_generation(scanned).snapshot.links["content-neighbours"].shape == (40, 24)
     assert ranking(scanned) == ranking(tabled)
 
 

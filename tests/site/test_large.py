@@ -3,11 +3,12 @@
 import pytest
 from django.db import connection
 
-from apps.indexing import generations
 from apps.indexing.generations import live_generation
+from apps.indexing.publishing import publish
 from apps.library.folders import below, subfolders
 from apps.library.models import Collection
 from lookalike.ranking.ann import screen
+from lookalike.ranking.presence import LIKELY, presence
 
 
 @pytest.mark.parametrize("features", Collection.Features)
@@ -33,11 +34,17 @@ def test_a_screened_collection_answers_as_a_plain_one(add, scenes, ask, admin, m
         assert admin.get(f"/c/large/{page}").status_code == 200
 
 
-def test_a_concept_that_the_sample_misses_still_gets_a_true_cover(labelled, monkeypatch):
-    monkeypatch.setattr(generations, "COVER_SAMPLE", 2)
-    generation = live_generation(labelled)
-    chances = generation.index.content.at(generation.index.rows(generation.concept_covers)).diagonal()
-    assert (chances > 0.5).tolist() == [count > 0 for count in generation.counts]
+def test_counts_and_covers_stay_true_when_the_likeliest_pictures_go(labelled):
+    for _ in range(3):
+        generation = live_generation(labelled)
+        chances = generation.index.content.descriptors
+        covers = generation.index.rows(generation.concept_covers)
+        assert chances[:, covers].diagonal().tolist() == chances.max(axis=1).tolist()
+        likely = [own[own > LIKELY] for own in chances]
+        assert generation.counts == [len(own) * (presence(own, len(generation)) > LIKELY) for own in likely]
+        labelled.images.filter(pk__in=generation.concept_covers.tolist()).delete()
+        publish(labelled)
+        assert len(live_generation(labelled)) == len(generation) - len(set(covers))
 
 
 def test_folders_are_told_apart_by_every_letter():

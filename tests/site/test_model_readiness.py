@@ -1,6 +1,5 @@
 """Machines that lack the model, hold a damaged one, or have another processor."""
 
-import json
 import shutil
 from importlib import import_module
 
@@ -66,11 +65,11 @@ def test_a_damaged_model_is_built_again_before_it_describes_anything(add, sync, 
 
 
 def test_damaged_prompts_are_embedded_again(add, photos, own_build):
-    before = live_generation(add(photos)).arrays["background"]
+    before = live_generation(add(photos)).models["zero-shot"].background
     first, second, *_ = own_build.parent.glob("prompts/*/*.npy")
     zero_half(first)
     second.write_bytes(b"")
-    assert np.array_equal(live_generation(add(photos, name="again")).arrays["background"], before)
+    assert np.array_equal(live_generation(add(photos, name="again")).models["zero-shot"].background, before)
 
 
 def test_each_worker_builds_its_own_model_and_all_processors_agree(
@@ -143,13 +142,9 @@ def test_admins_and_the_command_line_are_told_what_is_wrong(add, admin, photos, 
         call_command("search", "scenes", "a quiet harbour")
 
 
-def test_what_a_processor_without_vnni_stored_in_the_first_release_is_kept(add, ask, photos):
+def test_what_a_processor_without_vnni_stored_in_the_first_release_is_kept(add, sync, ask, photos):
     collection = add(photos)
-    stored, file = embeddings(), live_generation(collection).folder / "manifest.json"
-    manifest = json.loads(file.read_text())
-    former = manifest["encoder"].replace("-int8", "-uint8")
-    file.write_text(json.dumps(manifest | {"encoder": former}))
-    import_module("apps.indexing.generations")._opened.clear()
+    stored, former = embeddings(), live_generation(collection).manifest.encoder.replace("-int8", "-uint8")
     rows = Descriptor.objects.filter(kind__startswith="embedding")
     twin = rows.first()
     rows.update(kind=f"embedding-{former}")
@@ -157,4 +152,5 @@ def test_what_a_processor_without_vnni_stored_in_the_first_release_is_kept(add, 
 
     import_module("apps.indexing.migrations.0004_one_encoder_identity").rename(apps, None)
     assert embeddings() == stored
+    assert (sync(collection).error, embeddings()) == ("", stored)
     assert len(found(ask)) == 4

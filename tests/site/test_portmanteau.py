@@ -61,7 +61,7 @@ def test_new_images_are_labelled_by_the_current_model(modelless, sync, scenes):
     (scenes / "new.jpg").write_bytes(original.file.read_bytes() + b"\0")
     sync(modelless)
     expected = live_generation(modelless).example(decode(original.file)).content
-    assert live_generation(modelless).arrays["content"][:, -1] == pytest.approx(0.98 * expected)
+    assert live_generation(modelless).index.content.descriptors[:, -1] == pytest.approx(expected)
     assert (checkpoint_folder(modelless) / "portmanteau.npz").stat().st_mtime_ns == trained
 
 
@@ -83,12 +83,12 @@ def test_search_goes_on_while_workers_share_the_retraining(modelless, ask, scene
 
 
 def test_auto_trains_both_and_uses_the_better_unless_the_admin_chooses(labelled, admin):
-    manifest = live_generation(labelled).manifest
-    worse, better = sorted(manifest.marksheets, key=lambda name: manifest.marksheets[name].accuracy)
+    labelling = live_generation(labelled).labelling
+    worse, better = sorted(labelling.marksheets, key=lambda name: labelling.marksheets[name].accuracy)
     assert {worse, better} == {"linear", "portmanteau"}
-    assert manifest.labeller == better
+    assert labelling.labeller == better
     page = admin.get("/c/scenes/concepts/").text
-    assert all(f"{sheet.accuracy:.3f}" in page for sheet in manifest.marksheets.values())
+    assert all(f"{sheet.accuracy:.3f}" in page for sheet in labelling.marksheets.values())
     admin.post("/c/scenes/concepts/", {"form": "labeller", "labeller": worse})
     work(until_idle=True)
     assert live_generation(labelled).labelling.labeller == worse
@@ -116,6 +116,6 @@ def test_odd_collections_give_sensible_results(add, tmp_path, ask, admin, draw, 
         (root / folder).mkdir(parents=True, exist_ok=True)
         draw(number).save(root / folder / f"{number}.png")
     collection = add(root, labels_from_folders=True, features=features)
-    assert np.isfinite(live_generation(collection).arrays["content"]).all()
+    assert np.isfinite(live_generation(collection).index.content.descriptors).all()
     assert all(path.startswith("a/") for path in paths(ask({"text": "a", "limit": folders.count("a")})))
     assert [admin.get(f"/c/scenes/{page}/").status_code for page in ("concepts", "clusters")] == [200, 200]

@@ -164,7 +164,7 @@ def test_a_concept_comes_back_beside_its_successor(uploaded, admin, bring_back):
     admin.post("/c/scenes/saved/forget", {"concept": uploaded.taught.create(**lesson).pk})
     uploaded.taught.create(**lesson)
     bring_back()
-    assert live_generation(uploaded).manifest.taught == ["mine 2", "mine"]
+    assert live_generation(uploaded).labelling.taught.names == ["mine 2", "mine"]
 
 
 def test_a_report_comes_back_with_its_files_until_it_is_deleted_for_good(admin, bring_back, settle):

@@ -25,7 +25,7 @@ def add_as_before(add, folder, monkeypatch):
                 lambda pairs, *_, **__: np.ones(len(pairs), bool),
             )
             earlier.setattr("apps.indexing.derive.duplicates.verdicts.compare", lambda *_: Match(0, 0))
-            earlier.setattr("apps.indexing.describing.read_for_index", lambda read, file: read(file))
+            earlier.setattr("apps.indexing.extract.describing.read_for_index", lambda read, file: read(file))
             earlier.setattr("lookalike.imaging.decoding.backdrop_for", lambda *_: 255)
             collection = add(folder(files))
         digests = dict(collection.images.values_list("path", "digest"))
@@ -72,8 +72,8 @@ def test_blank_logos_are_described_again_and_nothing_else_is(add_as_before, sync
     first, _, dark = collection.images.order_by("path")
     marks = ["on-white", "tone-in-doubt"]
     kept = set(Descriptor.objects.filter(digest=dark.digest).exclude(kind__in=marks).values_list("pk"))
-    assert np.array_equal(*live_generation(collection).read("embeddings", [0, 1]))
+    assert np.array_equal(*live_generation(collection).index.vectors[:2])
     assert sync(collection).error == ""
-    assert not np.array_equal(*live_generation(collection).read("embeddings", [0, 1]))
+    assert not np.array_equal(*live_generation(collection).index.vectors[:2])
     assert opened(admin.get(first.thumbnail_url).getvalue()).getpixel((0, 0)) == (48, 48, 48)
     assert set(Descriptor.objects.filter(digest=dark.digest).values_list("pk")) == kept
