@@ -1,6 +1,6 @@
 """Ranking a large synthetic collection, beside faiss on the same vectors.
 
-    python -m benchmarks.ranking --images 1000000 [--json] [--cache FOLDER]
+    python -m benchmarks.ranking --images 1000000 [--fresh] [--json] [--cache FOLDER]
                                  [--searches N | --misses N | --hnsw N]
 
 Our side is `find`, which the page, the API and the command line call. Every text is new to it, but the text
@@ -29,9 +29,10 @@ from lookalike.evaluation.searcher import Searcher, simulate
 from lookalike.ranking.ann.estimates import PerImage
 from lookalike.ranking.ann.screen import SCREENED_FROM, candidates_among
 from lookalike.ranking.feedback.adaptive import adaptive_scores
-from lookalike.ranking.index import Index
+from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.query import Mark, Method, Query, Round
 from lookalike.ranking.rank import Ranking, rank
+from lookalike.rows import EVERY
 
 TOP = 60
 TEXTS, SEARCHES = 40, 12
@@ -77,20 +78,50 @@ def history(index: Index, target: int, rounds: int, phrase: PerImage | None = No
     return turns
 
 
+def worn(snapshot: Any) -> Any:
+    """`snapshot` with 5% deleted all over it, and then ten unmerged segments of 100 edited pictures each."""
+    from apps.indexing.derive.layers import write_segment
+    from apps.indexing.store.reader import Snapshot
+    from apps.indexing.store.writer import without
+
+    drawn = np.random.default_rng(0).permutation(len(snapshot))[: 1000 + len(snapshot) // 20]
+    segments = without(snapshot.folder, snapshot.segments, snapshot.order.ids[np.sort(drawn)])
+    names = (
+        "ids",
+        "digests",
+        "keys",
+        "stamps",
+        "said",
+        "labels",
+        "captioned",
+        "embeddings",
+        "layouts",
+        "colour",
+    )
+    for rows in np.sort(drawn[:1000].reshape(10, -1)):
+        segments.append(write_segment(snapshot, {name: snapshot.read(name, rows) for name in names}))
+    return Snapshot(snapshot.folder, replace(snapshot.manifest, segments=segments), "worn")
+
+
 class Bench:
     """The open site's synthetic collection, searched through its screen and without it."""
 
-    def __init__(self) -> None:
-        from apps.indexing.generations import live_generation
+    def __init__(self, *, is_worn: bool) -> None:
+        from apps.indexing.generations import Generation, live_generation
         from apps.library.models import Collection
 
         self.collection = Collection.objects.get(name=synthetic.NAME)
         generation = live_generation(self.collection)
         assert generation is not None
+        generation = Generation(worn(generation.snapshot)) if is_worn else generation
         assert generation.encoder is not None
         self.generation, self.index = generation, generation.index
         self.unscreened = copy.copy(generation)
-        self.unscreened.index = replace(self.index, screen=None)
+        self.vectors, layouts = np.asarray(self.index.vectors), self.index.layouts_at(EVERY).copy()
+        cues = {name: Cue(getattr(self.index, name).at(EVERY)) for name in ("content", "colour")}
+        self.unscreened.index = replace(
+            self.index, screen=None, vectors=self.vectors, layouts=layouts, **cues
+        )
         self.unscreened.match = cache(self.unscreened._match)
         self.random = np.random.default_rng(0)
         self.passing: Flags = self.random.random(len(generation)) < FILTERED
@@ -130,7 +161,7 @@ class Bench:
         import faiss
 
         flat = faiss.IndexFlatIP(self.text_vectors.shape[1])
-        flat.add(self.index.vectors)
+        flat.add(self.vectors)
         return timed(lambda vector: flat.search(vector[None], TOP)[1], self.text_vectors[:SEARCHES])[0]
 
     def text(self, flat_ms: float) -> Figures:
@@ -154,7 +185,7 @@ class Bench:
 
         from apps.search.query.finding import Search
 
-        cues = [self.generation.arrays[f"{cue}-by-image"] for cue in ("content", "colour")]
+        cues = [self.generation.snapshot.column(cue)[EVERY] for cue in ("content", "colour")]
         descriptors = np.hstack(cues)
         flat = faiss.IndexFlat(descriptors.shape[1], faiss.METRIC_L1)
         flat.add(descriptors)
@@ -169,10 +200,9 @@ class Bench:
 
     def found_rates(self, searches: int, rounds: int) -> Figures:
         """The searcher sees by the index's own vectors, which flatters both sides alike."""
-        assert self.index.vectors is not None
         system = {ADAPTIVE: systems_for(self.index)[ADAPTIVE]}
         simulations = {
-            name: simulate(index, self.index.vectors, targets=searches, rounds=rounds, systems=system)
+            name: simulate(index, self.vectors, targets=searches, rounds=rounds, systems=system)
             for name, index in (("found", self.index), ("exact_found", self.unscreened.index))
         }
         return {f"adaptive_{name}_by_round": each.curves[0].found for name, each in simulations.items()}
@@ -182,8 +212,7 @@ class Bench:
 
         An exact round is slow, so it is run only where the image would come near the page as a candidate.
         """
-        assert self.index.vectors is not None
-        index, searcher, missed = self.index, Searcher(self.index.vectors), set()
+        index, searcher, missed = self.index, Searcher(self.vectors), set()
 
         def watched(target: int, index: Index, query: Query) -> Ranking:
             query, wanted = replace(query, method=Method.ADAPTIVE), index.ids[target]
@@ -206,13 +235,12 @@ class Bench:
         """faiss's graph on the first `images` images, against the exact products on those."""
         import faiss
 
-        assert self.index.vectors is not None
-        vectors, passing = np.array(self.index.vectors[:images]), self.passing[:images]
+        vectors, passing = self.vectors[:images], self.passing[:images]
         graph, began = faiss.IndexHNSWFlat(vectors.shape[1], 32, faiss.METRIC_INNER_PRODUCT), time.monotonic()
         graph.add(vectors)
         figures = {"images": len(vectors), "build_seconds": time.monotonic() - began}
         figures["bytes_per_image"] = len(faiss.serialize_index(graph)) / len(vectors)
-        queries: Floats = self.text_vectors - self.generation.arrays["background"].mean(axis=0)
+        queries: Floats = self.text_vectors - self.generation.models["zero-shot"].background.mean(axis=0)
         selector = faiss.IDSelectorBatch(np.flatnonzero(passing))
         for name, selected, allowed in (("", None, True), ("filtered_", selector, passing)):
             options = faiss.SearchParametersHNSW(efSearch=256, sel=selected)
@@ -226,6 +254,7 @@ class Bench:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--images", type=int, default=1_000_000)
+    parser.add_argument("--fresh", action="store_true", help="with no small segments and nothing deleted")
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--cache", type=Path, help="a folder that keeps features and collections")
     parser.add_argument("--searches", type=int, help="instead, simulate this many searches both ways")
@@ -243,7 +272,7 @@ def main() -> None:
         print(f"Mixing {arguments.images:,} images from {known.origin}.", file=sys.stderr)
         synthetic.build(known, arguments.images)
         synthetic.read_through(data)
-        bench = Bench()
+        bench = Bench(is_worn=not arguments.fresh)
         figures: Figures = {"images": arguments.images, "mixed_from": known.origin}
         if arguments.searches:
             figures |= bench.found_rates(arguments.searches, arguments.rounds)

@@ -31,17 +31,18 @@ from benchmarks.ranking import history
 from benchmarks.serving import SCENES
 from lookalike import colour
 from lookalike.arrays import Flags, Floats, Integers
-from lookalike.ranking.ann.codes import encode
+from lookalike.ranking.ann.codes import Codes, Quantiser, packed
 from lookalike.ranking.ann.levels import levels_of
 from lookalike.ranking.ann.screen import TEXT_SHARE, Screen, candidates_among
 from lookalike.ranking.ann.top_k import leading
-from lookalike.ranking.calibration import Points, measure, sampled
+from lookalike.ranking.calibration import Points, measure
 from lookalike.ranking.feedback.adaptive import adaptive_scores, rough_adaptive_scores
 from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.query import Method, Query
 from lookalike.ranking.sketch import region_names
 from lookalike.rows import blocks
 from lookalike.semantics.zero_shot import TextMatch
+from lookalike.stacks import Bins, Order
 
 TOP, PROBES = 30, 128
 FACTORIES = ("IVF1,PQ192x4fs", "IVF1,PQ384x4fs", "PCA192,IVF1,PQ192x4fs", "IVF1024,PQ384x4fs")
@@ -62,8 +63,8 @@ class Scan:
     seconds: float = 0
 
     @property
-    def axes(self) -> Floats:
-        return self.codes.axes
+    def quantiser(self) -> Quantiser:
+        return self.codes.quantiser
 
     def add_products(self, direction: Floats, totals: Floats, share: float, radii: Any = None) -> None:
         began = time.process_time()
@@ -92,6 +93,17 @@ class Scan:
         return values[rows >= 0], rows[rows >= 0]
 
 
+def in_segments(images: int, part: Callable[[slice], Any]) -> Bins:
+    segments = blocks(images, 32_768)
+    order = replace(Order.plain(images), starts=np.array([*(rows.start for rows in segments), images]))
+    return Bins(order, [part(rows) for rows in segments])
+
+
+def encode(points: Points, images: int, known: Quantiser | None = None) -> Codes:
+    quantiser = known or Quantiser.fitted(points(slice(4096)))
+    return Codes(quantiser, in_segments(images, lambda rows: packed(quantiser.encode(points(rows)))))
+
+
 class Bench:
     def __init__(self, images: int, cache: Path | None) -> None:
         model = Photos("pascal_sentences", cache).zero_shot
@@ -111,9 +123,12 @@ class Bench:
         self.colour: Points = lambda rows: (
             (layouts[rows] ** 0.5 - fit.colour_mean) / fit.colour_radii[rows, None]
         )
-        levels = [levels_of(each).copy() for each in (bands[:0], bands, region_names(layouts.T))]
+        levels = [
+            in_segments(images, lambda rows, own=each: levels_of(own[:, rows]))
+            for each in (bands[:0], bands, region_names(layouts.T))
+        ]
         self.codes = encode(self.content, images), encode(self.colour, images)
-        self.screen = Screen(*self.codes, *levels, vectors, layouts)
+        self.screen = Screen(*self.codes, *levels, layouts)
 
     def index(self, content: Any, colours: Any) -> Index:
         return replace(self.exact, screen=replace(self.screen, content_codes=content, colour_codes=colours))
@@ -121,7 +136,7 @@ class Bench:
     def match(self, index: Index, text: str) -> TextMatch:
         if index.screen:
             return self.model.estimated_match(text, index.estimated_products, self.subjects)
-        return self.model.match(text, self.screen.vectors[:], self.baselines, self.subjects)
+        return self.model.match(text, self.exact.vectors, self.baselines, self.subjects)
 
     def answer(self, index: Index, case: "Case", scans: tuple[Scan, ...] = ()) -> Integers:
         text, unwanted, query = case
@@ -142,7 +157,7 @@ class Bench:
         random, ours = np.random.default_rng(0), self.index(*self.codes)
         texts, others = random.permutation(SCENES)[: 2 * count].reshape(2, -1).tolist()
         # A filter passes the pictures that are most like some other text.
-        likeness = [self.screen.vectors[:] @ self.texts[other] for other in others]
+        likeness = [self.exact.vectors @ self.texts[other] for other in others]
         asked = {"text": [Query()] * count}
         asked["5% deleted"] = [Query(allowed=random.random(len(ours.ids)) > 0.05)] * count
         for share in (0.5, 0.05, 0.005):
@@ -182,17 +197,17 @@ def costs(name: str, encoding: Callable[[int], Scan], images: int) -> None:
         began, count = time.process_time(), min(images, 32_768)
         encoding(count)
         rate, small = count / (time.process_time() - began), encoding(100)
-        small.add_products(small.axes[0], np.zeros(100, np.float32), TEXT_SHARE)  # to warm up
+        small.add_products(small.quantiser.axes[0], np.zeros(100, np.float32), TEXT_SHARE)  # to warm up
         small.seconds = 0
-        for direction in small.axes[:100]:
+        for direction in small.quantiser.axes[:100]:
             small.add_products(direction, np.zeros(100, np.float32), TEXT_SHARE)
     print(f"{name}: encodes {rate:,.0f} rows/s; ten small segments add {100 * small.seconds:.1f} ms a scan")
 
 
 def faiss_scan(factory: str, codes: Any, points: Points, images: int) -> Scan:
-    blank = faiss.index_factory(len(codes.axes), factory, faiss.METRIC_INNER_PRODUCT)
+    blank = faiss.index_factory(len(codes.quantiser.axes), factory, faiss.METRIC_INNER_PRODUCT)
     began = time.monotonic()
-    blank.train(points(sampled(images, max(8192, 40 * faiss.extract_index_ivf(blank).nlist))))
+    blank.train(points(slice(max(8192, 40 * faiss.extract_index_ivf(blank).nlist))))
     print(f"{factory}: trains in {time.monotonic() - began:.1f} s")
 
     def encoding(count: int) -> Scan:
@@ -228,8 +243,7 @@ def main() -> None:
     ours = Scan(bench.codes[0]), Scan(bench.codes[1])
 
     def encoding(count: int) -> Scan:
-        blank = replace(bench.codes[0], nibbles=np.zeros((768, count // 2), np.uint8))
-        return Scan(encode(bench.content, count, blank))
+        return Scan(encode(bench.content, count, bench.codes[0].quantiser))
 
     costs("ours", encoding, images)
     scans, colours = {"ours": ours}, faiss_scan("IVF1,PQ99x4fs", bench.codes[1], bench.colour, images)

@@ -1,10 +1,10 @@
-"""Collections of any size, with real rows and generation files, made by mixing and perturbing descriptors.
+"""Collections of any size, with real rows and index files, made by mixing and perturbing descriptors.
 
     python -m benchmarks.synthetic DATA_FOLDER --images N [--cache FOLDER]
 
 Each image blends two photos of Pascal Sentences and Flowers-17, or two drawings of the sample if
-LOOKALIKE_DATASETS is not set, and adds noise with their covariance. There are no picture files. The
-neighbour tables are random and the duplicates arbitrary: they cost what real ones do to read, and no more.
+LOOKALIKE_DATASETS is not set, and adds noise with their covariance. There are no picture files. There
+are no neighbour tables, and the duplicates are arbitrary: they cost what real ones do to read, and no more.
 """
 
 import argparse
@@ -13,7 +13,8 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -25,7 +26,7 @@ from benchmarks.feedback import SETS, Photos, encoder
 from lookalike import colour
 from lookalike.arrays import Floats
 from lookalike.imaging import decode
-from lookalike.rows import blocks
+from lookalike.rows import BLOCK, blocks
 from lookalike.sample import write_sample
 
 NAME = "synthetic"
@@ -44,6 +45,7 @@ class Sources:
     embeddings: Floats  # (s, d)
     layouts: Floats  # (s, 99)
     captions: list[str]
+    labels: list[str]
 
 
 def sources(cache: Path | None) -> Sources:
@@ -58,6 +60,7 @@ def sources(cache: Path | None) -> Sources:
                 for photos in sets
                 for row in photos.rows
             ],
+            [row["label"] for photos in sets for row in photos.rows],
         )
     with TemporaryDirectory() as folder:
         rows = metadata_rows(write_sample(Path(folder)).parent)
@@ -67,6 +70,7 @@ def sources(cache: Path | None) -> Sources:
         np.array([encoder().embed_image(pixels) for pixels in pictures]),
         np.array([colour.layout(pixels).ravel() for pixels in pictures]),
         [row["caption"] for row in rows],
+        [row["label"] for row in rows],
     )
 
 
@@ -122,13 +126,12 @@ def build(known: Sources, images: int) -> None:
     if not collection.images.exists():
         _write_rows(collection.pk, known, images)
     if not live_generation(collection):
-        ids = list(collection.images.order_by("pk").values_list("pk", flat=True))
-        _write_generation(collection.pk, known, ids)
+        _write_index(collection, known)
 
 
 def read_through(data: Path) -> None:
     """Bring a data folder into the system's file cache, as a site in use has it."""
-    for file in (*data.glob("*.sqlite3"), *data.glob("derived/indexes/*/*/*.npy")):
+    for file in (*data.glob("*.sqlite3"), *data.glob("derived/indexes/*/*")):
         with file.open("rb", buffering=0) as stream:
             while stream.read(1 << 20):
                 pass
@@ -182,65 +185,43 @@ def _metadata(row: int, images: int, known: Sources) -> dict[str, Any]:
     return {name: value for has, name, value in kinds if has}
 
 
-def _write_generation(collection: int, known: Sources, ids: list[int]) -> None:
-    from apps.indexing.appearance import write_colours, write_comparable, write_embeddings
-    from apps.indexing.drafts import Draft
-    from apps.indexing.labelling import likely_counts, write_subjects
+def _write_index(collection: Any, known: Sources) -> None:
     from django.conf import settings
 
-    from apps.indexing.derive.labellers import Labeller, zero_shot_for
-    from apps.indexing.extract.encoders import vectors_of
-    from apps.indexing.generations import Manifest
-    from apps.indexing.models import LiveIndex, index_folder
-    from lookalike.ranking.pairwise import NEIGHBOURS
-    from lookalike.semantics.everyday import everyday_concepts
-    from lookalike.semantics.thesaurus import build_thesaurus
+    from apps.indexing.derive.batches import Said, identity_columns
+    from apps.indexing.derive.layers import refitted, write_segment
+    from apps.indexing.derive.samples import Sample
+    from apps.indexing.store import writer
+    from apps.indexing.store.files import write_columns
+    from apps.indexing.store.format import SEGMENT_ROWS
+    from apps.indexing.store.reader import Snapshot
 
-    images, concepts = len(ids), list(everyday_concepts())
-    draft, names = Draft(index_folder(collection), images), vectors_of(concepts, encoder())
-    zero_shot, layouts = (
-        zero_shot_for(encoder(), names, build_thesaurus(lambda texts: vectors_of(texts, encoder()))),
-        np.empty((images, 9 * len(colour.NAMES)), np.float32),
+    ids, digests = zip(*collection.images.order_by("pk").values_list("pk", "digest"), strict=True)
+    empty, mixed, segments = (
+        writer.empty(collection, settings.MODEL, encoder().identity),
+        mixtures(known, len(ids)),
+        [],
     )
-    draft.put({"ids": np.array(ids), "names": names, "concept-count": np.array([len(concepts)])})
-    mixed = mixtures(known, images)
-
-    def next_embeddings(block: slice) -> Floats:
-        _, vectors, layouts[block] = next(mixed)
-        return vectors
-
-    def guesses(block: slice) -> Floats:
-        return zero_shot.probabilities(
-            names, draft.records["embeddings"][block], draft.arrays["baselines"][block]
+    for rows in blocks(len(ids), SEGMENT_ROWS):
+        _, *parts = zip(*islice(mixed, SEGMENT_ROWS // BLOCK), strict=True)
+        vectors, layouts = map(np.vstack, parts)
+        pictures = identity_columns(ids[rows], digests[rows], [Said([], "")] * len(vectors))
+        bands = colour.bands(layouts.reshape(len(layouts), 3, 3, -1))
+        segments.append(
+            write_segment(empty, pictures | {"embeddings": vectors, "layouts": layouts, "colour": bands})
         )
-
-    write_embeddings(draft, encoder(), next_embeddings)
-    write_subjects(draft, encoder())
-    write_colours(draft, layouts.__getitem__)
-    content = draft.by_bin("content", len(concepts), guesses)
-    write_comparable(draft)
-    random = np.random.default_rng(0)
-    for cue in ("content", "colour"):
-        draft.put({f"{cue}-neighbours": random.integers(images, size=(images, NEIGHBOURS), dtype=np.int32)})
-    copied = random.choice(images, images // 100 * 2, replace=False)
-    draft.put({"copies": np.column_stack([np.arange(len(copied)) // 2, copied])})
-    Manifest(
-        fingerprint=NAME,
-        model=settings.MODEL,
-        encoder=encoder().identity,
-        labeller=Labeller.ZERO_SHOT,
-        marksheets={},
-        validation=None,
-        uses_captions=False,
-        concepts=concepts,
-        taught=[],
-        examples=[],
-        counts=likely_counts(content),
-        arrays=[*draft.arrays, *draft.records],
-    ).write(draft.folder)
-    draft.sync()
-    pointer = {"name": draft.folder.name, "build_seconds": 0}
-    LiveIndex.objects.update_or_create(collection_id=collection, defaults=pointer)
+    plain = Snapshot(empty.folder, replace(empty.manifest, segments=segments))
+    live = writer.commit(collection, refitted(Sample(collection, plain, encoder())).manifest)
+    collection.changes.all().delete()
+    copied = np.random.default_rng(0).choice(len(ids), len(ids) // 100 * 2, replace=False)
+    copies = {
+        "groups": np.arange(len(copied)) // 2,
+        "ids": live.order.ids[copied],
+        "keys": live.column("keys")[copied],
+    }
+    writer.commit_links(
+        collection, live, NAME, {"duplicates": write_columns(live.folder, "duplicates", copies)}
+    )
 
 
 def main() -> None:
