@@ -1,34 +1,29 @@
 """A generation: one commit of a collection's index, as searches see it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import proxy
 
 import numpy as np
-from numpy.typing import NDArray
 
 from apps.indexing.derive.batches import Batch, Said, concept_key, identity_columns, label_number
 from apps.indexing.derive.concepts import ConceptLayer
-from apps.indexing.derive.distances import CUES
 from apps.indexing.derive.geometry import Geometry
 from apps.indexing.derive.labellers import Labeller
 from apps.indexing.derive.layers import models_of
 from apps.indexing.derive.samples import label_pairs
 from apps.indexing.extract.encoders import discreetly, index_encoder
 from apps.indexing.extract.visual_words import example_words
-from apps.indexing.store.format import SCAN
-from apps.indexing.store.reader import Segment, Snapshot, live_snapshot
+from apps.indexing.ranking_index import index_of
+from apps.indexing.store.reader import Snapshot, live_snapshot
+from apps.indexing.store.scan_columns import Summary, summary_of
 from apps.library.models import Collection
 from lookalike import colour
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.encoder import Encoder
 from lookalike.imaging import Picture, decode
 from lookalike.imaging.cropping import cropped
-from lookalike.ranking.ann.codes import Codes
-from lookalike.ranking.ann.screen import Screen
-from lookalike.ranking.index import Cue, Index, PartialTable
+from lookalike.ranking.index import Index
 from lookalike.ranking.pairwise import nearest_to
 from lookalike.ranking.presence import LIKELY, presence
 from lookalike.ranking.query import Example
@@ -44,8 +39,6 @@ SAME_SPACE = 0.98  # the least cosine between two builds' embeddings of a text
 
 
 class Generation:
-    """A large collection's columns stay in their segments. A small one's are copied into plain arrays."""
-
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot, self.name, self.manifest = snapshot, snapshot.name, snapshot.manifest
         self.models = models_of(snapshot)
@@ -56,62 +49,16 @@ class Generation:
             self.models["semantics"].space.validation if "semantics" in self.models else None
         )
         # The text and the example stay the same through a search's rounds and slider moves.
-        self.match = lru_cache(min(32, 1 + MATCHES_KEPT // len(self)))(self._match)
-        self.example_in = lru_cache(32)(lambda file, box: self.example(cropped(decode(file), box)))
+        weak = proxy(self)  # a cycle would keep an old generation's files open until it is collected
+        self.match = lru_cache(min(32, 1 + MATCHES_KEPT // len(self)))(lambda text: weak._match(text))
+        self.example_in = lru_cache(32)(lambda file, box: weak.example(cropped(decode(file), box)))
 
     def __len__(self) -> int:
         return len(self.snapshot)
 
     @cached_property
     def index(self) -> Index:
-        snapshot, geometry = self.snapshot, self._geometry
-        radii = {
-            f"{cue}_radii": snapshot.column(name, mapped=True)[EVERY]
-            for cue in CUES
-            if (name := f"{cue}-radii") in snapshot
-        }
-        screen = None
-        if geometry.colour_quantiser:
-            content = geometry.content_quantiser
-            screen = Screen(
-                content_codes=Codes(content, snapshot.bins("content-codes")) if content else None,
-                colour_codes=Codes(geometry.colour_quantiser, snapshot.bins("colour-codes")),
-                concept_levels=snapshot.bins("content-levels"),
-                band_levels=snapshot.bins("colour-levels"),
-                name_levels=snapshot.bins("layouts-levels"),
-                layouts=snapshot.column("layouts"),
-            )
-        return Index(
-            snapshot.order.ids,
-            self._cue("content"),
-            self._cue("colour"),
-            self._column("posteriors"),
-            self._column("regularised"),
-            vectors=self._column(geometry.basis),
-            layouts=None if screen else np.ascontiguousarray(self._column("layouts").T),
-            calibration=replace(geometry.calibration, **radii),
-            screen=screen,
-        )
-
-    def _column(self, name: str) -> Any:
-        if name not in self.snapshot:
-            return None
-        return (
-            self.snapshot.column(name)
-            if self._geometry.colour_quantiser
-            else self.snapshot.column(name)[EVERY]
-        )
-
-    def _cue(self, name: str) -> Cue:
-        snapshot, by_image = self.snapshot, self._column(name)
-        cue = (
-            Cue(snapshot.bins(name), None, by_image)
-            if self._geometry.colour_quantiser
-            else Cue(np.ascontiguousarray(by_image.T))
-        )
-        if (table := snapshot.links.get(f"{name}-table")) is None:
-            return cue
-        return replace(cue, table=PartialTable(table, snapshot.places_in(f"{name}-tabled", CUES[name]), cue))
+        return index_of(self.snapshot, self._geometry)
 
     @cached_property
     def concept_numbers(self) -> dict[str, int]:
@@ -141,7 +88,9 @@ class Generation:
         )
         if self.index.screen:
             return scorer.estimated_match(text, self.index.estimated_products, subjects)
-        return scorer.match(text, self.index.vectors, self._column("baselines"), subjects[EVERY])
+        return scorer.match(
+            text, self.index.vectors, self.snapshot.column("baselines")[EVERY], subjects[EVERY]
+        )
 
     def probabilities(self, concepts: Sequence[int]) -> Floats:
         """(c, n)."""
@@ -199,9 +148,9 @@ class Generation:
         return self.colour_shares >= np.minimum(self.colour_shares.max(axis=0), MAIN_SHARE)
 
     @cached_property
-    def _summary(self) -> tuple[NDArray, NDArray, NDArray]:
-        likely, chances, ids = zip(*map(_summary_of, self.snapshot.segments), strict=True)
-        return np.sum(likely, axis=0), np.hstack(chances), np.hstack(ids)
+    def _summary(self) -> Summary:
+        likely, chances, ids = zip(*map(summary_of, self.snapshot.segments), strict=True)
+        return Summary(np.sum(likely, axis=0), np.hstack(chances), np.hstack(ids))
 
     @cached_property
     def counts(self) -> list[int]:
@@ -271,27 +220,6 @@ class Generation:
         return (counts - (counts > 0) * self.surplus(np.hstack(parts)) if parts else counts).tolist()
 
 
-def _summary_of(segment: Segment) -> tuple[NDArray, NDArray, NDArray]:
-    """Of the live rows: each concept's likely ones (c,), and its leaders' probabilities and ids (c, w)."""
-    file = segment.files["content"]
-    if segment.entry.tombstones not in (known := _summaries.setdefault(file, {})):
-        leaders, deleted = file.mapped[SCAN + "leaders"].copy(), segment.deleted
-        chances = file.mapped[SCAN + "leading"].copy()
-        for concept in np.flatnonzero(np.isin(leaders, deleted).any(axis=1)):
-            own = file.mapped[SCAN + "content"][concept].copy()
-            own[deleted] = -1
-            leaders[concept] = np.argpartition(-own, leaders.shape[1] - 1)[: leaders.shape[1]]
-            chances[concept] = own[leaders[concept]]
-        likely = file.mapped[SCAN + "likely"] - np.count_nonzero(
-            segment.rows("content", deleted) > LIKELY, axis=0
-        )
-        known = _summaries[file] = {
-            segment.entry.tombstones: (likely, chances, segment.mapped("ids")[leaders])
-        }
-    return known[segment.entry.tombstones]
-
-
-_summaries: WeakKeyDictionary[object, dict[str, tuple[NDArray, NDArray, NDArray]]] = WeakKeyDictionary()
 _opened: dict[int, Generation] = {}
 
 

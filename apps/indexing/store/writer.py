@@ -2,30 +2,25 @@
 
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from django.conf import settings
 from django.db import transaction
 from filelock import FileLock
-from numpy.typing import NDArray
 
 from apps.durability import sync_folder
 from apps.indexing.models import LiveIndex, index_folder
 from apps.indexing.store.files import write_columns
 from apps.indexing.store.format import SCAN, Columns, Manifest, Part, SegmentEntry
 from apps.indexing.store.reader import Segment, Snapshot, live_snapshot
+from apps.indexing.store.scan_columns import scan_columns
 from apps.library import changes
 from apps.library.models import Collection
 from lookalike.arrays import Integers
-from lookalike.ranking.ann.codes import packed
-from lookalike.ranking.ann.levels import levels_of
-from lookalike.ranking.presence import LIKELY, WITNESSES
-from lookalike.ranking.sketch import region_names
 
 
 def write_lock(collection: Collection) -> FileLock:
@@ -43,26 +38,8 @@ def empty(collection: Collection, model: str, encoder: str) -> Snapshot:
 
 
 def write_layer(folder: Path, name: str, columns: Columns) -> str:
-    forms = {SCAN + column: values for column, values in _for_scans(columns)}
+    forms = {SCAN + column: values for column, values in scan_columns(columns)}
     return write_columns(folder, name, columns | forms)
-
-
-def _for_scans(columns: dict[str, Any]) -> Iterator[tuple[str, NDArray]]:
-    for name, values in columns.items():
-        if name.endswith("-codes"):
-            yield name, packed(values)
-        if name == "layouts":
-            yield "layouts-levels", levels_of(region_names(np.ascontiguousarray(values.T)))
-        if name in ("content", "colour"):
-            yield name, (by_bin := np.ascontiguousarray(values.T))
-            yield f"{name}-levels", levels_of(by_bin)
-        if name == "content":  # so that counting a concept's pictures takes no pass over them
-            yield "likely", np.count_nonzero(by_bin > LIKELY, axis=1)
-            last = min(WITNESSES, len(values)) - 1
-            leaders = np.array([np.argpartition(-row, last)[: last + 1] for row in by_bin], np.int32).reshape(
-                -1, last + 1
-            )
-            yield from {"leaders": leaders, "leading": np.take_along_axis(by_bin, leaders, axis=1)}.items()
 
 
 def without(folder: Path, segments: Iterable[Segment], ids: Integers) -> list[SegmentEntry]:
