@@ -1,4 +1,4 @@
-"""Settings. docs/deployment.md describes those that come from the environment."""
+"""Settings. docs/settings.md describes those that come from the environment."""
 
 import hashlib
 import os
