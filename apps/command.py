@@ -54,10 +54,12 @@ def prepare_database(*, restoring: bool = False) -> None:
         _check()
         executor = MigrationExecutor(connection)
         refuse_newer(executor)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            if executor.loader.applied_migrations:
-                name = time.strftime("before-%Y%m%d-%H%M%S.sqlite3")
-                write_snapshot(settings.DATA_FOLDER / "snapshots" / name)
+        plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
+        if plan and executor.loader.applied_migrations:
+            name = time.strftime("before-%Y%m%d-%H%M%S.sqlite3")
+            write_snapshot(settings.DATA_FOLDER / "snapshots" / name)
+        # With nothing left to migrate, a killed upgrade may still lack the change log's triggers.
+        if plan or data_folder.stored_format() < data_folder.FORMAT:
             call_command("migrate", verbosity=0)
         data_folder.pair()
         if (found := data_folder.stored_format()) < data_folder.FORMAT:

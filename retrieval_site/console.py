@@ -12,6 +12,8 @@ from django.core.management import execute_from_command_line, get_commands, load
 from lookalike.environment import give_blas_one_thread
 from lookalike.errors import UserError
 
+WANTED_FILES = 8192
+
 
 def set_up() -> None:
     give_blas_one_thread()
@@ -23,6 +25,7 @@ def main() -> None:
     # Workers inherit this. With the model's weights in huge pages, they index 3% faster.
     os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
     speak_utf8()
+    allow_more_files()
     try:
         set_up()
     except (ImproperlyConfigured, OSError) as error:
@@ -45,6 +48,17 @@ def guard_djangos_own(command: str) -> None:
             check_database()
         except (UserError, OSError) as error:
             sys.exit(f"Error: {error}")
+
+
+def allow_more_files() -> None:
+    """An open index holds dozens, and some systems begin with a limit of 256. Workers inherit it."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < WANTED_FILES:
+            soft = WANTED_FILES if hard == resource.RLIM_INFINITY else min(hard, WANTED_FILES)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
 
 
 def speak_utf8() -> None:

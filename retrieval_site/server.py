@@ -31,7 +31,6 @@ QUIET_SECONDS = 300
 MOST_CONNECTIONS = 1000
 MOST_STREAMS = 200  # downloads that are made as they go, at a thread and a few megabytes each
 MOST_ARRIVING_BYTES = 5 * 10**9  # of requests, which wait on disk until they are whole
-WANTED_FILES = 8192
 
 
 class Server:
@@ -41,7 +40,7 @@ class Server:
         # waitress spools uploads to the temporary folder, which on many systems is held in memory.
         tempfile.tempdir = os.fspath(settings.SCRATCH_FOLDER)
         self._sockets: dict[int, Any] = {}
-        self._most_connections = _make_room_for_connections()
+        self._most_connections = _room_for_connections()
         try:
             server = waitress.create_server(
                 WSGIHandler(),
@@ -147,14 +146,11 @@ class _Connection(HTTPChannel):
             self.request.close()  # which deletes what has arrived of it
 
 
-def _make_room_for_connections() -> int:
-    """Raise the limit on open files, and return how many connections fit: each may have a file open too."""
+def _room_for_connections() -> int:
+    """How many connections fit under the limit on open files: each may have a file open too."""
     if sys.platform == "win32":
         return 500  # select() takes 512
     import resource
 
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if 0 <= soft < WANTED_FILES:
-        soft = WANTED_FILES if hard == resource.RLIM_INFINITY else min(hard, WANTED_FILES)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+    soft, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
     return MOST_CONNECTIONS if soft == resource.RLIM_INFINITY else min(MOST_CONNECTIONS, soft // 3)

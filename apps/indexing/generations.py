@@ -127,7 +127,9 @@ class Generation:
             and places[row] >= 0
             and len(newer) <= MOST_NEWER
         ):
-            among = np.union1d(self.index.rows(links["neighbours"].mapped["ids"][table[places[row]]]), newer)
+            stored = self.index.rows(links["neighbours"].mapped["ids"][listed := table[places[row]]])
+            if np.count_nonzero(places[stored] >= 0) == len(listed):  # or else nothing says who moves up
+                among = np.union1d(stored, newer)
         return self.index.ids[nearest_to(self.index, row, among, by_colour=cue == "colour")]
 
     @cached_property

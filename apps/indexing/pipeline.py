@@ -16,18 +16,15 @@ from django.conf import settings
 from django.db import transaction
 
 from apps.indexing import publishing
-from apps.indexing.derive.distances import refresh_tables
-from apps.indexing.derive.duplicates.grouping import refresh_duplicates
 from apps.indexing.derive.folder_list import list_folders
 from apps.indexing.derive.portmanteau.jobs import learn_vocabularies
 from apps.indexing.derive.samples import live_sample
 from apps.indexing.extract import describing, tones, upgrading
 from apps.indexing.extract.descriptors import forget_unused
 from apps.indexing.extract.encoders import encoder_for, is_current, vectors_of
-from apps.indexing.models import Descriptor, LiveIndex
+from apps.indexing.models import Descriptor, LiveIndex, index_folder
 from apps.indexing.stages import BATCH, FEWEST_JOBS, LARGEST_BATCH, Stage
-from apps.indexing.store.reader import live_snapshot
-from apps.indexing.store.writer import drafting_lock
+from apps.indexing.store.reader import MANIFEST, live_snapshot
 from apps.jobs import queue
 from apps.jobs.handlers import handler
 from apps.jobs.models import Job, Run, State
@@ -93,12 +90,13 @@ def start_learning(collection: Collection, *, at_once: bool = False) -> None:
 def catch_up() -> None:
     """A chore: start what no change will. That is after a crash, or once the encoder has a new recipe."""
     busy = set(Run.objects.under_way().filter(background=False).values_list("subject", flat=True))
-    for live in LiveIndex.objects.filter(collection__in=Collection.objects.all()).select_related(
-        "collection"
-    ):
+    pointers = LiveIndex.objects.filter(collection__in=Collection.objects.all())
+    for live in pointers.select_related("collection"):
         if (collection := live.collection).subject in busy:
             continue
-        if live.manifest.get("encoder") and not is_current(collection.model_name, live.manifest["encoder"]):
+        manifest = MANIFEST.validate_python(live.manifest)
+        is_lost = not manifest.is_in(index_folder(collection.pk)) and pointers.filter(name=live.name).exists()
+        if is_lost or (manifest.encoder and not is_current(collection.model_name, manifest.encoder)):
             start_reindex(collection)
         elif collection.changes.exists():
             apply_edits(collection)
@@ -250,7 +248,4 @@ def refit(job: Job, pk: int) -> None:
 
 @handler("compare")
 def compare(job: Job, pk: int) -> None:
-    with drafting_lock(collection := Collection.objects.get(pk=pk)):
-        for refresh in (refresh_duplicates, refresh_tables):
-            if live := live_snapshot(collection):
-                refresh(collection, live, job.report)
+    publishing.compare(Collection.objects.get(pk=pk), job.report)

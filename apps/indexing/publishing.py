@@ -12,12 +12,15 @@ import numpy as np
 from filelock import Timeout
 
 from apps.indexing.derive.batches import Said, identity_columns
+from apps.indexing.derive.distances import refresh_tables
+from apps.indexing.derive.duplicates.grouping import refresh_duplicates
 from apps.indexing.derive.layers import completed, models_of, refitted, write_segment
 from apps.indexing.derive.samples import Sample, live_sample
 from apps.indexing.extract.describing import kinds_of
 from apps.indexing.extract.descriptors import forget, kinds_for
 from apps.indexing.extract.encoders import encoder_for
 from apps.indexing.store import merging, writer
+from apps.indexing.store.files import damaged_files
 from apps.indexing.store.format import (
     SEGMENT_ROWS,
     Columns,
@@ -47,7 +50,7 @@ def publish(collection: Collection, progress: OnProgress = no_progress, *, filli
     """Make search reflect the collection as it now is."""
     while publish_some(collection, filling=filling):
         progress(0, 0)
-        with suppress(Timeout), writer.drafting_lock(collection).acquire(timeout=0):
+        with suppress(Timeout), writer.drafting(collection, timeout=0):
             if (live := live_snapshot(collection)) and models_of(live)["geometry"].is_outgrown(len(live)):
                 _refit(collection, progress, quick=filling)
             while (live := live_snapshot(collection)) and (chosen := next_merge(live.manifest, fewest=CROWD)):
@@ -56,8 +59,17 @@ def publish(collection: Collection, progress: OnProgress = no_progress, *, filli
 
 def publish_some(collection: Collection, *, filling: bool = False) -> bool:
     """Apply the oldest changes, if there are any. Without an index that opens, begin one."""
+    try:
+        return _publish_some(collection, filling)
+    except OSError:  # on a full disk, what it has written must not take the last room
+        with suppress(Timeout), writer.drafting(collection, timeout=0):
+            pass
+        raise
+
+
+def _publish_some(collection: Collection, filling: bool) -> bool:
     with writer.write_lock(collection):
-        if live := live_snapshot(collection):
+        if (live := live_snapshot(collection)) and live.manifest.is_in(live.folder):
             return _apply(collection, live, changes.oldest(collection, SEGMENT_ROWS))
         changes.log_all(_indexable(collection))
         if not (entries := changes.oldest(collection, FIRST_ROWS)):
@@ -96,16 +108,22 @@ def rebuild(collection: Collection, progress: OnProgress = no_progress) -> None:
 
 
 def refit(collection: Collection, progress: OnProgress = no_progress) -> None:
-    with writer.drafting_lock(collection):
+    with writer.drafting(collection):
         _refit(collection, progress)
 
 
 def tidy(collection: Collection, progress: OnProgress = no_progress) -> None:
-    with writer.drafting_lock(collection):
+    with writer.drafting(collection):
         while (live := live_snapshot(collection)) and (chosen := next_tidying(live.manifest)):
             progress(0, 0)
             _merge(collection, live, chosen)
-        writer.sweep(collection)
+
+
+def compare(collection: Collection, progress: OnProgress = no_progress) -> None:
+    with writer.drafting(collection):
+        for refresh in (refresh_duplicates, refresh_tables):
+            if live := live_snapshot(collection):
+                refresh(collection, live, progress)
 
 
 def read_pictures(collection: Collection, ids: Sequence[int], encoder: str) -> Columns | None:
@@ -163,9 +181,8 @@ def _build(
         progress(number * SEGMENT_ROWS, len(ids))
         if pictures := read_pictures(collection, pks, new.manifest.encoder):
             segments.append(write_segment(new, pictures))
-    links = {
-        name: part for name, part in (before.manifest.links if before else {}).items() if name == "duplicates"
-    }
+    groups = before.manifest.links.get("duplicates") if before else None
+    links = {"duplicates": groups} if groups and not damaged_files(new.folder, [groups.file]) else {}
     manifest = replace(new.manifest, segments=segments, links=links)
     if segments:
         manifest = refitted(

@@ -8,7 +8,7 @@ lower id can commit later.
 from collections.abc import Sequence
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
 
 from apps.library.batches import batches
 from apps.library.models import Change, Collection, ImageQuerySet
@@ -27,7 +27,7 @@ def install_triggers(using: str = DEFAULT_DB_ALIAS, **_: Any) -> None:
     database = connections[using]
     if Change._meta.db_table not in database.introspection.table_names():
         return
-    with database.cursor() as cursor:
+    with transaction.atomic(using), database.cursor() as cursor:
         for name, (event, condition, row) in _EVENTS.items():
             trigger = f"TRIGGER log_{name} AFTER {event} ON library_image FOR EACH ROW WHEN ({condition})"
             append = f"{_LOG} VALUES ({row}.collection_id, {row}.id, {row}.digest);"

@@ -36,7 +36,8 @@ def spaces_of(snapshot: Snapshot) -> dict[str, Vectors]:
 def refresh_neighbours(
     collection: Collection, snapshot: Snapshot, progress: OnProgress, *, anyway: bool
 ) -> None:
-    version, source = version_of(snapshot.column("keys")[EVERY]), models_of(snapshot)["geometry"].source
+    source = models_of(snapshot)["geometry"].source
+    version = version_of(snapshot.column("keys")[EVERY], source)
     if not _is_due(snapshot, "neighbours", version, anyway):
         return
     files = {"neighbours": _members(snapshot, "keys")}

@@ -68,9 +68,21 @@ def sealed(draft: Path, name: str) -> str:
 
 def damaged_files(folder: Path, names: Iterable[str]) -> list[str]:
     """Those that are no longer as they were written."""
-    return sorted(
-        name for name in names if not (folder / name).exists() or _crc(folder / name) != name.split(".")[-2]
-    )
+    return sorted(name for name in names if not _is_sound(folder / name))
+
+
+def checked(file: Path) -> ColumnFile:
+    """For files that are small enough to check whenever they are opened."""
+    if not _is_sound(file):
+        raise ValueError(f"{file} is damaged.")
+    return ColumnFile(file)
+
+
+def _is_sound(file: Path) -> bool:
+    try:
+        return _crc(file) == file.name.split(".")[-2]
+    except FileNotFoundError:
+        return False
 
 
 def _crc(file: Path) -> str:

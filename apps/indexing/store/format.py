@@ -25,6 +25,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -125,6 +126,10 @@ class Manifest:
     def files(self) -> set[str]:
         own = (file for each in self.segments for file in (*each.layers.values(), each.tombstones) if file)
         return {*own, *(part.file for part in (*self.models.values(), *self.links.values()))}
+
+    def is_in(self, folder: Path) -> bool:
+        """A process that has the files open would not notice that one has gone."""
+        return self.files <= {file.name for file in folder.glob("*")}
 
     def has_drifted(self, part: Part) -> bool:
         return self.images <= SMALL or self.changes - part.changes >= DRIFT * self.images

@@ -39,8 +39,8 @@ def next_tidying(manifest: Manifest) -> list[SegmentEntry]:
 
 def merged(snapshot: Snapshot, chosen: list[SegmentEntry]) -> SegmentEntry | None:
     """One segment with the live rows of the `chosen`, or None if they are damaged."""
-    files = [name for each in chosen for name in each.layers.values() if (snapshot.folder / name).exists()]
-    if damaged_files(snapshot.folder, files):
+    damaged = damaged_files(snapshot.folder, [name for each in chosen for name in each.layers.values()])
+    if any((snapshot.folder / name).exists() for name in damaged):  # else a later commit has deleted it
         return None
     sources = [each for each in snapshot.segments if each.entry in chosen]
     kept = [np.delete(np.arange(each.entry.rows), each.deleted) for each in sources]

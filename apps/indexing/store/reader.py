@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from apps.indexing.models import LiveIndex, index_folder
-from apps.indexing.store.files import DAMAGE, ColumnFile, shared
+from apps.indexing.store.files import DAMAGE, ColumnFile, checked, shared
 from apps.indexing.store.format import ENDS, SCAN, Column, Manifest, Ragged, SegmentEntry, joined, taken
 from apps.library.models import Collection
 from lookalike.array_files import ArrayFile
@@ -25,7 +25,7 @@ class Segment:
         self.entry = entry
         self.layers = {layer: shared(folder / file, ColumnFile) for layer, file in entry.layers.items()}
         self.files = {name: file for file in self.layers.values() for name in file.mapped}
-        self._tombstones = shared(folder / entry.tombstones, ColumnFile) if entry.tombstones else None
+        self._tombstones = shared(folder / entry.tombstones, checked) if entry.tombstones else None
         self.deleted = self._tombstones.mapped["rows"] if self._tombstones else np.empty(0, np.int32)
 
     def mapped(self, name: str) -> NDArray:
@@ -54,9 +54,7 @@ class Snapshot:
     def __init__(self, folder: Path, manifest: Manifest, name: str = "") -> None:
         self.folder, self.manifest, self.name = folder, manifest, name
         self.segments = [Segment(folder, entry) for entry in manifest.segments]
-        self.models = {
-            layer: shared(folder / part.file, ColumnFile) for layer, part in manifest.models.items()
-        }
+        self.models = {layer: shared(folder / part.file, checked) for layer, part in manifest.models.items()}
         self.links: dict[str, Any] = {
             link: shared(folder / part.file, ArrayFile if part.file.endswith(".npy") else ColumnFile)
             for link, part in manifest.links.items()

@@ -2,8 +2,8 @@
 
 import shutil
 import uuid
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from apps.durability import sync_folder
 from apps.indexing.models import LiveIndex, index_folder
 from apps.indexing.store.files import write_columns
 from apps.indexing.store.format import SCAN, Columns, Manifest, Part, SegmentEntry
-from apps.indexing.store.reader import Segment, Snapshot, live_snapshot
+from apps.indexing.store.reader import MANIFEST, Segment, Snapshot, live_snapshot
 from apps.indexing.store.scan_columns import scan_columns
 from apps.library import changes
 from apps.library.models import Collection
@@ -28,9 +28,17 @@ def write_lock(collection: Collection) -> FileLock:
     return FileLock(settings.SCRATCH_FOLDER / f"{collection.subject}.lock")
 
 
-def drafting_lock(collection: Collection) -> FileLock:
-    """Held by whoever writes files while others commit, and taken before `write_lock`."""
-    return FileLock(settings.SCRATCH_FOLDER / f"{collection.subject}.drafting.lock")
+@contextmanager
+def drafting(collection: Collection, timeout: float = -1) -> Iterator[None]:
+    """The lock of whoever writes files while others commit. It is taken before `write_lock`.
+
+    However the block ends, what killed, failed or outrun writers have left is deleted.
+    """
+    with FileLock(settings.SCRATCH_FOLDER / f"{collection.subject}.drafting.lock", timeout):
+        try:
+            yield
+        finally:
+            _sweep(collection)
 
 
 def empty(collection: Collection, model: str, encoder: str) -> Snapshot:
@@ -65,14 +73,17 @@ def commit(collection: Collection, manifest: Manifest, applied: Sequence[int] = 
     if manifest.segments:
         sync_folder(folder)
     with transaction.atomic(durable=True):
-        if manifest.segments and Collection.with_trashed.filter(pk=collection.pk, deleted=False).exists():
+        is_wanted = Collection.with_trashed.filter(pk=collection.pk, deleted=False).exists()
+        if manifest.segments and is_wanted:
             pointer = {"name": uuid.uuid4().hex, "manifest": asdict(manifest)}
             LiveIndex.objects.update_or_create(collection=collection, defaults=pointer)
         else:
             pointers.delete()
         changes.strike(applied)
     after = live_snapshot(collection)
-    if before:
+    if not is_wanted:
+        _delete([folder])
+    elif before:
         _delete(folder / name for name in before.manifest.files - (after.manifest.files if after else set()))
     return after
 
@@ -87,12 +98,11 @@ def commit_links(
             commit(collection, replace(live.manifest, links=live.manifest.links | parts))
 
 
-def sweep(collection: Collection) -> None:
-    """Delete what killed or outrun writers left. The caller holds `drafting_lock`."""
+def _sweep(collection: Collection) -> None:
     with write_lock(collection):
-        if live := live_snapshot(collection):
-            wanted = live.manifest.files
-            _delete(file for file in live.folder.iterdir() if file.name not in wanted)
+        pointer = LiveIndex.objects.filter(collection=collection).first()
+        wanted = MANIFEST.validate_python(pointer.manifest).files if pointer else set()
+        _delete(file for file in index_folder(collection.pk).glob("*") if file.name not in wanted)
 
 
 def _delete(files: Iterable[Path]) -> None:

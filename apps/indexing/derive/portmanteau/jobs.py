@@ -69,6 +69,7 @@ def train(job: Job, pk: int) -> None:
     if sample := _to_learn(job, pk):
         (lesson := Lesson(sample)).fit(job.report)
         publishing.refit(sample.collection, job.report)
+        publishing.compare(sample.collection, job.report)  # the new labeller has voided some links
         forget_words(sample.collection, keep=lesson.lexicon.kind.name)
 
 
