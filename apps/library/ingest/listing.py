@@ -172,7 +172,9 @@ def file_digest(file: Path) -> str:
 
 def open_within(root: Path, path: str) -> BinaryIO:
     """Open a file of metadata. Its words are published, so a link to it must stay among the pictures."""
-    target = Path(os.path.realpath(file := root / path))
+    if not (file := root / path).is_symlink():
+        return open_regular(file)
+    target = Path(os.path.realpath(file))
     if not any(target.is_relative_to(os.path.realpath(folder)) for folder in (root, file.parent)):
         raise OSError(errno.EXDEV, "It is a link to a file outside the collection")
     return open_regular(target)

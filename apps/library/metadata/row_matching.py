@@ -56,8 +56,8 @@ def edition(name: str, columns: Iterable[str]) -> tuple[str, frozenset[str]]:
 
 
 def matches_of(table: MetadataTable) -> Matches:
-    rows = table.rows.exclude(image_id=None).values_list("path", "image_id", "checksum")
-    return {path: [pk, checksum] for path, pk, checksum in rows.iterator()}
+    rows = table.rows.values_list("path", "image_id", "checksum")
+    return {path: [pk, checksum] for path, pk, checksum in rows.iterator() if pk is not None}
 
 
 def covers(new: Set, old: Set) -> bool:

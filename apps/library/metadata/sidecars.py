@@ -36,7 +36,7 @@ def is_sidecar(path: str) -> bool:
 def read_sidecars(collection: Collection, paths: Sequence[str], gone: Sequence[str]) -> SidecarReading:
     """Record what a batch of sidecars says. One that cannot be read goes on saying what it said."""
     reading, earlier, now = SidecarReading(), dict[tuple[str, int], Sidecar](), dict[tuple[str, int], Layer]()
-    former_owners, present = defaultdict(list), set()
+    former_owners, present, root = defaultdict(list), set[int](), collection.root
     # The collection is compared here, or the database might start from all its images.
     rows = Sidecar.objects.filter(path__in=[*paths, *gone])
     for pk, path, said, image, holder, presence in rows.values_list(
@@ -48,7 +48,7 @@ def read_sidecars(collection: Collection, paths: Sequence[str], gone: Sequence[s
             present |= {image} if presence == Presence.PRESENT else set()
     for path, owners in _owners(collection, paths, former_owners, present):
         try:
-            said_now = dict.fromkeys(owners, _read(collection.root, path)) if owners else {}
+            said_now = dict.fromkeys(owners, _read(root, path)) if owners else {}
         except (OSError, UserError) as error:
             reading.failures[path] = f"It cannot be read: {getattr(error, 'strerror', error)}."
             reading.unknown.update(owners)

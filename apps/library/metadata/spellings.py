@@ -42,7 +42,9 @@ class Spellings:
         )
         if is_of_all:
             rows = self._collection.spellings.values_list("pk", "label", "pictures")
-            for pks in batches([pk for pk, *row in rows if winners.get(row[0].casefold()) != tuple(row)]):
+            for pks in batches(
+                [pk for pk, label, count in rows if winners.get(label.casefold()) != (label, count)]
+            ):
                 Spelling.objects.filter(pk__in=pks).delete()
             self._create(each for key, each in winners.items() if each != self._usual[key])
         else:

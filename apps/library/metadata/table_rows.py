@@ -47,7 +47,7 @@ def save_rows(found: Fit) -> None:
 
 def said_by_tables(tables: Sequence[MetadataTable], ids: Sequence[int]) -> dict[int, Layer]:
     """Later tables override earlier ones. A later version stands alone, so that a blank cell erases."""
-    by_table = defaultdict(list)
+    by_table: dict[int, list[tuple]] = defaultdict(list)
     for table, pk, said in TableRow.objects.filter(image_id__in=ids).values_list("table", "image_id", "said"):
         by_table[table].append((pk, said))
     layers: dict[int, Layer] = {}
