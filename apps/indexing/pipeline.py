@@ -10,6 +10,7 @@ Each job does only what is still missing, so starting again is how a failed or s
 
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import partial
 
 import numpy as np
 from django.conf import settings
@@ -204,9 +205,11 @@ def describe(job: Job, pk: int, ids: list[int]) -> list[Step]:
     model = encoder_for(collection)
     images = list(describing.undescribed(collection, model).filter(pk__in=ids).order_by("pk"))
     if job.attempts <= TRIES_BEFORE_BLAME:
-        describing.describe(
-            images, model, job.report, lambda: publishing.publish_some(collection, filling=True)
-        )
+        publish_some = partial(publishing.publish_some, collection, filling=True)
+        gives_way = partial(queue.is_in_the_way, job)
+        if rest := describing.describe(images, model, job.report, publish_some, gives_way):
+            job.report(done := len(ids) - len(rest), done)
+            return [_describe_step(pk, rest)]
         # A collection that is deleted meanwhile takes with it the descriptors that these were to share.
         if bereft := list(describing.undescribed(collection, model).readable().filter(pk__in=ids)):
             describing.describe(bereft, model, job.report)

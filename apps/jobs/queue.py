@@ -30,6 +30,7 @@ HISTORY = timedelta(days=30)
 REPEATS_KEPT = 5  # of a subject's successful runs with one title
 READ_WITHIN = timedelta(minutes=1)  # by whatever waits for a run's outcome
 MOST_DELAYS = 10  # for which a run can be postponed
+QUICK_JOBS, QUICK_UNITS = 8, 20  # a run counts as quick for so many jobs, if each has no more to do
 UNFINISHED = (State.WAITING, State.RUNNING)
 GONE = "What it was working on has been deleted."
 
@@ -119,11 +120,23 @@ def current_stage(run: Run) -> int | None:
 def next_jobs(subject: str | None = None, *, background: bool | None = None) -> list[Job]:
     """The next job of each subject in one lane, or in both with the foreground first.
 
-    Subjects take turns, so a small import does not wait for a large one.
+    Subjects take turns, so a small import does not wait for a large one, and a quick run goes ahead.
     """
     runs = [run for run in _next_runs(subject) if background in (None, run.background)]
-    runs.sort(key=lambda run: (run.background, run.served))
-    return [job for run in runs if (job := _next_in(run))]
+    jobs = [job for run in runs if (job := _next_in(run))]
+    return sorted(jobs, key=lambda job: (job.run.background, not _is_quick(job), job.run.served))
+
+
+def is_in_the_way(job: Job) -> bool:
+    """Whether a quick run has come since `job` began, and waits. Its rest can be a new step."""
+    later = Run.objects.under_way().filter(background=False, created__gt=job.started)
+    if _is_quick(job) or not later.exclude(subject=job.run.subject).exists():
+        return False
+    return any(_is_quick(each) and later.contains(each.run) for each in next_jobs(background=False))
+
+
+def _is_quick(job: Job) -> bool:
+    return job.total <= QUICK_UNITS and sum(job.run.workers.values()) < QUICK_JOBS
 
 
 def claim(

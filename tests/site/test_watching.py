@@ -12,8 +12,9 @@ from apps.indexing import watching
 from apps.indexing.pipeline import start_import
 from apps.indexing.watching import Backlog
 from apps.jobs import queue
-from apps.jobs.models import Run, State
+from apps.jobs.models import Job, Run, State
 from apps.library.ingest.sources import point_at
+from apps.library.models import Collection
 from lookalike.errors import UserError
 from tests.servers import wait_until
 from tests.site.test_partial_scans import imported, watched
@@ -148,3 +149,28 @@ def test_a_folder_that_leaves_an_empty_mount_point_can_be_pointed_to(collection,
     new.mkdir()
     point_at(collection, old)  # as `add` does
     assert imported(collection).images.present().count() == collection.images.count() == 2
+
+
+def test_a_dropped_file_goes_ahead_of_another_collection_s_import(
+    add, folder, photos, scenes, settle, monkeypatch
+):
+    small, report = add(folder({"a.jpg": photos[0]}), "small"), Job.report
+    point_at(large := Collection(name="large"), scenes)
+
+    def drop_a_file(job, done, total):
+        if (done, total, job.unit) == (5, 40, "pictures"):
+            folder({"b.jpg": photos[1]})
+            start_import(small, ["b.jpg"])
+        report(job, done, total)
+
+    def note_progress(subject, **_):
+        indexed.setdefault(subject, large.images.readable().count())
+
+    indexed = {}
+    monkeypatch.setattr(Job, "report", drop_a_file)
+    queue.closed.connect(note_progress)
+    start_import(large)
+    settle()
+    queue.closed.disconnect(note_progress)
+    assert indexed == {small.subject: 5, large.subject: 40}
+    assert small.images.readable().count() == 2

@@ -66,10 +66,14 @@ def describe(
     encoder: Encoder | None,
     progress: OnProgress,
     on_saved: Callable[[], object] = tuple,
-) -> None:
-    """`on_saved` is called whenever some are saved before the end."""
+    gives_way: Callable[[], bool] = bool,
+) -> list[int]:
+    """`on_saved` is called whenever some are saved before the end.
+
+    If it `gives_way` after some picture, it returns the ids of the rest.
+    """
     if not images:
-        return
+        return []
     collection, hashed = images[0].collection, []
     try:
         with picture_threads() as pool:
@@ -90,13 +94,16 @@ def describe(
             set_layers(collection, "embedded", changed)
             saved, contents = time.monotonic(), {digest: own[0] for digest, own in holders.items()}
             for done, (digest, reading) in enumerate(_read_all(pool, contents, encoder), 1):
-                outcomes |= {image: reading for image, _ in holders[digest]}
+                outcomes |= {image: reading for image, _ in holders.pop(digest)}
                 progress(done, len(images))
+                if gives_way():
+                    break
                 if time.monotonic() > saved + SAVED_EVERY:
                     save_readings(outcomes)
                     on_saved()
                     saved, outcomes = time.monotonic(), {}
         save_readings(outcomes)
+        return [image.pk for own in holders.values() for image, _ in own]
     finally:
         # Deleting a collection cannot find the renditions of content that no row names yet.
         if not Collection.objects.filter(pk=collection.pk).exists():
