@@ -52,7 +52,8 @@ def restore_images(collection: Collection, ids: Sequence[int]) -> None:
             removals.delete()
             for image in collection.images.filter(pk__in=pks, presence=Presence.REMOVED):
                 image.presence = Presence.PRESENT if image.file.is_file() else Presence.MISSING
-                image.save(update_fields=["presence"])
+                image.changed = True  # its descriptors may be gone
+                image.save(update_fields=["presence", "changed"])
 
 
 def erase_image(removal: Removal) -> None:

@@ -105,7 +105,7 @@ def _save(survey: Survey) -> None:
         for pks in batches(pk for (pk,) in query(select, [Presence.MISSING.value, False])):
             back = images.filter(pk__in=pks, presence=Presence.MISSING)
             Removal.with_trashed.filter(image__in=back).delete()
-            back.update(presence=Presence.PRESENT)
+            back.update(presence=Presence.PRESENT, changed=True)  # the encoder may be another by now
         for pks in batches(pk for (pk,) in query(select, [Presence.PRESENT.value, True])):
             images.present().filter(pk__in=pks).update(presence=Presence.MISSING)
     for rows in batches(query(f"SELECT path, {_STAMP} FROM files WHERE home IS NULL ORDER BY path")):
