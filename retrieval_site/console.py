@@ -1,5 +1,7 @@
 """The `lookalike` console script, which `manage.py` also runs."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -24,6 +26,7 @@ def set_up() -> None:
 def main() -> None:
     # Workers inherit this. With the model's weights in huge pages, they index 3% faster.
     os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
+    atexit.register(gc.freeze)  # or Python ends by collecting every library's objects, for half a second
     speak_utf8()
     allow_more_files()
     try:

@@ -1,6 +1,7 @@
 """Training a collection's Portmanteau labeller. The model in use stays so until its successor is whole."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,12 +9,15 @@ from apps.indexing.derive.checkpoints import checkpoint_folder, load_checkpoint,
 from apps.indexing.derive.labellers import PortmanteauLayer
 from apps.indexing.derive.portmanteau.cluster_sheets import draw_sheets, sheets_folder
 from apps.indexing.derive.samples import Sample
-from apps.indexing.extract.visual_words import Lexicon, StoredWords, forget_words, learn_lexicon, words_of
+from apps.indexing.extract.visual_words import Lexicon, forget_words, learn_lexicon, words_of
 from apps.library.models import Collection
 from lookalike.arrays import Floats
 from lookalike.errors import UserError
 from lookalike.progress import OnProgress
 from lookalike.visual_words.portmanteau import ALPHAS, fit_portmanteau, validate_alpha
+from lookalike.visual_words.vocabularies import Words
+
+MOST_HELD = 1000  # examples whose words stay in memory. Beyond that, each use of one is a query
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +36,9 @@ class Lesson:
         )
 
     @cached_property
-    def words(self) -> StoredWords:
-        return words_of(self.sample.examples["ids"], self.sample.examples.digests, self.lexicon)
+    def words(self) -> Sequence[Words]:
+        stored = words_of(self.sample.examples["ids"], self.sample.examples.digests, self.lexicon)
+        return list(stored) if len(stored) <= MOST_HELD else stored
 
     def trial(self, alpha: float, progress: OnProgress) -> Floats:
         """The cross-validated scores at `alpha`, which are kept until the labeller is fitted."""
