@@ -16,6 +16,18 @@ def lookalike(tmp_path, tiny_model, model_cache):
 
 
 @pytest.fixture(scope="session")
+def empty_data(tmp_path_factory):
+    Installation(data := tmp_path_factory.mktemp("empty") / "data").run("verify")
+    return data
+
+
+@pytest.fixture
+def migrated(lookalike, empty_data):
+    """Spares `lookalike` its first migrations, where a new data folder is not the point."""
+    shutil.copytree(empty_data, lookalike.data)
+
+
+@pytest.fixture(scope="session")
 def site(tmp_path_factory, drawn_scenes, tiny_model, model_cache):
     """A server with the public collection "s", shared by the tests that only search."""
     environment = {"LOOKALIKE_MODEL": str(tiny_model), "LOOKALIKE_CACHE": str(model_cache)}

@@ -19,12 +19,14 @@ def test_a_newcomer_signs_in_and_tries_the_sample(lookalike, page):
         expect(page.locator(".tile img").first).to_have_attribute("alt", re.compile("lighthouse"))
 
 
+@pytest.mark.usefixtures("migrated")
 def test_serving_a_folder_opens_on_its_pictures(lookalike, page, scenes):
     with lookalike.serve(scenes) as site:
         page.goto(site.link)
         expect(page.locator(".tile")).to_have_count(30)
 
 
+@pytest.mark.usefixtures("migrated")
 def test_an_import_that_fails_stops_promising_pictures(lookalike, page):
     with lookalike.serve() as site:
         page.goto(site.link)

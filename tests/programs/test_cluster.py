@@ -37,6 +37,7 @@ def rankings(site):
     return [{result["path"]: result["score"] for result in results} for results in answers]
 
 
+@pytest.mark.usefixtures("migrated")
 def test_two_workers_share_an_import_and_agree_with_the_embedded_one(cluster, lookalike, tmp_path):
     scenes = tmp_path / "scenes"
     write_sample(scenes, per_label=17)  # three batches

@@ -39,6 +39,7 @@ def test_the_overview_names_each_command(lookalike):
     assert names >= {"add", "duplicates", "search", "serve"}
 
 
+@pytest.mark.usefixtures("migrated")
 def test_failures_are_one_clear_line(lookalike, scenes, tmp_path):
     lookalike.run("add", scenes, "--name", "scenes")
     (tmp_path / "empty").mkdir()
@@ -60,6 +61,7 @@ def test_failures_are_one_clear_line(lookalike, scenes, tmp_path):
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.usefixtures("migrated")
 def test_add_finishes_an_interrupted_run(lookalike, tmp_path, how):
     write_sample(tmp_path / "scenes", per_label=25)
     command = ["add", tmp_path / "scenes", "--name", "scenes"]

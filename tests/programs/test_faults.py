@@ -155,6 +155,7 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", disk], check=True)
 
 
+@pytest.mark.usefixtures("migrated")
 def test_the_worker_is_killed_in_every_stage(lookalike, undisturbed):
     traps = Traps(lookalike, undisturbed.points("worker"))
     with started(traps.lookalike, *add(undisturbed.archive)) as adding:
@@ -174,6 +175,7 @@ def test_add_is_killed_in_every_stage(lookalike, undisturbed):
     undisturbed.check(lookalike)
 
 
+@pytest.mark.usefixtures("migrated")
 def test_the_server_is_killed_and_its_worker_ends_with_it(lookalike, undisturbed):
     token = token_for(lookalike)
     traps = Traps(lookalike, undisturbed.points("server"))
@@ -226,6 +228,7 @@ def test_the_disk_fills_up(lookalike, undisturbed, small_disk):
     undisturbed.check(lookalike)
 
 
+@pytest.mark.usefixtures("migrated")
 def test_a_file_that_crashes_its_decoder_is_listed_and_the_rest_are_indexed(lookalike, undisturbed, tmp_path):
     folder = shutil.copytree(undisturbed.folder, tmp_path / "scenes")
     (folder / "poison.jpg").write_bytes((folder / "scene-001.jpg").read_bytes() + POISON)

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import pytest
+
 from tests.programs.trapping import Traps
 
 
@@ -19,6 +21,7 @@ def drafts(*folders):
     return [file for file in files if file.name.startswith(".") or file.name == "database.sqlite3"]
 
 
+@pytest.mark.usefixtures("migrated")
 def test_killed_backups_and_restores_run_again_and_leave_no_drafts(lookalike, scenes, tmp_path):
     for file in sorted(scenes.iterdir())[5:]:
         file.unlink()

@@ -7,10 +7,13 @@ import re
 import shutil
 import zipfile
 
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 from tests.programs.search_page import settled, shown
+
+pytestmark = pytest.mark.usefixtures("migrated")
 
 
 def upload(page, site, files, metadata=None):

@@ -2,9 +2,12 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.servers import wait_until
+
+pytestmark = pytest.mark.usefixtures("migrated")
 
 
 def test_two_cards_with_the_same_names_are_both_sent(lookalike, page, drawn_scenes, tmp_path):

@@ -1,6 +1,7 @@
 import shutil
 from collections import Counter
 
+import pytest
 from PIL import Image
 
 from benchmarks.datasets import metadata_rows
@@ -35,6 +36,7 @@ def test_text_search_on_pascal_sentences_without_labels(datasets, tmp_path):
     assert figures["caption in the top 10"] >= 0.95
 
 
+@pytest.mark.usefixtures("migrated")
 def test_every_format_is_added(datasets, lookalike):
     assert "65 added, 0 duplicate, 1 skipped, 0 failed" in lookalike.run(
         "add", datasets / "formats", "--name", "formats"

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 
+import pytest
 from playwright.sync_api import expect
 
 MAKE_TOKEN = """
@@ -15,6 +16,8 @@ CONFIGURATION = """
 "path.name" = "scenes"
 "path.pk" = 1
 """
+
+pytestmark = pytest.mark.usefixtures("migrated")
 
 
 def test_schemathesis_finds_no_server_error(lookalike, scenes, tmp_path):

@@ -1,6 +1,9 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
+
+pytestmark = pytest.mark.usefixtures("migrated")
 
 
 def test_each_tab_keeps_to_its_shortlist_and_rejects_stay_off_it(lookalike, page, drawn_scenes):

@@ -207,6 +207,7 @@ def spoil(folder):
     return {"crash.jpg": "Reading it crashes the decoder.", "hang.jpg": "Reading it takes too long."}
 
 
+@pytest.mark.usefixtures("migrated")
 def test_a_file_that_hangs_is_listed_and_tried_again_at_rescans_but_not_at_edits(
     lookalike, prepared, tmp_path
 ):
@@ -262,6 +263,7 @@ except Exception as error:
 """
 
 
+@pytest.mark.usefixtures("migrated")
 def test_celery_checks_certificates_outlasts_decoders_and_does_chores(
     lookalike, prepared, tls_redis, tmp_path
 ):

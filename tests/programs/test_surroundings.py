@@ -61,6 +61,7 @@ def test_it_runs_with_no_writable_home_and_a_read_only_install(lookalike, photo,
     assert list(lookalike.data.glob("cache/numba/*/*.nbi"))
 
 
+@pytest.mark.usefixtures("migrated")
 def test_an_ascii_locale_reads_and_prints_any_name(lookalike, photo):
     strict = with_settings(lookalike, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
     strict.run("add", photo.parent, "--name", "one", "--public")

@@ -24,6 +24,10 @@ collection.taught.create(name="pair", positives=[first.pk, second.pk], negatives
 """
 PRINT_THINGS = """
 from django.core import serializers
+from django.core.management import call_command
+ris = ["--like", "scene-002.jpg", "--method", "ris"]
+for asked in (["up", "süden"], ["up", "pair"], ["up", *ris], ["in-place", "a boat"]):
+    call_command("search", *asked, "--json")
 for model in (User, ApiToken, Collection, Image, MetadataTable, Shortlist, Entry, SavedSearch, TaughtConcept):
     fields = [field.name for field in model._meta.get_fields() if field.name != "touched"]  # by the restore
     print(serializers.serialize("json", model.objects.order_by("pk"), fields=fields))
@@ -31,16 +35,7 @@ for model in (User, ApiToken, Collection, Image, MetadataTable, Shortlist, Entry
 
 
 def state(lookalike):
-    asked = [
-        ["up", "süden"],
-        ["up", "pair"],
-        ["up", "--like", "scene-002.jpg", "--method", "ris"],
-        ["in-place", "a boat"],
-    ]
-    rankings = [json.loads(lookalike.run("search", *each, "--json")) for each in asked]
-    return [
-        json.loads(line) for line in lookalike.run("shell", "-v", 0, "-c", PRINT_THINGS).splitlines()
-    ], rankings
+    return [json.loads(line) for line in lookalike.run("shell", "-v", 0, "-c", PRINT_THINGS).splitlines()]
 
 
 @pytest.fixture
@@ -48,6 +43,7 @@ def zipped(scenes, tmp_path):
     return shutil.make_archive(tmp_path / "up", "zip", scenes)
 
 
+@pytest.mark.usefixtures("migrated")
 def test_a_backup_of_a_running_site_restores_to_either_database(lookalike, scenes, zipped, tmp_path):
     lookalike.run("add", zipped, "--name", "up")
     lookalike.run("shell", "-c", KEEP_THINGS)
@@ -77,6 +73,7 @@ def test_a_backup_of_a_running_site_restores_to_either_database(lookalike, scene
     assert "in order" in again.run("verify")
 
 
+@pytest.mark.usefixtures("migrated")
 def test_verify_finds_damage_and_rebuilds_what_is_derived(lookalike, zipped):
     lookalike.run("add", zipped, "--name", "up")
     before = lookalike.run("search", "up", "a boat")

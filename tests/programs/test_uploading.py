@@ -45,12 +45,14 @@ def check_upload_to_a_cluster(lookalike, page, archive, text):
         return shares
 
 
+@pytest.mark.usefixtures("migrated")
 def test_a_zip_uploaded_to_celery_workers_gives_the_embedded_results(lookalike, page, tmp_path):
     write_sample(tmp_path / "scenes", per_label=10)
     shutil.make_archive(tmp_path / "Trip", "zip", tmp_path / "scenes")
     check_upload_to_a_cluster(lookalike, page, tmp_path / "Trip.zip", "lighthouse")
 
 
+@pytest.mark.usefixtures("migrated")
 def test_a_folder_upload_survives_a_dropped_connection_and_a_reload(lookalike, page, scenes):
     (scenes / "metadata.csv").unlink()
     sent = []

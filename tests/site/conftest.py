@@ -5,6 +5,7 @@ import pytest
 from django.db import connection
 from django.test import Client
 
+from apps import data_folder
 from apps.accounts.credentials import first_admin, issue_token
 from apps.indexing.pipeline import start_import
 from apps.jobs.runner import work
@@ -12,12 +13,14 @@ from apps.library.ingest.sources import named_collection, point_at
 from apps.library.metadata.tables import State, add_table
 from apps.library.models import Collection
 from tests.celery_worker import celery_worker
+from tests.saved_imports import SavedImport
 
 
 @pytest.fixture(autouse=True)
 def _own_data_folder(transactional_db, settings, tmp_path, tiny_model, model_cache):
     settings.DATA_FOLDER = tmp_path / "data"
     settings.DATA_FOLDER.mkdir()
+    data_folder.pair()  # as any command does first
     settings.MODEL, settings.MODEL_CACHE = str(tiny_model), model_cache
 
 
@@ -103,14 +106,34 @@ def api():
     return Client(headers={"Authorization": f"Bearer {issue_token(first_admin(), 'test')}"})
 
 
-@pytest.fixture
-def unlabelled(add, scenes):
-    return add(scenes)
+@pytest.fixture(scope="session")
+def saved_imports():
+    return {}
 
 
 @pytest.fixture
-def labelled(add, scenes):
-    return add(scenes, metadata=scenes / "metadata.csv")
+def imported(add, scenes, saved_imports, tmp_path, tmp_path_factory):
+    """Like `add` for the untouched `scenes` on an empty site, but it does the work once in a session."""
+
+    def import_once(*, labels, features="auto"):
+        assert not Collection.objects.exists()
+        if saved := saved_imports.get((labels, features)):
+            return saved.restore(tmp_path)
+        collection = add(scenes, metadata=scenes / "metadata.csv" if labels else None, features=features)
+        saved_imports[labels, features] = SavedImport(tmp_path, tmp_path_factory.mktemp("saved"))
+        return collection
+
+    return import_once
+
+
+@pytest.fixture
+def unlabelled(imported):
+    return imported(labels=False)
+
+
+@pytest.fixture
+def labelled(imported):
+    return imported(labels=True)
 
 
 @pytest.fixture

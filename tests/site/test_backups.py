@@ -14,6 +14,7 @@ from apps.library.models import Collection, Image
 from apps.library.removal import remove_images
 from apps.upkeep import backups
 from apps.upkeep.backups import back_up
+from apps.upkeep.models import Identity
 from apps.upkeep.restoring import restore
 from lookalike.errors import UserError
 from tests.resetting import start_afresh
@@ -257,6 +258,8 @@ def test_a_folder_and_a_database_of_different_sites_are_refused(uploaded, file, 
 
 def test_data_without_an_identity_is_adopted_only_if_it_fits(uploaded, pictures, settings):
     own = settings.DATA_FOLDER
+    Identity.objects.all().delete()
+    (own / "identity").unlink()
     (own / "format-version").write_text("1\n")
     name = live_generation(uploaded).name
     (own / f"derived/indexes/{uploaded.pk}" / name).mkdir()  # where that format kept an index

@@ -16,8 +16,8 @@ def only(columns, scenes):
 
 
 @pytest.mark.parametrize("features", ["auto", "portmanteau"])
-def test_qbse_and_ris_rank_by_centred_correlation(add, scenes, ask, client, features):
-    collection = add(scenes, metadata=scenes / "metadata.csv", features=features)
+def test_qbse_and_ris_rank_by_centred_correlation(imported, ask, client, features):
+    collection = imported(labels=True, features=features)
     index = live_generation(collection).index
     query = collection.images.filter(split="test").first()
     vector = index.posteriors[index.rows([query.pk])[0]]
@@ -35,8 +35,7 @@ def test_qbse_and_ris_rank_by_centred_correlation(add, scenes, ask, client, feat
         assert page.index(f'id="i{picked[0]["id"]}"') < page.index(f'id="i{picked[1]["id"]}"')
 
 
-def test_a_method_that_cannot_work_says_what_is_missing(add, scenes, ask, client):
-    add(scenes)
+def test_a_method_that_cannot_work_says_what_is_missing(unlabelled, add, scenes, ask, client):
     assert "labels" in ask({"method": "qbse"}).json()["detail"]
     add(scenes, name="labelled", metadata=only(["label"], scenes))
     assert ask({"method": "qbse"}, "labelled").status_code == 200

@@ -10,7 +10,6 @@ from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.test import Client
 
-from apps import data_folder
 from apps.library.models import Collection, Image
 from apps.search.models import Entry
 from lookalike.ranking.ann import screen
@@ -177,7 +176,6 @@ def test_collections_that_differ_take_part_as_far_as_they_can(part, photos, clie
     paged = [path for at in range(0, 12, 2) for path in paths(search(body | {"offset": at, "limit": 2}))]
     assert (paged, set(paged)) == (paths(search(body)), set(ids) - {"twin.jpg"})
 
-    data_folder.pair()  # which any command does first
     call_command(
         "search", "--all", "--like", str(plain.root / "twin.jpg"), "--lambda=0", stdout=(out := io.StringIO())
     )

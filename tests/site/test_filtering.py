@@ -4,9 +4,8 @@ import re
 import unicodedata
 from html import unescape
 
-from django.core.management import call_command
 from django.db import connection
-from django.db.migrations.recorder import MigrationRecorder
+from django.db.migrations.executor import MigrationExecutor
 from django.test.utils import CaptureQueriesContext
 
 from apps.indexing.generations import live_generation
@@ -38,8 +37,10 @@ def test_an_upgrade_judges_tones_again_without_the_originals(add, folder, settle
     described = set(Descriptor.objects.values_list("pk"))
     assert found(ask, tone="monochrome") == found(ask, "twin", tone="monochrome") == ["bird.jpg"]
 
-    MigrationRecorder(connection).record_unapplied("indexing", "0007_tones")
-    call_command("migrate", "indexing", verbosity=0)
+    executor = MigrationExecutor(connection)  # this one alone, since the next would drop the indexes
+    migration = executor.loader.get_migration("indexing", "0007_tones")
+    with connection.schema_editor() as editor:
+        migration.apply(executor.loader.project_state(), editor)
     second.root.rename(second.root.with_name("unplugged"))
     start_reindex(first)
     settle()

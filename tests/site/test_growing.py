@@ -48,7 +48,7 @@ def test_labellers_learn_from_a_sample_and_every_label_still_counts(collection, 
     assert generation.models["linear"].labeller.held_out.shape == (3, 50)
     assert (generation.concepts, generation.labelling.examples) == (
         ["even", "odd", "rare"],
-        [149, 150, 1],
+        [25, 24, 1],
     )
     labels = [each for (each,) in collection.images.order_by("pk").values_list("labels", flat=True)]
     assert (

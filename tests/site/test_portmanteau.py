@@ -16,9 +16,9 @@ from lookalike.imaging import decode
 
 
 @pytest.fixture
-def modelless(add, scenes, settings, tmp_path):
+def modelless(imported, settings, tmp_path):
     settings.MODEL = str(tmp_path)  # no model is there, so any use of one fails
-    return add(scenes, metadata=scenes / "metadata.csv", features="portmanteau")
+    return imported(labels=True, features="portmanteau")
 
 
 def paths(response):
