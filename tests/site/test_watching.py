@@ -135,6 +135,7 @@ def test_a_folder_that_leaves_an_empty_mount_point_can_be_pointed_to(collection,
     def post(place):
         return admin.post("/c/scenes/manage/", {"name": "scenes", "features": "auto", "moved_to": place})
 
+    assert f"It was at {old}." in admin.get("/c/scenes/manage/").text
     assert "are still in" in post(new).text
     with pytest.raises(UserError, match="already holds"):
         point_at(collection, new)

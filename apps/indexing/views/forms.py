@@ -131,7 +131,7 @@ class DetailsForm(VersionedForm, forms.ModelForm):
             *MODELS.items(),
         ]
         if self.instance.folder and settings.ROOTS:
-            fields["moved_to"].help_text = f"It was at {self.instance.folder}."
+            self["moved_to"].help_text = f"It was at {self.instance.folder}."
         else:
             del fields["moved_to"]
 
