@@ -15,7 +15,7 @@ from apps.jobs.handlers import handler
 from apps.jobs.models import Job, Run
 from apps.jobs.queue import Step
 from apps.library.files.writing import write_whole
-from apps.library.metadata.path_matching import match_paths
+from apps.library.metadata.path_matching import match_paths, shift_of
 from apps.library.models import Collection
 from apps.search.query.schema import searchable
 from lookalike.arrays import Floats
@@ -136,7 +136,7 @@ def _searcher_vectors(collection: Collection, generation: Generation, file: Path
     written, vectors = read_searcher(file)
     paths = dict(collection.images.values_list("pk", "path"))
     wanted = [paths.get(pk, "") for pk in generation.index.ids.tolist()]
-    matches = match_paths(written, wanted, collection.root.name)
+    matches = match_paths(written, wanted, shift_of(written, wanted, collection.root.name))
     rows = {found[0]: row for row, path in enumerate(written) if len(found := matches[path]) == 1}
     if lacking := [path for path in wanted if path not in rows]:
         raise UserError(

@@ -56,7 +56,7 @@ def _hash_files(survey: Survey) -> None:
         return images.filter(size=size).exists()
 
     while True:
-        twins = set()
+        twins: set[str] = set()
         for path, size, _ in query(f"{_HOMELESS} AND digest IS NULL"):
             digest = "unread"
             if is_familiar(size):

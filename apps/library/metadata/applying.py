@@ -158,7 +158,7 @@ def _follow_merged_copies(collection: Collection) -> None:
     tables, spellings = in_use(collection), Spellings(collection)
     keepers = collection.images.filter(inherited__isnull=False).values_list("pk", "inherited")
     for batch in batches(list(keepers) if tables else ()):
-        keeper_of = {int(copy): keeper for keeper, inherited in batch for copy in inherited}
+        keeper_of = {int(copy): keeper for keeper, inherited in batch for copy in inherited or ()}
         from_sidecars, layers = said_by_sidecars(list(keeper_of)), said_by_tables(tables, list(keeper_of))
         spellings.unify(layers)
         for copy in collection.images.filter(pk__in=layers).exclude(presence=Presence.PRESENT):
