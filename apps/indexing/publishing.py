@@ -1,10 +1,10 @@
 """Keeping the index in step with the library: applying the change log, refitting models, and merging.
 
-Applying the log costs what the change does, and holds the write lock. The slow work, refitting and merging,
-is done beside it on a snapshot, and takes that lock only to catch up with what was committed meanwhile.
+Applying the log costs what the change does, and holds the write lock. Refitting, merging and rebuilding
+are done beside it, and take that lock only to catch up with what was committed meanwhile.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -24,6 +24,7 @@ from apps.indexing.store.files import damaged_files
 from apps.indexing.store.format import (
     SEGMENT_ROWS,
     Columns,
+    Manifest,
     SegmentEntry,
 )
 from apps.indexing.store.merging import next_merge, next_tidying
@@ -34,8 +35,10 @@ from apps.library.fulltext import index_words
 from apps.library.id_arrays import ids_of
 from apps.library.models import HELD_OUT, Collection, ImageQuerySet
 from lookalike import colour
+from lookalike.arrays import Integers
 from lookalike.errors import UserError
 from lookalike.progress import OnProgress, no_progress
+from lookalike.rows import EVERY
 
 FIRST_ROWS = 4096  # of a new index, so that there is soon something to search
 AT_ONCE, PATIENCE_SECONDS = (
@@ -76,7 +79,8 @@ def _publish_some(collection: Collection, filling: bool) -> bool:
             return False
         ids = sorted({entry.image for entry in entries})
         index_words(collection, ids)
-        _build(collection, ids, [entry.pk for entry in entries], no_progress, quick=filling)
+        new = _built(collection, ids, no_progress, quick=filling)
+        writer.commit(collection, new.manifest, [entry.pk for entry in entries])
         forget(entry.digest for entry in entries)
         return True
 
@@ -103,8 +107,8 @@ def follow_encoder(collection: Collection, progress: OnProgress) -> None:
 
 
 def rebuild(collection: Collection, progress: OnProgress = no_progress) -> None:
-    with writer.write_lock(collection):
-        _build(collection, ids_of(collection.images.readable()).tolist(), [], progress)
+    with writer.drafting(collection):
+        _rebuild(collection, progress)
 
 
 def refit(collection: Collection, progress: OnProgress = no_progress) -> None:
@@ -150,10 +154,7 @@ def _apply(collection: Collection, live: Snapshot, entries: list) -> bool:
         return False
     ids = sorted({entry.image for entry in entries})
     index_words(collection, ids)
-    segments = writer.without(live.folder, live.segments, np.array(ids))
-    if pictures := read_pictures(collection, ids, live.manifest.encoder):
-        segments.append(write_segment(live, pictures))
-    manifest = replace(live.manifest, segments=segments, changes=live.manifest.changes + len(ids))
+    manifest = _read_again(collection, live, ids)
     after = writer.commit(collection, manifest, [entry.pk for entry in entries])
     forget(entry.digest for entry in entries)
     if (
@@ -165,30 +166,50 @@ def _apply(collection: Collection, live: Snapshot, entries: list) -> bool:
     return True
 
 
-def _build(
-    collection: Collection,
-    ids: Sequence[int],
-    applied: list[int],
-    progress: OnProgress,
-    *,
-    quick: bool = False,
-) -> None:
-    """Commit a new index of `ids`, with models fitted to them."""
-    encoder, before = encoder_for(collection), live_snapshot(collection)
-    new = writer.empty(collection, *((collection.model_name, encoder.identity) if encoder else ("", "")))
-    segments = []
+def _read_again(collection: Collection, snapshot: Snapshot, ids: Sequence[int]) -> Manifest:
+    segments = writer.without(snapshot.folder, snapshot.segments, np.array(ids))
+    segments += _segments_of(collection, snapshot, ids, no_progress)
+    return replace(snapshot.manifest, segments=segments, changes=snapshot.manifest.changes + len(ids))
+
+
+def _segments_of(
+    collection: Collection, snapshot: Snapshot, ids: Sequence[int], progress: OnProgress
+) -> Iterator[SegmentEntry]:
     for number, pks in enumerate(batches(ids, SEGMENT_ROWS)):
         progress(number * SEGMENT_ROWS, len(ids))
-        if pictures := read_pictures(collection, pks, new.manifest.encoder):
-            segments.append(write_segment(new, pictures))
-    groups = before.manifest.links.get("duplicates") if before else None
-    links = {"duplicates": groups} if groups and not damaged_files(new.folder, [groups.file]) else {}
-    manifest = replace(new.manifest, segments=segments, links=links)
-    if segments:
-        manifest = refitted(
-            Sample(collection, Snapshot(new.folder, manifest), encoder), progress, quick=quick
-        ).manifest
-    writer.commit(collection, manifest, applied)
+        if pictures := read_pictures(collection, pks, snapshot.manifest.encoder):
+            yield write_segment(snapshot, pictures)
+
+
+def _built(
+    collection: Collection, ids: Sequence[int], progress: OnProgress, *, quick: bool = False
+) -> Snapshot:
+    """A new index of `ids`, with models fitted to them."""
+    encoder = encoder_for(collection)
+    new = writer.empty(collection, *((collection.model_name, encoder.identity) if encoder else ("", "")))
+    new = Snapshot(
+        new.folder, replace(new.manifest, segments=[*_segments_of(collection, new, ids, progress)])
+    )
+    return refitted(Sample(collection, new, encoder), progress, quick=quick) if len(new) else new
+
+
+def _rebuild(collection: Collection, progress: OnProgress) -> None:
+    had_index = live_snapshot(collection) is not None
+    new = _built(collection, ids_of(collection.images.readable()).tolist(), progress)
+    with writer.write_lock(collection):
+        if (live := live_snapshot(collection)) and len(new):
+            # The log has forgotten what went into the old index meanwhile.
+            changed = np.union1d(_lacking(new, live), _lacking(live, new))
+            groups = live.manifest.links.get("duplicates")
+            links = {"duplicates": groups} if groups and not damaged_files(live.folder, [groups.file]) else {}
+            writer.commit(collection, replace(_read_again(collection, new, changed.tolist()), links=links))
+        elif live or not had_index:  # else it has been emptied
+            writer.commit(collection, new.manifest)
+
+
+def _lacking(snapshot: Snapshot, other: Snapshot) -> Integers:
+    """Ids of the pictures that `snapshot` does not have as `other` has them."""
+    return other.order.ids[~np.isin(other.column("stamps")[EVERY], snapshot.column("stamps")[EVERY])]
 
 
 def _refit(collection: Collection, progress: OnProgress, *, quick: bool = False) -> None:
@@ -214,7 +235,7 @@ def _refit(collection: Collection, progress: OnProgress, *, quick: bool = False)
 
 def _merge(collection: Collection, snapshot: Snapshot, chosen: list[SegmentEntry]) -> None:
     if (merged := merging.merged(snapshot, chosen)) is None:
-        return rebuild(collection)
+        return _rebuild(collection, no_progress)
     with writer.write_lock(collection):
         live, names = live_snapshot(collection), {each.name for each in chosen}
         if live and names <= {each.name for each in live.manifest.segments}:  # else it has been outrun

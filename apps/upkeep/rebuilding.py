@@ -10,6 +10,7 @@ from apps.indexing.publishing import publish_some
 from apps.jobs.models import Run, State
 from apps.jobs.supervisor import embedded_worker
 from apps.jobs.terminal import follow
+from apps.library import changes
 from apps.library.models import Collection
 from lookalike.encoder import prepared
 from lookalike.errors import UserError
@@ -24,6 +25,7 @@ def upgrade_indexes() -> None:
     """Each collection has something to search at once, if its model is ready. Workers do the rest."""
     reindex_everything()
     for each in Collection.objects.order_by("name"):
+        changes.log_all(each.images.readable())  # for whoever comes first, if the model is not ready
         if each.features != Collection.Features.AUTO or prepared(each.model_name, settings.MODEL_CACHE):
             with suppress(UserError):  # its run will say why
                 publish_some(each)

@@ -1,6 +1,13 @@
 """Data folders, without what is derived, as each released format stored them. None is ever regenerated.
 
 `python -m tests.stored.write` adds the present format's.
+
+unfinished-jobs-1.tar.gz is a folder of format 1, with its models, whose workers died. It has four uploads:
+
+    1 Trained     finished, with an evaluation queued
+    2 Doomed      deleted, and not yet cleared away
+    3 Training    two of Portmanteau's four trials done
+    4 Describing  four of ten pictures described
 """
 
 import json
@@ -12,7 +19,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.servers import postgresql, program
+from lookalike.encoder import prepare
+from tests.programs.trapping import Traps
+from tests.servers import postgresql, program, wait_until
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -67,7 +76,7 @@ def assert_upgraded(lookalike):
         assert not copy.execute("SELECT * FROM django_migrations WHERE app = 'upkeep'").fetchall()
 
 
-@pytest.mark.parametrize("stored", sorted(STORED.glob("*.tar.gz")), ids=lambda path: path.name)
+@pytest.mark.parametrize("stored", sorted(STORED.glob("format-*.tar.gz")), ids=lambda path: path.name)
 def test_what_a_release_stored_opens_whole(lookalike, stored):
     unpack(stored, lookalike.data)
     if stored.name == "format-1.tar.gz":
@@ -98,8 +107,9 @@ def test_a_postgresql_site_of_format_1_opens_whole_and_only_with_its_database(lo
         assert_whole(site)
 
 
-def test_a_backup_of_format_1_restores_whole_and_is_its_own_site_s(lookalike, tmp_path):
-    folder = unpack(STORED / "format-1.tar.gz", tmp_path / "stored")
+@pytest.mark.parametrize("number", [1, 2])
+def test_an_earlier_format_s_backup_restores_whole_and_is_its_own_site_s(lookalike, tmp_path, number):
+    folder = unpack(STORED / f"format-{number}.tar.gz", tmp_path / "stored")
     (folder / "secret.key").write_text("the site's secret")
     with tarfile.open(backup := tmp_path / "backup.tar", "w") as archive:
         archive.add(folder / "lookalike.sqlite3", "database.sqlite3")
@@ -110,3 +120,34 @@ def test_a_backup_of_format_1_restores_whole_and_is_its_own_site_s(lookalike, tm
     lookalike.run("restore", backup)
     assert_whole(lookalike)
     lookalike.run("backup", backup)
+
+
+def test_a_site_with_unfinished_jobs_searches_at_once_and_does_only_what_was_left(
+    lookalike, tiny_model, model_cache
+):
+    prepare(str(tiny_model), model_cache)  # as the release has left it
+    data = unpack(STORED / "unfinished-jobs-1.tar.gz", lookalike.data)
+    counted = {
+        "described": "os.rename */derived/previews/*",
+        "lexicons": "os.rename */lexicon.npz",
+        "trials": "os.rename */trial-*",
+        "labellers": "os.rename */portmanteau.npz",
+    }
+    traps = Traps(lookalike, {name: (pattern, 0) for name, pattern in counted.items()})
+
+    def rows(query):
+        with closing(sqlite3.connect(data / "lookalike.sqlite3", timeout=60)) as database:
+            return database.execute(query).fetchall()
+
+    assert json.loads(traps.lookalike.run("search", "Describing", "a boat", "--json"))["total"] == 4
+    with traps.lookalike.serve() as site:
+        for name in ("Trained", "Training"):
+            assert site.search(name, {"text": "a boat", "method": "ris"})["total"] == 12
+        wait_until(lambda: not rows("SELECT 1 FROM jobs_run WHERE state = 'running'"), site.process)
+        assert not rows("SELECT error FROM jobs_run WHERE state <> 'done'")
+        assert site.search("Describing", {"text": "a boat"})["total"] == 10
+    assert [traps.count(name) for name in ("described", "trials", "labellers")] == [6, 2, 1]
+    assert not data.with_name("traps").joinpath("lexicons.count").exists()
+    assert rows("SELECT state FROM evaluation_report") == [("done",)]
+    assert rows("SELECT id FROM library_collection ORDER BY id") == [(1,), (3,), (4,)]
+    assert not any(map(Path.is_dir, data.glob("derived/indexes/*/*")))
