@@ -9,6 +9,7 @@ import numpy as np
 from apps.evaluation.material import material_of
 from apps.evaluation.models import Report, Representation
 from apps.indexing.generations import Generation
+from apps.indexing.publishing import publish
 from apps.indexing.status import status_of
 from apps.jobs import queue
 from apps.jobs.handlers import handler
@@ -121,6 +122,7 @@ def retrieval_on_file(job: Job, pk: int, path: str) -> None:
 @handler("feedback")
 def feedback(job: Job, pk: int, targets: int, noise: float, picks: int) -> None:
     collection = Collection.objects.get(reports=pk)
+    publish(collection, job.report)  # after an upgrade, the index may hold only its first pictures
     generation, file = searchable(collection), Report.objects.get(pk=pk).storage / SEARCHER_FILE
     if file.exists():
         eyes = _searcher_vectors(collection, generation, file)
