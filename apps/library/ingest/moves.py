@@ -108,7 +108,7 @@ def _save(survey: Survey) -> None:
             back.update(presence=Presence.PRESENT, changed=True)  # the encoder may be another by now
         for pks in batches(pk for (pk,) in query(select, [Presence.PRESENT.value, True])):
             images.present().filter(pk__in=pks).update(presence=Presence.MISSING)
-    for rows in batches(query(f"SELECT path, {_STAMP} FROM files WHERE home IS NULL ORDER BY path")):
+    for rows in batches(query(f"SELECT path, {_STAMP} FROM files WHERE home IS NULL ORDER BY path"), 4000):
         fresh = {path: Stamp(*stamp)._asdict() for path, *stamp in rows}
         Image.objects.bulk_create(
             (Image(collection=survey.collection, path=path, **stamp) for path, stamp in fresh.items()),
