@@ -34,8 +34,14 @@ for model in (User, ApiToken, Collection, Image, MetadataTable, Shortlist, Entry
 """
 
 
-def state(lookalike):
-    return [json.loads(line) for line in lookalike.run("shell", "-v", 0, "-c", PRINT_THINGS).splitlines()]
+def state(lookalike, number=float):
+    lines = lookalike.run("shell", "-v", 0, "-c", PRINT_THINGS).splitlines()
+    return [json.loads(line, parse_float=number) for line in lines]
+
+
+def nearly(score):
+    """BLAS rounds an edited picture, which is computed alone, otherwise than one among many."""
+    return pytest.approx(float(score), abs=1e-5)
 
 
 @pytest.fixture
@@ -51,7 +57,7 @@ def test_a_backup_of_a_running_site_restores_to_either_database(lookalike, scene
     lookalike.run("add", scenes, "--name", "in-place")
     with lookalike.serve():
         assert f"Not included: the pictures in {scenes}" in lookalike.run("backup", tmp_path / "first.tar")
-    expected = state(lookalike)
+    expected = state(lookalike, nearly)
     assert "in use" in lookalike.attempt("restore", tmp_path / "first.tar").stderr
     shutil.rmtree(lookalike.data)
 
