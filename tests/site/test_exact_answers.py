@@ -6,7 +6,8 @@ import pytest
 from PIL import Image
 
 from apps.indexing.generations import live_generation
-from apps.indexing.publishing import publish
+from apps.indexing.models import LiveIndex
+from apps.indexing.publishing import refit
 from apps.library.models import Words
 from lookalike.ranking.ann import screen
 
@@ -68,7 +69,7 @@ def test_what_is_excluded_leaves_the_results_and_the_counts(few, answer, monkeyp
         assert {*ids} - {*answer('-"red kite"')[0]} == {"3.jpg"}
         monkeypatch.setattr(screen, "SCREENED_FROM", 0)
         monkeypatch.setattr(screen, "FEWEST_CANDIDATES", 4)
-        publish(few)
+        refit(few)
 
 
 def test_names_numbers_and_colours_are_read_exactly(add, folder, photos, answer, client, sync):
@@ -79,6 +80,7 @@ def test_names_numbers_and_colours_are_read_exactly(add, folder, photos, answer,
     collection = add(source, metadata=source / "m.csv")
     ids = dict(collection.images.values_list("path", "pk"))
     Words.objects.update(text="as an earlier release cut them")
+    LiveIndex.objects.all().delete()  # as its upgrade does
     sync(collection)
 
     passed_over = [

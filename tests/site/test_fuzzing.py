@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from apps.library import fulltext
 from apps.library.ingest import archives
 from apps.library.ingest.notices import printable
-from apps.library.metadata.path_matching import match_paths
+from apps.library.metadata.path_matching import match_paths, shift_of
 from apps.library.models import Collection
 from apps.search.page.actions import act
 from apps.search.page.state import parse_state
@@ -189,7 +189,7 @@ def test_archive_paths_stay_inside_and_apart(names):
 @given(st.lists(paths, max_size=4), st.lists(paths, max_size=4), paths)
 def test_paths_match_only_files_that_there_are(written, files, root_name):
     with suppress(UserError):
-        matches = match_paths([*written, *files], files, root_name)
+        matches = match_paths([*written, *files], files, shift_of([*written, *files], files, root_name))
         assert set(matches) == {*written, *files}
         assert all(set(found) <= set(files) for found in matches.values())
 
@@ -202,7 +202,8 @@ def test_paths_written_on_another_machine_find_their_own_files(folders, shouted)
     files = ["/".join([*steps, f"{number}.jpg"]) for number, steps in enumerate(folders)]
     written = [normalize("NFD", "C:/Users/me/photos/" + file).replace("/", "\\") for file in files]
     written = [path.upper() if shouted else path for path in written]
-    assert list(match_paths(written, files, "photos").values()) == [[file] for file in files]
+    shift = shift_of(written, files, "photos")
+    assert list(match_paths(written, files, shift).values()) == [[file] for file in files]
 
 
 def test_a_tar_with_too_many_entries_is_refused_and_not_cut_short(tmp_path, monkeypatch):
