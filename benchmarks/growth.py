@@ -212,7 +212,7 @@ def grow(home: Path, images: int, plain: bool, cache: Path | None) -> dict[str, 
 
 
 def change(home: Path) -> dict[str, float]:
-    lookalike = Installation(home / "data")
+    lookalike = Installation(home / "data", {"LOOKALIKE_WATCH": "1"})
     synthetic.read_through(lookalike.data)
     with TemporaryDirectory() as scratch, lookalike.serve(stderr=subprocess.DEVNULL) as site:
         drawn = sorted(write_sample(Path(scratch), per_label=8).parent.glob("*.jpg"))

@@ -54,7 +54,8 @@ def publish(collection: Collection, progress: OnProgress = no_progress, *, filli
     while publish_some(collection, filling=filling):
         progress(0, 0)
         with suppress(Timeout), writer.drafting(collection, timeout=0):
-            if (live := live_snapshot(collection)) and models_of(live)["geometry"].is_outgrown(len(live)):
+            live = live_snapshot(collection)
+            if live and models_of(live)["geometry"].is_outgrown(len(live), filling=filling):
                 _refit(collection, progress, quick=filling)
             while (live := live_snapshot(collection)) and (chosen := next_merge(live.manifest, fewest=CROWD)):
                 _merge(collection, live, chosen)

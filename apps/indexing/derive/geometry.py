@@ -37,9 +37,9 @@ class Geometry:
         }
         return replace(plain, **quantisers)  # type: ignore[arg-type]
 
-    def is_outgrown(self, images: int) -> bool:
-        """Whether even a collection that is still filling should wait for a new one."""
-        return images >= OUTGROWN * self.images or self.images < screen.SCREENED_FROM <= images
+    def is_outgrown(self, images: int, *, filling: bool = False) -> bool:
+        """Whether a new one cannot wait for the background, which starts only when an import has ended."""
+        return self.images < screen.SCREENED_FROM <= images or (filling and images >= OUTGROWN * self.images)
 
     def compute(self, batch: Batch) -> Columns:
         columns: Columns = {}
