@@ -10,6 +10,7 @@ from lookalike.errors import UserError
 MODULES = (
     "apps.indexing.pipeline",
     "apps.indexing.deleting",
+    "apps.indexing.derive.portmanteau.jobs",
     "apps.indexing.trash",
     "apps.evaluation.experiments",
 )
