@@ -109,12 +109,13 @@ def data_folder(images: int, cache: Path | None) -> Iterator[Path]:
 def open_site(data: Path) -> None:
     """Set Django up in this process, on the data folder `data`."""
     import django
-    from django.core.management import call_command
 
     apart = {"LOOKALIKE_DATA": str(data), "DATABASE_URL": "", "REDIS_URL": ""}
     os.environ.update(apart, DJANGO_SETTINGS_MODULE="retrieval_site.settings")
     django.setup()
-    call_command("migrate", verbosity=0)
+    from apps.command import prepare_database
+
+    prepare_database()
 
 
 def build(known: Sources, images: int) -> None:

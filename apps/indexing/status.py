@@ -17,6 +17,7 @@ class Status:
     generation: Generation | None
     progress: Progress | None  # while a run is under way
     error: str  # why the last run failed
+    with_learning: bool
 
     @property
     def searchable(self) -> int:
@@ -28,12 +29,14 @@ class Status:
         return self.generation.name if self.generation else ""
 
 
-def status_of(collection: Collection) -> Status:
-    run = present_run(collection.subject)
-    progress = progress_of(run) if run and run.state == State.RUNNING else None
-    failed = None if run and progress and not run.background else unresolved_run(collection.subject)
+def status_of(collection: Collection, *, with_learning: bool = True) -> Status:
+    """Searchers need not hear of the background's learning, since search is whole meanwhile."""
+    run, failed = present_run(collection.subject), unresolved_run(collection.subject)
+    progress = None
+    if run and run.state == State.RUNNING and not (run.background and failed and not failed.background):
+        failed, progress = None, progress_of(run) if with_learning or not run.background else None
     return Status(
-        collection, live_generation(collection), None if failed else progress, failed.error if failed else ""
+        collection, live_generation(collection), progress, failed.error if failed else "", with_learning
     )
 
 

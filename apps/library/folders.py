@@ -8,6 +8,7 @@ from django.db import connection
 from django.db.models import Count, Func, Min, Q, TextField, Value
 from django.db.models.functions import Replace, StrIndex, Substr
 
+from apps.library.batches import by_pages
 from apps.library.models import Collection
 
 NEAREST = 5
@@ -36,9 +37,9 @@ def folder_sizes(collection: Collection) -> Counter[str]:
     """How many pictures each folder holds, with its subfolders."""
     # Trimming a path of all its characters but the slash leaves its folder.
     folder = Func("path", Replace("path", Value("/"), output_field=TextField()), function="RTRIM")
-    groups = collection.images.readable().values_list(folder).annotate(count=Count("*"))
+    rows = by_pages(collection.images.readable(), folder)  # one long read would hold up writers
     sizes = Counter[str]()
-    for path, count in sorted(groups):
+    for path, count in sorted(Counter(path for _, path in rows).items()):
         while path := path.rpartition("/")[0]:
             sizes[path] += count
     return sizes

@@ -53,6 +53,7 @@ class Snapshot:
 
     def __init__(self, folder: Path, manifest: Manifest, name: str = "") -> None:
         self.folder, self.manifest, self.name = folder, manifest, name
+        self._images = manifest.images
         self.segments = [Segment(folder, entry) for entry in manifest.segments]
         self.models = {layer: shared(folder / part.file, checked) for layer, part in manifest.models.items()}
         self.links: dict[str, Any] = {
@@ -61,7 +62,7 @@ class Snapshot:
         }
 
     def __len__(self) -> int:
-        return self.manifest.images
+        return self._images
 
     def __contains__(self, column: str) -> bool:
         return column in self.segments[0].files

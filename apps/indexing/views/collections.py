@@ -1,5 +1,6 @@
 """The list of collections, and each one's settings."""
 
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -17,7 +18,10 @@ from apps.library.models import Collection
 
 def home(request: HttpRequest) -> HttpResponse:
     collections = Collection.objects.visible_to(request.user).order_by("name")
-    cards = [(status_of(each), each.images.readable().order_by("digest")[:3]) for each in collections]
+    cards = [
+        (status_of(each, with_learning=request.user.is_staff), each.images.readable().order_by("digest")[:3])
+        for each in collections
+    ]
     context = {
         "cards": cards,
         "busy": any(status.progress for status, _ in cards),
@@ -28,7 +32,8 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def status(request: HttpRequest, name: str) -> HttpResponse:
-    context = {"status": status_of(visible_collection(request, name)), "seen": request.GET.get("seen", "")}
+    found = status_of(visible_collection(request, name), with_learning="learning" in request.GET)
+    context = {"status": found, "seen": request.GET.get("seen", "")}
     return render(request, "indexing/_status.html", {**context, "polled": True})
 
 
@@ -74,5 +79,10 @@ def admin_page(
 ) -> HttpResponse:
     """One of the tabs that look after a collection."""
     collection = visible_collection(request, name)
-    context = {"collection": collection, "status": status_of(collection), **context}
+    context = {
+        "collection": collection,
+        "status": status_of(collection),
+        "is_watched": settings.WATCH,
+        **context,
+    }
     return render(request, f"indexing/{page}.html", context, status=400 if failed else 200)

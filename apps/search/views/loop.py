@@ -73,7 +73,7 @@ def _search_page(
     asked = state.model_copy(update={"shortlist": shortlist and shortlist.pk})
     context: dict[str, Any] = {"scope": scope, "state": asked, "shortlist": shortlist}
     if collection:
-        context |= {"collection": collection, "status": status_of(collection)}
+        context |= {"collection": collection, "status": status_of(collection, with_learning=False)}
         if request.user.is_staff and not state.asks:
             context["failed"] = entries(collection, "failed").count()
     if scope.corpus:
