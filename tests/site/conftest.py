@@ -106,17 +106,24 @@ def api():
     return Client(headers={"Authorization": f"Bearer {issue_token(first_admin(), 'test')}"})
 
 
+@pytest.fixture
+def untrained(monkeypatch):
+    """Portmanteau's training always gives way, for tests that change labels often and do not rank by them."""
+    monkeypatch.setattr("apps.indexing.derive.portmanteau.jobs._gives_way", lambda job: True)
+
+
 @pytest.fixture(scope="session")
 def saved_imports():
     return {}
 
 
 @pytest.fixture
-def imported(add, scenes, saved_imports, tmp_path, tmp_path_factory):
+def imported(add, scenes, saved_imports, tmp_path, tmp_path_factory, request):
     """Like `add` for the untouched `scenes` on an empty site, but it does the work once in a session."""
 
     def import_once(*, labels, features="auto"):
         assert not Collection.objects.exists()
+        assert "untrained" not in request.fixturenames
         if saved := saved_imports.get((labels, features)):
             return saved.restore(tmp_path)
         collection = add(scenes, metadata=scenes / "metadata.csv" if labels else None, features=features)

@@ -17,6 +17,8 @@ large.jpg,boat,At sea,,2001-02-03,Museum,
 small.jpg,sail,Regatta,wind|water,2004-05-06,Archive,7
 """
 
+pytestmark = pytest.mark.usefixtures("untrained")
+
 
 def shrunk(data, scale):
     picture = Image.open(io.BytesIO(data))

@@ -13,6 +13,8 @@ from apps.library.models import MetadataTable, Sidecar, TableRow
 
 VOC = "<annotation><filename>IMG_0001.jpg</filename><object><name>dog</name></object></annotation>"
 
+pytestmark = pytest.mark.usefixtures("untrained")
+
 
 def captions(collection):
     return dict(collection.images.present().values_list("path", "caption"))

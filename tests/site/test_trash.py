@@ -21,6 +21,8 @@ from apps.library.files.writing import write_whole
 from apps.library.ingest.report import tally
 from apps.library.models import Collection
 
+pytestmark = pytest.mark.usefixtures("untrained")
+
 
 def ticks(client):
     form = {}
