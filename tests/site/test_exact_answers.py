@@ -7,7 +7,7 @@ from PIL import Image
 
 from apps.indexing.generations import live_generation
 from apps.indexing.models import LiveIndex
-from apps.indexing.publishing import refit
+from apps.indexing.publishing import rebuild
 from apps.library.models import Words
 from lookalike.ranking.ann import screen
 
@@ -69,7 +69,7 @@ def test_what_is_excluded_leaves_the_results_and_the_counts(few, answer, monkeyp
         assert {*ids} - {*answer('-"red kite"')[0]} == {"3.jpg"}
         monkeypatch.setattr(screen, "SCREENED_FROM", 0)
         monkeypatch.setattr(screen, "FEWEST_CANDIDATES", 4)
-        refit(few)
+        rebuild(few)
 
 
 def test_names_numbers_and_colours_are_read_exactly(add, folder, photos, answer, client, sync):
