@@ -55,8 +55,8 @@ def test_two_workers_share_an_import_and_agree_with_the_embedded_one(cluster, lo
     wait_until(lambda: cluster.query("SELECT id FROM jobs_run WHERE workers <> '{}'"))
     cluster.redis.flushall()
 
-    [(error, shares)] = cluster.finished_runs()
-    assert error == ""
+    [(error, shares), (error_in_learning, _)] = cluster.finished_runs()
+    assert error == error_in_learning == ""
     assert {worker.pid for worker in workers} <= {group_of(process) for process in shares}
     for found, wanted in zip(rankings(site), expected, strict=True):
         assert len(wanted) >= 134

@@ -34,8 +34,8 @@ def check_upload_to_a_cluster(lookalike, page, archive, text):
         page.get_by_role("button", name="Add and index").click()
         expect(page.locator("#status progress")).to_be_visible()
         expect(page.locator("#status progress")).to_have_count(0, timeout=600_000)
-        [(error, shares)] = cluster.finished_runs()
-        assert (error, len(shares)) == ("", len(workers))
+        [(error, shares), (error_in_learning, _)] = cluster.finished_runs()
+        assert (error, error_in_learning, len(shares)) == ("", "", len(workers))
 
         page.goto(f"{site.url}/c/{archive.stem}/?q={text}")
         expect(page.locator(".tile img").first).to_have_attribute("alt", re.compile(text))
