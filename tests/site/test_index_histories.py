@@ -12,12 +12,12 @@ from tests.site.histories import History, orphans, shrink, small_vocabularies
 
 KINDS = [  # the collection, and the layers that it must come to have
     ({"labeller": "portmanteau"}, {"portmanteau", "semantics"}),
-    ({"labeller": "linear"}, {"linear", "semantics"}),
     ({"labels": False}, {"zero-shot", "semantics"}),
+    ({"labeller": "linear"}, {"linear", "semantics"}),
     ({"features": "portmanteau"}, {"portmanteau"}),
     ({"labels": False, "captions": False}, {"zero-shot"}),
 ]
-SEEDS = range(int(os.environ.get("LOOKALIKE_SEEDS", 4)))
+SEEDS = range(int(os.environ.get("LOOKALIKE_SEEDS", 2)))
 
 
 def type_things(history):

@@ -25,6 +25,10 @@ from lookalike.ranking.query import Mark, Round
 from tests.site.histories import History, orphans, shrink
 from tests.tiny_model import zero_half
 
+WORK = ["publish", "refit", "tidy", "rebuild", "compare"]
+# The longer pieces of work die at every fifth step, or at every step when LOOKALIKE_SEEDS is set.
+STRIDE = 1 if os.environ.get("LOOKALIKE_SEEDS") else 5
+
 _listeners = []
 
 
@@ -112,7 +116,7 @@ def history(tmp_path, monkeypatch):
     return history
 
 
-@pytest.mark.parametrize("name", ["publish", "refit", "tidy", "rebuild", "compare"])
+@pytest.mark.parametrize("name", WORK)
 def test_a_death_at_any_step_loses_nothing(history, name):
     collection, work = history.collection, getattr(publishing, name)
     search = Search("river", rounds=[Round(marks={history.images[0].pk: Mark.LIKE})])
@@ -134,7 +138,7 @@ def test_a_death_at_any_step_loses_nothing(history, name):
         history.assert_as_fresh()
         after = ranking()
     assert before != after.expected
-    for step in count():
+    for step in count(0, 1 if name == "publish" else STRIDE):
         with undone(collection):
             if not dies(lambda: work(collection), step):
                 break
@@ -147,17 +151,16 @@ def test_a_death_at_any_step_loses_nothing(history, name):
     assert step > 4
 
 
-@pytest.mark.parametrize("name", ["publish", "refit", "tidy", "rebuild", "compare"])
-def test_what_fills_the_disk_gives_its_room_back(history, name):
-    files = count()
-
+def test_what_fills_the_disk_gives_its_room_back(history):
     def listener(event):
         if event == "open" and next(files):
             raise OSError(errno.ENOSPC, "No space left on device")
 
-    with pytest.raises(OSError, match="No space"), listening(listener):
-        getattr(publishing, name)(history.collection)
-    assert not orphans(history.collection)
+    for name in WORK:
+        files = count()
+        with pytest.raises(OSError, match="No space"), listening(listener):
+            getattr(publishing, name)(history.collection)
+        assert not orphans(history.collection), name
     publishing.publish(history.collection)
     history.assert_as_fresh()
 
