@@ -150,6 +150,7 @@ class History:
         live, fresh = live_generation(self.collection), self.fresh()
         ids = [image.pk for image in self.images]
         assert live.index.ids.tolist() == fresh.index.ids.tolist() == ids
+        assert np.array_equal(live.snapshot.column("stamps"), fresh.snapshot.column("stamps"))
         assert live.counts == fresh.counts
         for search in self._searches(ids):
             found, expected = (self.scores(each, search) for each in (live, fresh))

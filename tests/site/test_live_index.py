@@ -242,7 +242,7 @@ def test_a_new_recipe_never_breaks_search(
     monkeypatch.setattr(
         publishing,
         "rebuild",
-        lambda each, _: rebuild(each, lambda *_: typed or typed.append(type_something())),
+        lambda each, _: rebuild(each, lambda *_: typed.append(type_something())),
     )
     pipeline.catch_up()
     for job in jobs_one_by_one():
@@ -250,7 +250,7 @@ def test_a_new_recipe_never_breaks_search(
         if job.stage < Stage.PUBLISH:
             type_something()
         elif job.stage == Stage.PUBLISH:
-            assert found(text=typed[0][1])[0] == typed[0][0]
+            assert found(text=typed[-1][1])[0] == typed[-1][0]
     assert commits == sorted(commits)
     assert set(commits) == {(False, 8), (True, 8)}
     history.assert_as_fresh()
