@@ -21,6 +21,7 @@ EXACT_ROWS = 20_000
 # A row is a candidate in this many cells besides its own, so that a border does not part two neighbours.
 _VISITS = 7
 _SAMPLES_PER_CELL = 16
+_MOST_SAMPLES = 16_384
 _MOST_ROWS = 2048
 _MOST_VISITORS = 8192
 _SCORES_AT_ONCE = 1 << 21
@@ -109,9 +110,11 @@ def neighbourhoods(
     random = np.random.default_rng(seed)
     cells = _nearest_cells(vectors, random)
     # Each cell lists its own rows first, then those for which it is second nearest, and so on.
-    listed = np.argsort(cells.T.ravel(), kind="stable")
+    listed = np.argsort(cells.T.ravel(), kind="stable").astype(np.int32)
     direction = random.standard_normal(vectors[:1].shape[1], np.float32)
-    for entries in np.split(listed, np.cumsum(np.bincount(cells.ravel()))[:-1]):
+    for entries in np.split(
+        listed, np.cumsum(sum(np.bincount(own, minlength=cells.max() + 1) for own in cells.T))[:-1]
+    ):
         members, visitors = entries[entries < total], entries[entries >= total][:_MOST_VISITORS] % total
         if len(members) > _MOST_ROWS:
             # k-means cannot divide a crowd of near copies, so it is cut into overlapping slices.
@@ -129,7 +132,11 @@ def _nearest_cells(vectors: Vectors, random: np.random.Generator) -> Integers:
     """(n, up to 1 + _VISITS): each row's nearest k-means centres, nearest first."""
     total = len(vectors)
     count = 2 * math.isqrt(total)
-    sample = np.sort(random.choice(total, min(count * _SAMPLES_PER_CELL, total), replace=False))
+    sample = np.sort(
+        random.choice(
+            total, min(count * _SAMPLES_PER_CELL, max(_MOST_SAMPLES, 4 * count), total), replace=False
+        )
+    )
     centres = learn_centres(vectors[sample], count, seed=int(random.integers(1 << 31)))
     halves = 0.5 * np.einsum("kd,kd->k", centres, centres)
     best = _Best(total, min(1 + _VISITS, len(centres)))

@@ -41,10 +41,8 @@ from lookalike.progress import OnProgress, no_progress
 from lookalike.rows import EVERY
 
 FIRST_ROWS = 4096  # of a new index, so that there is soon something to search
-AT_ONCE, PATIENCE_SECONDS = (
-    500,
-    2,
-)  # the most changes that a request applies itself, and its wait for the lock
+AT_ONCE = 500  # the most changes that a request applies itself
+PATIENCE_SECONDS = 2  # for which it waits for the write lock
 CROWD, QUICK_MERGE = 8, 2048  # so many small segments are merged at once, up to so many rows
 MOST_LOST = 0.01  # of the pictures, in a change of encoder
 
@@ -89,9 +87,8 @@ def _publish_some(collection: Collection, filling: bool) -> bool:
 def publish_edits(collection: Collection) -> None:
     """For requests. What they cannot do at once is left to a worker, which also reports any trouble."""
     with suppress(OSError, UserError), writer.write_lock(collection).acquire(timeout=PATIENCE_SECONDS):
-        if (live := live_snapshot(collection)) and len(
-            entries := changes.oldest(collection, AT_ONCE + 1)
-        ) <= AT_ONCE:
+        live, entries = live_snapshot(collection), changes.oldest(collection, AT_ONCE + 1)
+        if live and len(entries) <= AT_ONCE:
             _apply(collection, live, entries)
 
 

@@ -38,11 +38,23 @@ def candidate_pairs(
             places, ranks = np.nonzero(cosines >= least)
             pairs.append(np.column_stack([rows[places], nearest[places, ranks]]).astype(np.int32))
             rows, table = (each[cosines[:, -1] >= _CROWD_COSINE] for each in (rows, table))
-    return distinct_pairs(np.vstack(pairs))
+    pairs = [np.vstack(pairs)]  # which lets go of the parts
+    return distinct_pairs(pairs[0])
 
 
 def distinct_pairs(pairs: Integers) -> Integers:
     """`pairs` (p, 2) of different rows, each once and with its lesser row first, in order."""
-    both = np.sort(pairs[pairs[:, 0] != pairs[:, 1]].astype(np.int32, copy=False))
-    codes = np.ascontiguousarray(both[:, ::-1]).view(np.int64).ravel()  # little-endian: the lesser row leads
-    return np.ascontiguousarray(np.unique(codes).view(np.int32).reshape(-1, 2)[:, ::-1])
+    codes = np.empty(len(pairs), "<i8")  # sorted in place, as there may be millions
+    greater, lesser = codes.view("<i4").reshape(-1, 2).T
+    np.maximum(*pairs.T, out=greater)
+    np.minimum(*pairs.T, out=lesser)
+    codes.sort()
+    is_new = np.append(True, codes[1:] != codes[:-1])[: len(codes)] & (greater != lesser)
+    return codes[is_new].view("<i4").reshape(-1, 2)[:, ::-1]
+
+
+def rows_in(pairs: Integers) -> Integers:
+    """Each row of `pairs` (p, 2) once, ascending."""
+    is_there = np.zeros(pairs.max(initial=-1) + 1, bool)
+    is_there[pairs] = True
+    return np.flatnonzero(is_there)

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from lookalike.array_files import ArrayFile
 from lookalike.arrays import Flags, Integers, Pixels
+from lookalike.duplicates.candidates import rows_in
 from lookalike.duplicates.comparison import could_be_copies
 from lookalike.duplicates.screening import SIDE, miniature, outlines, place
 from lookalike.progress import OnProgress, no_progress
@@ -40,7 +41,7 @@ def verify(
     verdicts = np.zeros(len(pairs), bool)
     if not len(pairs):
         return verdicts
-    rows = np.flatnonzero(np.bincount(pairs.ravel()))
+    rows = rows_in(pairs)
     with (
         TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         threadpool_limits(1),

@@ -35,7 +35,7 @@ def learn_centres(points: Floats, count: int, *, seed: int = 0) -> Floats:
 
     random = np.random.default_rng(seed)
     # Equal points have equal sums, and sorting the sums is far cheaper than sorting the rows.
-    distinct = np.unique((points * random.random(points.shape[1])).sum(axis=1), return_index=True)[1]
+    distinct = np.unique(np.einsum("pd,d->p", points, random.random(points.shape[1])), return_index=True)[1]
     start = points[random.permutation(distinct)[:count]]
     # OpenMP's threads add up in any order, spin on a busy machine, and hang a child that is forked later.
     # The only warning says that points which differ by rounding share a centre.

@@ -39,10 +39,11 @@ class ColumnFile:
         stream = file.open("rb")
         weakref.finalize(self, stream.close)
         whole = np.asarray(np.memmap(stream, np.uint8, "r"))
-        start = 8 + int.from_bytes(whole[:8].tobytes(), "little")
+        stream.seek(0)  # touching the map would make 2 MB of it resident
+        start = 8 + min(int.from_bytes(stream.read(8), "little"), len(whole))
         self.mapped: dict[str, NDArray] = {}
         self.sources: dict[str, tuple[int, int]] = {}  # a file descriptor and an offset
-        for name, entry in json.loads(whole[8:start].tobytes()).items():  # the library itself would copy
+        for name, entry in json.loads(stream.read(start - 8)).items():  # the library itself would copy
             first, end = (start + offset for offset in entry["data_offsets"])
             self.mapped[name] = whole[first:end].view(_DTYPES[entry["dtype"]]).reshape(entry["shape"])
             self.sources[name] = stream.fileno(), first

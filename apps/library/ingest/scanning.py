@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import closing
 
+from apps.library import changes
 from apps.library.files.outlines import outline_removed
 from apps.library.ingest import uploads
 from apps.library.ingest.listing import READABLE, Listing, has_pictures
@@ -10,7 +11,7 @@ from apps.library.ingest.moves import match_rows
 from apps.library.ingest.notices import printable
 from apps.library.ingest.survey import Survey
 from apps.library.metadata.applying import apply_metadata
-from apps.library.models import Collection
+from apps.library.models import HELD_OUT, Collection
 from lookalike.errors import UserError
 
 
@@ -38,6 +39,8 @@ def scan(collection: Collection, paths: Iterable[str] | None = None) -> None:
         if is_whole:
             outline_removed(collection)
         apply_metadata(survey, rereads_tables=is_due)
+        if is_due:  # whether a test row's folder is a hidden label depends on the collection's settings
+            changes.log_all(collection.images.readable().filter(split=HELD_OUT))
     uploads.forget_delivered(collection)
     row.update(needs_full_scan=False)
 

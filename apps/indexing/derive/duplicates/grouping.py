@@ -1,8 +1,8 @@
 """Groups of duplicates, from the machine's verdicts and from people's."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from itertools import combinations
+from collections.abc import Iterable, Iterator
+from itertools import chain, combinations
 
 import numpy as np
 
@@ -32,33 +32,34 @@ def refresh_duplicates(collection: Collection, snapshot: Snapshot, progress: OnP
     if "duplicates" not in snapshot.links:
         regroup(collection, snapshot, progress)
     known = snapshot.manifest.links.get("examined")
-    is_new = (snapshot.places_in("examined") < 0) | (not known or known.version != str(METHOD))
-    new = np.flatnonzero(is_new)
+    new = np.flatnonzero((snapshot.places_in("examined") < 0) | (not known or known.version != str(METHOD)))
+    postponed = snapshot.links["examined"].mapped["postponed"] if known else ()
     refresh_neighbours(collection, snapshot, progress, anyway=len(new) > MOST_COMPARED)
-    if (live := live_snapshot(collection)) is None or live.manifest.lineage != snapshot.manifest.lineage:
-        return None
-    keys, tabled = snapshot.column("keys")[EVERY], live.links.get("neighbours")
-    is_tabled = tabled and np.array_equal(tabled.mapped["keys"], keys)
-    postponed = snapshot.links["examined"].mapped["postponed"] if known else np.empty((0, 32), np.uint8)
     if not (len(new) or len(postponed)):
-        return regroup(collection, snapshot, progress)
-
-    likenesses, spaces = Likenesses(collection, snapshot, progress), spaces_of(snapshot)
+        regroup(collection, snapshot, progress)
+        return
+    likenesses = Likenesses(collection, snapshot, progress)
     again = likenesses.rows_of([row.tobytes().hex() for row in postponed])
-    pairs, options = [again[(again >= 0).all(axis=1)]], {}
-    if snapshot.manifest.encoder:
-        options["per_image"] = CANDIDATES
+    likenesses.examine(chain([again[(again >= 0).all(axis=1)]], _candidates(collection, snapshot, new)))
+    _commit_groups(collection, snapshot, likenesses)
+    examined: Columns = {
+        "ids": snapshot.order.ids,
+        "keys": snapshot.column("keys")[EVERY],
+        "postponed": np.frombuffer(bytes.fromhex("".join(likenesses.postponed)), np.uint8).reshape(-1, 32),
+    }
+    files = {"examined": write_columns(snapshot.folder, "examined", examined)}
+    commit_links(collection, snapshot, str(METHOD), files)
+
+
+def _candidates(collection: Collection, snapshot: Snapshot, new: Integers) -> Iterator[Integers]:
+    """Pairs with a `new` row: from the neighbour tables, if those are of just these pictures."""
+    live, spaces = live_snapshot(collection) or snapshot, spaces_of(snapshot)
+    tabled = live.links.get("neighbours") if live.manifest.lineage == snapshot.manifest.lineage else None
+    is_tabled = tabled and np.array_equal(tabled.mapped["keys"], snapshot.column("keys")[EVERY])
+    options = {"per_image": CANDIDATES} if snapshot.manifest.encoder else {}
     for space in ("layout", "content") if options else ("layout",):
         nearest = live.links[f"{space}-neighbours"] if is_tabled else Exhaustive(spaces[space])
-        pairs.append(candidate_pairs(spaces[space], nearest, new=new, **options))
-    likenesses.examine(np.vstack(pairs))
-    _commit_groups(collection, snapshot, likenesses)
-    postponed = np.frombuffer(bytes.fromhex("".join(likenesses.postponed)), np.uint8).reshape(-1, 32)
-    examined: Columns = {"ids": snapshot.order.ids, "keys": keys, "postponed": postponed}
-    commit_links(
-        collection, snapshot, str(METHOD), {"examined": write_columns(snapshot.folder, "examined", examined)}
-    )
-    return None
+        yield candidate_pairs(spaces[space], nearest, new=new, **options)
 
 
 def regroup(collection: Collection, snapshot: Snapshot, progress: OnProgress) -> None:

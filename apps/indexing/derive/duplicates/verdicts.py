@@ -1,5 +1,6 @@
 """The machine's verdicts on pairs of a collection's pictures: reached once, on the originals, and stored."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -16,6 +17,7 @@ from apps.library.models import Collection, Image
 from lookalike import imaging
 from lookalike.arrays import Integers, Pixels
 from lookalike.duplicates import Match, compare, distinct_pairs, verify
+from lookalike.duplicates.candidates import rows_in
 from lookalike.errors import UserError
 from lookalike.progress import OnProgress
 from lookalike.rows import EVERY
@@ -50,10 +52,10 @@ class Likenesses:
         places = np.searchsorted(self._halves, halves).clip(max=len(self._halves) - 1)
         return np.where(self._halves[places] == halves, self._rows[places], -1).astype(np.int32)
 
-    def examine(self, candidates: Integers) -> None:
-        """Judge those of `candidates` (p, 2) that are alike as thumbnails."""
-        pairs = distinct_pairs(self.firsts[candidates])
-        for row in map(int, np.flatnonzero(np.bincount(pairs.ravel()))):
+    def examine(self, candidates: Iterable[Integers]) -> None:
+        """Judge those of the `candidates`, in parts (p, 2), that are alike as thumbnails."""
+        pairs = distinct_pairs(np.vstack([self.firsts[part] for part in candidates]))
+        for row in map(int, rows_in(pairs)):
             if not rendition_path("thumbnail", self._digest(row)).exists():
                 pixels_of(self._image(row), "thumbnail")  # which draws it again
         thumbnails = Pictures(range(len(self.ids)), lambda row: _thumbnail(self._digest(row)))
