@@ -12,7 +12,7 @@ and a row in a new segment. A segment has one safetensors file of columns for ea
     concepts     content
 
 Each layer after the first is computed, row by row, from those before it and from one *model*.
-So a row's numbers depend on the picture and the models alone, and never on its segment.
+So a row's numbers depend on the picture and the models alone, and on its segment only by rounding.
 
 A column is an array (k, ...) or a `Ragged`. A region is its box (left, top, right, bottom, from 0 to 1)
 followed by its vector. Columns whose names start with SCAN are others, laid out for scanning a segment.
