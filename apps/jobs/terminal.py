@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Iterator
 
+from django.db.models import Max
 from tqdm import tqdm
 
 from apps.jobs import queue
@@ -16,8 +17,9 @@ LOG_SECONDS = 5  # between lines, when standard error is not a terminal
 
 
 def follow(run: Run) -> Run | None:
-    """Show progress until `run` ends and, if it succeeds, until its subject has no more to do in either lane.
+    """Show progress until `run` ends and, if it succeeds, until what its subject then had to do is done.
 
+    Later runs are not awaited, since a watched folder may start them without end.
     Returns it as it ended, or the background run that failed in its wake, or None if it was deleted.
     """
     runs, ended = Run.objects.filter(subject=run.subject), run
@@ -26,6 +28,8 @@ def follow(run: Run) -> Run | None:
             if ended.state == State.RUNNING:
                 if not (stored := runs.filter(pk=run.pk).first()):
                     return None
+                if stored.state == State.DONE:
+                    runs = runs.filter(pk__lte=runs.aggregate(last=Max("pk", default=0))["last"])
                 ended = stored
             if ended.state in (State.FAILED, State.CANCELLED):
                 return ended
