@@ -13,7 +13,9 @@ import time
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
+from heapq import nlargest
 from itertools import islice
+from pathlib import Path
 from queue import SimpleQueue
 
 import watchfiles
@@ -25,14 +27,18 @@ from django.utils import timezone
 from apps.indexing.pipeline import start_import
 from apps.jobs.models import Run, State
 from apps.jobs.outages import outlasting_outages
+from apps.library.files.decoding import read_for_index
 from apps.library.folders import below
 from apps.library.ingest.differences import differing_paths
-from apps.library.ingest.listing import Stamp, folders_of, has_pictures, is_litter, real_name
+from apps.library.ingest.listing import Stamp, folders_of, has_pictures, is_litter, is_picture, real_name
 from apps.library.ingest.notices import printable
 from apps.library.models import Collection
+from lookalike import imaging
 
 TICK_SECONDS = 0.5
 STEADY_SECONDS = 2  # for which a file must stay as it is
+STALLED_SECONDS = 300  # likewise, if it is a picture that cannot be decoded: its copying may go on
+COPIES_AT_ONCE = 4  # so many of the last files to change may be unfinished
 LEAST_SWEEP_SECONDS = 30
 SWEEP_SHARE = 0.01  # of the time, at most
 MOST_PATHS = 50_000  # in one run
@@ -64,6 +70,7 @@ class Backlog:
         self.collection = collection
         self.hints: set[str] = set()
         self._changed: dict[str, tuple[Stamp | None, float]] = {}  # how each file is, and since when
+        self._stalled: dict[str, Stamp] = {}
         self._last_run, self._last_files = 0, dict[str, Stamp | None]()
         self._last_start, self._burst = -float("inf"), 0
 
@@ -98,7 +105,17 @@ class Backlog:
         if steady and (len(steady) == len(self._changed) or now - self._last_start >= gap):
             stamps = {path: self._changed.pop(path)[0] for path in steady}
             # Another run may have met them since.
-            self._start({path: stamps[path] for path in self._differing(steady) if path in stamps}, now)
+            files = {path: stamps[path] for path in self._differing(steady) if path in stamps}
+            self._start(self._without_stalled(files, now), now)
+            self._stalled = {path: stamp for path, stamp in self._stalled.items() if path in self._changed}
+
+    def _without_stalled(self, files: dict[str, Stamp | None], now: float) -> dict[str, Stamp | None]:
+        """Pictures that seem half copied go back to waiting, once for each size that they reach."""
+        pictures = ((path, stamp) for path, stamp in files.items() if stamp and is_picture(path))
+        for path, stamp in nlargest(COPIES_AT_ONCE, pictures, key=lambda file: file[1].touched):
+            if self._stalled.get(path) != stamp and not _is_whole(self.collection.root / path):
+                self._stalled[path], self._changed[path] = stamp, (stamp, now + STALLED_SECONDS)
+        return {path: stamp for path, stamp in files.items() if path not in self._changed}
 
     def _differing(self, paths: Iterable[str]) -> Iterator[str]:
         return islice(differing_paths(self.collection, list(paths)), MOST_PATHS)
@@ -122,6 +139,14 @@ class Backlog:
         if fresh := Collection.objects.filter(pk=self.collection.pk, folder=self.collection.folder).first():
             self._last_run, self._last_files = start_import(fresh, sorted(files)).pk, files
             self._last_start, self._burst = now, self._burst + len(files)
+
+
+def _is_whole(picture: Path) -> bool:
+    try:
+        read_for_index(imaging.decode, picture)
+    except imaging.UnreadableImageError:
+        return False
+    return True
 
 
 class Watcher:

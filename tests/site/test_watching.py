@@ -21,7 +21,8 @@ from tests.site.test_partial_scans import imported, watched
 
 
 @pytest.fixture
-def collection(folder):
+def collection(folder, monkeypatch):
+    monkeypatch.setattr(watching, "COPIES_AT_ONCE", 0)  # these files are no real pictures
     collection = watched(folder({"a.jpg": "a", "disk/b.jpg": "b", "film.mov": "1"}))
     queue.start(collection.subject, [])
     return collection

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from apps.library.batches import batches, by_pages
 from apps.library.folders import below
 from apps.library.ingest.listing import Listing, Paths, Stamp, folders_of, is_picture
-from apps.library.ingest.notices import printable
+from apps.library.ingest.notices import noted_disks, printable
 from apps.library.metadata.sidecars import is_sidecar
 from apps.library.metadata.tables import is_table
 from apps.library.models import FOLDER, Collection, Presence
@@ -77,9 +77,10 @@ def within(collection: Collection, rows: QuerySet, paths: Paths, *columns: str) 
 def differing_paths(collection: Collection, paths: Paths) -> Iterator[str]:
     """The files at or below `paths` that are new, changed or gone, perhaps twice. This writes nothing.
 
-    Files have not gone from what may be an empty mount point, unless `paths` names them.
+    Files have not gone from a disk that may be unmounted, unless `paths` names them.
     """
-    listing, named = Listing(collection.root, doubts_empty_folders=True), set(paths or ())
+    listing = Listing(collection.root, doubts_empty_folders=True, disks=noted_disks(collection))
+    named = set(paths or ())
     pictures, others = Records.of_pictures(collection, paths), Records.of_others(collection, paths)
     for files in batches(listing.files(paths)):
         unknown = others.tick_off(

@@ -38,12 +38,16 @@ Paths = Sequence[str] | None  # files, and folders with all that is below them. 
 
 
 class Listing:
-    """Walks a folder without keeping its files in memory. Links are followed, except into the data folder."""
+    """Walks a folder without keeping its files in memory. Links are followed, except into the data folder.
 
-    def __init__(self, root: Path, *, doubts_empty_folders: bool = False) -> None:
+    `disks` are subfolders on which a disk was once mounted. One that has gone is out of reach.
+    """
+
+    def __init__(self, root: Path, *, doubts_empty_folders: bool = False, disks: Iterable[str] = ()) -> None:
         self.root, self._doubts_empty_folders = root, doubts_empty_folders
         self.failures: dict[str, str] = {}  # the reason for each path
-        self._out_of_reach: set[str] = set()
+        self.disks: set[str] = set()  # those that it has met
+        self._out_of_reach = {path for path in disks if not os.path.lexists(root / path)}
         self._trees = {
             Path(os.path.realpath(root))
         }  # with the targets of links, so that none is walked twice
@@ -51,6 +55,7 @@ class Listing:
 
     def files(self, paths: Paths = None) -> Iterator[File]:
         pending, linked = [""] * (paths is None), list[str]()
+        self._note_disks({folder for path in paths or () for folder in folders_of(path)})
         for path in paths or ():
             if self._leads_to(path):
                 yield from self._met([self.root / path], path[: path.rfind("/") + 1], pending, linked)
@@ -64,6 +69,7 @@ class Listing:
                 self._trees.add(folder)
             elif folder == settings.DATA_FOLDER or (prefix and folder in self._trees):
                 continue
+            self._note_disks([prefix.rstrip("/")])
             try:
                 with os.scandir(folder) as entries:
                     first = list(islice(entries, 1))
@@ -76,6 +82,9 @@ class Listing:
     def is_out_of_reach(self, path: str) -> bool:
         """A link that cannot be followed may lead to a folder too."""
         return bool(self._out_of_reach) and not self._out_of_reach.isdisjoint(["", path, *folders_of(path)])
+
+    def _note_disks(self, folders: Iterable[str]) -> None:
+        self.disks.update(folder for folder in folders if folder and os.path.ismount(self.root / folder))
 
     def _met(
         self, entries: Iterable[os.DirEntry[str] | Path], prefix: str, pending: list[str], linked: list[str]

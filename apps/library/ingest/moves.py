@@ -1,16 +1,18 @@
 """Adding rows, and marking changed and missing ones. A row follows its content, wherever that moves."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import takewhile
 from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
 
 from apps.library.batches import batches
 from apps.library.files.outlines import still_shows
 from apps.library.ingest.listing import Stamp, file_digest
 from apps.library.ingest.survey import Survey
-from apps.library.models import Collection, Image, Presence, Removal
+from apps.library.models import Collection, Image, Presence, Removal, TableRow
 from lookalike.imaging import UnreadableImageError
 
 _HOMELESS = "SELECT path, files.size, files.digest FROM files WHERE home IS NULL"
@@ -108,6 +110,8 @@ def _save(survey: Survey) -> None:
             back.update(presence=Presence.PRESENT, changed=True)  # the encoder may be another by now
         for pks in batches(pk for (pk,) in query(select, [Presence.PRESENT.value, True])):
             images.present().filter(pk__in=pks).update(presence=Presence.MISSING)
+        for pks in batches(pk for (pk,) in query(select, [Presence.PRESENT.value, True])):
+            _follow_copies(survey, pks)
     for rows in batches(query(f"SELECT path, {_STAMP} FROM files WHERE home IS NULL ORDER BY path"), 4000):
         fresh = {path: Stamp(*stamp)._asdict() for path, *stamp in rows}
         Image.objects.bulk_create(
@@ -116,6 +120,32 @@ def _save(survey: Survey) -> None:
         )
         if not survey.is_whole:
             survey.ids.update(images.filter(path__in=fresh).values_list("pk", flat=True))
+
+
+def _follow_copies(survey: Survey, gone: Sequence[int]) -> None:
+    """A move between disks is a copy, and some time later a deletion.
+
+    So a row that holds people's work takes the place of a later copy that holds none.
+    """
+    collection, images = survey.collection, survey.collection.images
+    lessons = collection.taught.values_list("positives", "negatives")
+    is_valued = (
+        ~Q(edits={})
+        | Q(inherited__isnull=False)
+        | Q(entries__isnull=False)
+        | Q(Exists(TableRow.objects.filter(image_id=OuterRef("pk"))))
+        | Q(pk__in={pk for positives, negatives in lessons for pk in positives + negatives})
+    )
+    copies = images.readable().filter(changed=False, touched__gt=int(collection.created.timestamp() * 1e9))
+    copied = images.missing().filter(Exists(copies.filter(digest=OuterRef("digest"))), pk__in=gone)
+    for image in images.filter(pk__in=copied.filter(is_valued)).order_by("pk"):
+        later = copies.filter(digest=image.digest, pk__gt=image.pk).order_by("pk")
+        if copy := later.exclude(pk__in=later.filter(is_valued)).first():
+            copy.delete()
+            _vacate(image)
+            _update(image, copy.path, Stamp(copy.size, copy.modified, copy.touched or 0), is_edited=False)
+            images.filter(pk=image.pk).update(presence=Presence.PRESENT)
+            survey.pictures.add(copy.path)
 
 
 def _name(path: str) -> str:

@@ -13,6 +13,7 @@ from apps.library.name_keys import stem_key
 
 Outcome = Notice.Outcome
 _COLUMNS = ("outcome", "path", "reason", "stamp")
+_DISKS = "disks"  # an origin
 
 
 class Remark(NamedTuple):
@@ -48,6 +49,16 @@ def replace_notices(
                     Notice(collection=collection, origin=origin, **dict(zip(_COLUMNS, row, strict=True)))
                     for row in batch
                 )
+
+
+def noted_disks(collection: Collection) -> set[str]:
+    """Subfolders that are mount points, which many systems remove when the disk is unplugged."""
+    return set(collection.notices.filter(origin=_DISKS).values_list("path", flat=True))
+
+
+def note_disks(collection: Collection, folders: Iterable[str]) -> None:
+    reason = "It is on another disk. While that is away its pictures stay, unless an admin rescans."
+    replace_notices(collection, _DISKS, (Remark(Outcome.NOTE, folder, reason) for folder in folders))
 
 
 def printable(text: str) -> str:

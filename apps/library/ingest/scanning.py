@@ -8,7 +8,7 @@ from apps.library.files.outlines import outline_removed
 from apps.library.ingest import uploads
 from apps.library.ingest.listing import READABLE, Listing, has_pictures
 from apps.library.ingest.moves import match_rows
-from apps.library.ingest.notices import printable
+from apps.library.ingest.notices import note_disks, noted_disks, printable
 from apps.library.ingest.survey import Survey
 from apps.library.metadata.applying import apply_metadata
 from apps.library.models import HELD_OUT, Collection
@@ -25,7 +25,8 @@ def scan(collection: Collection, paths: Iterable[str] | None = None) -> None:
     named = {path.strip("/") for path in (*(paths or ()), *uploads.delivered_paths(collection))}
     is_whole = is_due or "" in named or (paths is None and not (named and collection.images.exists()))
     # Nobody has asked for a look at the other folders, so one that is unmounted must lose nothing by it.
-    listing = Listing(collection.root, doubts_empty_folders=is_due and paths is not None)
+    is_wary, disks = is_due and paths is not None, noted_disks(collection)
+    listing = Listing(collection.root, doubts_empty_folders=is_wary, disks=disks if is_wary else ())
     survey = Survey(collection, listing, is_whole=is_whole)
     with closing(survey.database):
         survey.look_at(None if is_whole else sorted(path for path in named if printable(path) == path))
@@ -35,6 +36,7 @@ def scan(collection: Collection, paths: Iterable[str] | None = None) -> None:
                 raise _no_pictures(collection, listing)
             return
         collection.ask_for_full_scan()  # a second attempt could not tell what the first had changed
+        note_disks(collection, listing.disks if is_whole and not is_wary else listing.disks | disks)
         match_rows(survey)
         if is_whole:
             outline_removed(collection)

@@ -1,0 +1,81 @@
+"""Changes to a watched folder that take their time: copies, moves between disks, and unplugged disks."""
+
+import os
+import shutil
+import time
+from datetime import timedelta
+
+import pytest
+from django.contrib.auth.models import User
+
+from apps.indexing.watching import STALLED_SECONDS, Backlog
+from apps.jobs import queue, terminal
+from apps.jobs.models import Run, State
+from apps.library.ingest.differences import differing_paths
+from apps.library.metadata.precedence import edit
+from apps.search.models import Entry, Shortlist
+from tests.site.test_partial_scans import imported, watched
+from tests.site.test_watching import after
+
+
+def test_a_stalled_copy_waits_and_a_damaged_picture_does_not_wait_for_ever(folder, photos):
+    collection = watched(folder({"a.jpg": photos[0]}))
+    queue.start(collection.subject, [])
+    backlog, half = Backlog(collection), photos[1][: len(photos[1]) // 2]
+    folder({"slow.jpg": half, "damaged.jpg": half, "whole.jpg": photos[2]})
+    assert after(backlog, 0, "slow.jpg", "damaged.jpg", "whole.jpg") is None
+    assert (after(backlog, 3), after(backlog, 60, "slow.jpg")) == (["whole.jpg"], None)
+    folder({"slow.jpg": photos[1]})
+    assert (after(backlog, 61, "slow.jpg"), after(backlog, 64)) == (None, ["slow.jpg"])
+    assert (after(backlog, STALLED_SECONDS + 9), len(backlog)) == (["damaged.jpg"], 0)
+
+
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_people_s_work_follows_a_copy_whose_original_is_deleted_later(folder, is_whole):
+    root = folder({f"cats/{name}.jpg": name for name in "abc"})
+    collection = watched(root)
+    collection.created -= timedelta(seconds=0.02)  # a disk's clock is coarse
+    typed, starred, both = collection.images.order_by("path")
+    shortlist = Shortlist.objects.create(collection=collection, owner=User.objects.create(username="ann"))
+    Entry.objects.create(shortlist=shortlist, image=starred)
+    for image in (typed, both):
+        edit(image, caption="Typed")
+    shutil.copytree(root / "cats", root / "dogs", copy_function=shutil.copy)
+    folder({"dogs/b.txt": "Rex"})
+    edit(copy := imported(collection, ["dogs"]).images.get(path="dogs/c.jpg"), caption="Its own")
+
+    shutil.rmtree(root / "cats")
+    imported(collection, None if is_whole else ["cats"])
+    assert list(
+        collection.images.present().order_by("pk").values_list("pk", "path", "caption", "labels")
+    ) == [
+        (typed.pk, "dogs/a.jpg", "Typed", ["dogs"]),
+        (starred.pk, "dogs/b.jpg", "Rex", ["dogs"]),
+        (copy.pk, "dogs/c.jpg", "Its own", ["dogs"]),
+    ]
+    assert (list(collection.images.missing()), list(shortlist.images)) == ([both], [starred])
+    assert list(differing_paths(collection, None)) == []
+
+
+def test_a_disk_that_takes_its_mount_point_away_loses_nothing_until_a_rescan(folder, monkeypatch):
+    monkeypatch.setattr(os.path, "ismount", lambda place: place.name in ("first", "later"))
+    collection = watched(root := folder({"a.jpg": "a", "first/b.jpg": "b", "plain/c.jpg": "c"}))
+    folder({"later/old/d.jpg": "d"})
+    imported(collection, ["later/old/d.jpg"])
+    for name in ("first", "later", "plain"):
+        shutil.rmtree(root / name)
+    assert list(differing_paths(collection, None)) == ["plain/c.jpg"]
+    collection.ask_for_full_scan()
+    assert imported(collection, ["a.jpg"]).images.missing().get().path == "plain/c.jpg"
+    assert list(differing_paths(collection, ["first", "later"])) == []
+    assert (imported(collection).images.missing().count(), collection.notices.count()) == (3, 0)
+
+
+def test_a_command_ends_though_runs_keep_coming(monkeypatch):
+    def end_one_and_start_another(_):
+        Run.objects.filter(pk=Run.objects.under_way().first().pk).update(state=State.DONE)
+        assert Run.objects.create(subject="a").pk < ours.pk + 9
+
+    ours = Run.objects.create(subject="a")
+    monkeypatch.setattr(time, "sleep", end_one_and_start_another)
+    assert terminal.follow(ours) == ours
