@@ -176,6 +176,13 @@ def test_collections_that_differ_take_part_as_far_as_they_can(part, photos, clie
     paged = [path for at in range(0, 12, 2) for path in paths(search(body | {"offset": at, "limit": 2}))]
     assert (paged, set(paged)) == (paths(search(body)), set(ids) - {"twin.jpg"})
 
+    twins, once = {"2.jpg", "twin.jpg"}, {"collapse": True, "text": "twin.jpg"}
+    paged = [path for at in range(10) for path in paths(search(once | {"offset": at, "limit": 1}))]
+    assert (paged[0], sorted(paged)) == ("twin.jpg", sorted(set(ids) - {"2.jpg"}))
+    assert search(once).json()["total"] == len(tiles(client.get("/search/"))) == len(ids) - 1
+    assert set(paths(search(body | {"collapse": True}))) == set(ids) - twins
+    assert paths(search(once | {"rounds": [{"shown": [ids["2.jpg"]]}]}))[0] == "twin.jpg"
+
     call_command(
         "search", "--all", "--like", str(plain.root / "twin.jpg"), "--lambda=0", stdout=(out := io.StringIO())
     )

@@ -1,6 +1,6 @@
 """Ranking a corpus: which of its collections are scored together, and how marks reach the others."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,7 +9,9 @@ import numpy as np
 
 from apps.indexing.cache import remembered
 from apps.indexing.generations import Generation
+from apps.library.batches import batches
 from apps.library.files.renditions import rendition
+from apps.library.models import Image
 from apps.search.query.corpus import Corpus, Member
 from apps.search.query.scope import images_among
 from lookalike.arrays import Flags
@@ -110,6 +112,34 @@ def rank_groups(
         matches = group.count(strong)
         leads.append((group.count(group.pinned), matches, matches if group.is_blind else group.corpus.size))
     return fused([group.federation.rank(limit=stop) for group in groups], leads, offset, stop)
+
+
+def each_file_once(
+    rank: Callable[[int, int], Ranking], query: Query, everything: Corpus, offset: int, limit: int
+) -> tuple[Ranking, list[int]]:
+    """A page of `rank` without the files that came earlier, or in a round, from another collection.
+
+    Also returns the ids left out. They are looked for only some way past the page, so the total may be high.
+    """
+    depth = stop = offset + limit
+    seen = set(_digests(everything.holders(query.seen())).values())
+    while True:
+        ranking = rank(0, depth := 2 * depth)
+        digests, places, repeats = _digests(ids := ranking.ids.tolist()), dict[str | int, int](), []
+        for place, pk in enumerate(ids):
+            digest = digests.get(pk, pk)
+            if digest in places or (digest in seen and pk not in query.recalled):
+                repeats.append(pk)
+            else:
+                places[digest] = place
+        if len(places) >= stop or depth >= ranking.total:
+            page = list(places.values())[offset:stop]
+            return Ranking(ranking.ids[page], ranking.scores[page], ranking.total - len(repeats)), repeats
+
+
+def _digests(ids: Iterable[int]) -> dict[int, str]:
+    rows = Image.objects.exclude(digest="").values_list("pk", "digest")
+    return {pk: digest for pks in batches(ids) for pk, digest in rows.filter(pk__in=pks)}
 
 
 def _federation(members: Sequence[Member], queries: Sequence[Query]) -> Federation:

@@ -9,7 +9,7 @@ import numpy as np
 from apps.indexing.generations import Generation
 from apps.library.models import Collection, Image
 from apps.search.query.corpus import Corpus, Member, RefusedError
-from apps.search.query.federating import Group, Sample, grouped, rank_groups
+from apps.search.query.federating import Group, Sample, each_file_once, grouped, rank_groups
 from apps.search.query.filters import Filters, NothingPassesError
 from apps.search.query.parser import Meaning, UnknownConceptError, read_words
 from apps.search.query.scope import images_among
@@ -60,6 +60,7 @@ class Results:
     wanted: Meaning | None
     groups: list[Group]
     ranking: Ranking
+    repeats: Sequence[int] = ()  # left out so far, as files that another collection has shown
 
     @property
     def total(self) -> int:
@@ -92,7 +93,8 @@ class Results:
         """How many of all the results are strong matches for the words."""
         if self.wanted is None:
             return None
-        return sum(group.count(_strong(self.corpus, self.wanted)) for group in self.groups)
+        repeated = np.count_nonzero(self.wanted.strong & self.corpus.flagged(lambda _: self.repeats))
+        return sum(group.count(_strong(self.corpus, self.wanted)) for group in self.groups) - int(repeated)
 
     @property
     def narrowing(self) -> list[str]:
@@ -119,8 +121,12 @@ def find_in(everything: Corpus, search: Search) -> Results:
         except RefusedError as refused:
             refusals |= refused.reasons
         else:
-            ranking = rank_groups(groups, _strong(corpus, wanted), search.offset, search.limit)
-            return Results(corpus, _reasons(refusals), wanted, groups, ranking)
+            rank = partial(rank_groups, groups, _strong(corpus, wanted))
+            found = partial(Results, corpus, _reasons(refusals), wanted, groups)
+            if search.collapse and len(everything) > 1:
+                query = groups[0].federation.queries[0]
+                return found(*each_file_once(rank, query, everything, search.offset, search.limit))
+            return found(rank(search.offset, search.limit))
     raise _refusal(everything, refusals)
 
 
