@@ -42,6 +42,7 @@ from lookalike.errors import UserError
 from lookalike.sample import write_sample
 from lookalike.semantics.thesaurus import thesaurus_texts
 
+IMPORT = "Import"  # how such a run's title begins
 PUBLISHING = "Updating the index"
 TRIES_BEFORE_BLAME = 2
 TONES_AT_ONCE = 500
@@ -59,7 +60,7 @@ def start_import(collection: Collection, paths: Sequence[str] | None = None) -> 
         steps.append(Step(draw_sample, Stage.FETCH, "Drawing the sample", at))
     elif not collection.folder:
         steps.append(Step(unpack, Stage.FETCH, "Unpacking", at, "files"))
-    return queue.start(collection.subject, steps, f"Import {collection}")
+    return queue.start(collection.subject, steps, f"{IMPORT} {collection}")
 
 
 def start_reindex(collection: Collection) -> Run:
@@ -135,7 +136,8 @@ def draw_sample(job: Job, pk: int) -> None:
 @handler("scan")
 def scan(job: Job, pk: int, paths: list[str] | None = None) -> None:
     scanning.scan(collection := Collection.objects.get(pk=pk), paths)
-    collection.images.unreadable().filter(error__in=describing.BLAMES).update(changed=True)
+    if paths is None:  # or a file that hangs the decoder would hold up every change to a watched folder
+        collection.images.unreadable().filter(error__in=describing.BLAMES).update(changed=True)
 
 
 @handler("prepare_model")

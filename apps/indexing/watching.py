@@ -21,10 +21,9 @@ from queue import SimpleQueue
 import watchfiles
 from django.conf import settings
 from django.db import connection
-from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from apps.indexing.pipeline import start_import
+from apps.indexing.pipeline import IMPORT, start_import
 from apps.jobs.models import Run, State
 from apps.jobs.outages import outlasting_outages
 from apps.library.files.decoding import read_for_index
@@ -81,13 +80,13 @@ class Backlog:
         return path in self.hints or path in self._changed
 
     def is_on_hold(self) -> bool:
-        """Whether a run has the collection, or is about to, or has just been cancelled."""
+        """Whether a run has the collection, or is about to, or its import has just been cancelled."""
         runs = Run.objects.filter(subject=self.collection.subject, background=False)
         if not runs.exists():
             return timezone.now() < self.collection.created + timedelta(minutes=1)
-        cancelled = runs.filter(state=State.CANCELLED, ended__gt=timezone.now() - REST)
-        restarted = runs.filter(title=OuterRef("title"), pk__gt=OuterRef("pk"))
-        return runs.under_way().exists() or cancelled.filter(~Exists(restarted)).exists()
+        last_import = runs.filter(title__startswith=IMPORT).order_by("-pk")[:1]
+        cancelled = runs.filter(pk__in=last_import, state=State.CANCELLED, ended__gt=timezone.now() - REST)
+        return runs.under_way().exists() or cancelled.exists()
 
     def advance(self, now: float) -> None:
         """Follow up the hints, and start a run if one is due."""

@@ -8,11 +8,15 @@ from datetime import timedelta
 import pytest
 from django.contrib.auth.models import User
 
+from apps.indexing import pipeline
+from apps.indexing.trash import restore, trash_collection
 from apps.indexing.watching import STALLED_SECONDS, Backlog
 from apps.jobs import queue, terminal
 from apps.jobs.models import Run, State
+from apps.library.files.decoding import HUNG
 from apps.library.ingest.differences import differing_paths
 from apps.library.metadata.precedence import edit
+from apps.library.models import Collection
 from apps.search.models import Entry, Shortlist
 from tests.site.test_partial_scans import imported, watched
 from tests.site.test_watching import after
@@ -69,6 +73,25 @@ def test_a_disk_that_takes_its_mount_point_away_loses_nothing_until_a_rescan(fol
     assert imported(collection, ["a.jpg"]).images.missing().get().path == "plain/c.jpg"
     assert list(differing_paths(collection, ["first", "later"])) == []
     assert (imported(collection).images.missing().count(), collection.notices.count()) == (3, 0)
+
+
+def test_a_collection_back_from_the_trash_is_watched_at_once(folder):
+    collection = watched(folder({"a.jpg": "a"}))
+    pipeline.start_import(collection)
+    pipeline.apply_edits(collection)
+    trash_collection(collection)
+    Collection.objects.create(name="scenes")  # so it comes back under another name
+    restore([collection])
+    Run.objects.under_way().update(state=State.DONE)
+    assert not Backlog(collection).is_on_hold()
+
+
+def test_only_a_rescan_tries_again_a_file_that_hangs_the_decoder(folder):
+    collection = watched(folder({"a.jpg": "a"}))
+    collection.images.update(digest="", error=HUNG)
+    for paths in (["b.jpg"], None):
+        pipeline.scan(None, collection.pk, paths)
+        assert collection.images.get().changed == (paths is None)
 
 
 def test_a_command_ends_though_runs_keep_coming(monkeypatch):
