@@ -146,7 +146,7 @@ class Changes:
     def found(self, text: str) -> list[dict[str, Any]]:
         return [
             each
-            for each in self.call("POST", "/search", {"text": text, "limit": 15})["results"]
+            for each in self.call("POST", "/search", {"text": text, "limit": 15, "explain": True})["results"]
             if each["strong"]
         ]
 
@@ -215,7 +215,7 @@ def change(home: Path) -> dict[str, float]:
     lookalike = Installation(home / "data", {"LOOKALIKE_WATCH": "1"})
     synthetic.read_through(lookalike.data)
     with TemporaryDirectory() as scratch, lookalike.serve(stderr=subprocess.DEVNULL) as site:
-        drawn = sorted(write_sample(Path(scratch), per_label=8).parent.glob("*.jpg"))
+        drawn = sorted(write_sample(Path(scratch), per_label=10).parent.glob("*.jpg"))
         changes = Changes(site, lookalike.run("token").split()[-1], home / NAME, drawn)
         kinds = {
             "ten pictures dropped, s": lambda: changes.add_pictures(10),
