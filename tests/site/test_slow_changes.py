@@ -61,6 +61,13 @@ def test_people_s_work_follows_a_copy_whose_original_is_deleted_later(folder, is
     assert list(differing_paths(collection, None)) == []
 
 
+def test_a_picture_that_moves_to_another_row_s_path_has_both_rows(folder):
+    root = folder({"a.jpg": "a", "c.jpg": "c", "m.csv": "path,label\na.jpg,cat\nb.jpg,dog\nc.jpg,cow\n"})
+    collection = watched(root, table="m.csv")
+    (root / "a.jpg").rename(root / "b.jpg")
+    assert imported(collection, ["a.jpg", "b.jpg"]).images.get(path="b.jpg").labels == ["cat", "dog"]
+
+
 def test_a_disk_that_takes_its_mount_point_away_loses_nothing_until_a_rescan(folder, monkeypatch):
     monkeypatch.setattr(os.path, "ismount", lambda place: place.name in ("first", "later"))
     collection = watched(root := folder({"a.jpg": "a", "first/b.jpg": "b", "plain/c.jpg": "c"}))

@@ -84,6 +84,8 @@ def match_waiting_rows(
                 if len(pks := found[path]) == 1 and (
                     row.image_id is None or files.ids.get(table.base + path) in pks
                 ):
+                    if table.pk in TableRow.objects.filter(image_id=min(pks)).values_list("table", flat=True):
+                        return None  # a moved picture has brought a row, and the two must be joined
                     TableRow.objects.filter(pk=row.pk).update(image_id=min(pks))
                     matched |= pks
                 else:
