@@ -189,7 +189,7 @@ def _metadata(row: int, images: int, known: Sources) -> dict[str, Any]:
 def _write_index(collection: Any, known: Sources) -> None:
     from django.conf import settings
 
-    from apps.indexing.derive.batches import Said, identity_columns
+    from apps.indexing.derive.columns import Said, identity_columns
     from apps.indexing.derive.layers import refitted, write_segment
     from apps.indexing.derive.samples import Sample
     from apps.indexing.store import writer

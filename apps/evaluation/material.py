@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from apps.evaluation.models import Representation
-from apps.indexing.derive.batches import label_names, labels_among
+from apps.indexing.derive.columns import label_names, labels_among
 from apps.indexing.derive.labellers import histogram_vectors
 from apps.indexing.derive.portmanteau.training import trained_portmanteau
 from apps.indexing.extract.descriptors import embeddings_by

@@ -6,7 +6,7 @@ from weakref import proxy
 
 import numpy as np
 
-from apps.indexing.derive.batches import Batch, Said, concept_key, identity_columns, label_number
+from apps.indexing.derive.columns import Batch, Said, concept_key, identity_columns, label_number
 from apps.indexing.derive.concepts import ConceptLayer
 from apps.indexing.derive.geometry import Geometry
 from apps.indexing.derive.labellers import Labeller

@@ -11,10 +11,10 @@ from dataclasses import replace
 import numpy as np
 from filelock import Timeout
 
-from apps.indexing.derive.batches import Said, identity_columns
-from apps.indexing.derive.distances import refresh_tables
+from apps.indexing.derive.columns import Said, identity_columns
 from apps.indexing.derive.duplicates.grouping import refresh_duplicates
 from apps.indexing.derive.layers import completed, models_of, refitted, write_segment
+from apps.indexing.derive.pairwise import refresh_tables
 from apps.indexing.derive.samples import Sample, live_sample
 from apps.indexing.extract.describing import kinds_of
 from apps.indexing.extract.descriptors import forget, kinds_for

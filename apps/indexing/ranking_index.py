@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from apps.indexing.derive.distances import CUES
 from apps.indexing.derive.geometry import Geometry
+from apps.indexing.derive.pairwise import CUES
 from apps.indexing.store.reader import Snapshot
 from lookalike.ranking.ann.codes import Codes
 from lookalike.ranking.ann.screen import Screen

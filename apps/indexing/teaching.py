@@ -4,7 +4,7 @@ from itertools import chain, count
 
 from django.contrib.auth.models import User
 
-from apps.indexing.derive.batches import concept_key
+from apps.indexing.derive.columns import concept_key
 from apps.indexing.generations import Generation
 from apps.indexing.models import TaughtConcept
 from apps.library.models import Collection

@@ -28,9 +28,9 @@ from apps.jobs.models import Run, State
 from apps.jobs.outages import outlasting_outages
 from apps.library.files.decoding import read_for_index
 from apps.library.folders import below
-from apps.library.ingest.differences import differing_paths
 from apps.library.ingest.listing import Stamp, folders_of, has_pictures, is_litter, is_picture, real_name
 from apps.library.ingest.notices import printable
+from apps.library.ingest.stale_paths import differing_paths
 from apps.library.models import Collection
 from lookalike import imaging
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from apps.indexing.derive.batches import concept_key
+from apps.indexing.derive.columns import concept_key
 from apps.indexing.generations import Generation
 from apps.library.models import Image
 from apps.search.query.finding import images_in_order

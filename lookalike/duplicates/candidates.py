@@ -46,8 +46,8 @@ def distinct_pairs(pairs: Integers) -> Integers:
     """`pairs` (p, 2) of different rows, each once and with its lesser row first, in order."""
     codes = np.empty(len(pairs), "<i8")  # sorted in place, as there may be millions
     greater, lesser = codes.view("<i4").reshape(-1, 2).T
-    np.maximum(*pairs.T, out=greater)
-    np.minimum(*pairs.T, out=lesser)
+    np.maximum(pairs[:, 0], pairs[:, 1], out=greater)
+    np.minimum(pairs[:, 0], pairs[:, 1], out=lesser)
     codes.sort()
     is_new = np.append(True, codes[1:] != codes[:-1])[: len(codes)] & (greater != lesser)
     return codes[is_new].view("<i4").reshape(-1, 2)[:, ::-1]

@@ -7,10 +7,10 @@ from contextlib import suppress
 import pytest
 from django.db import connection
 
-from apps.library.ingest.differences import differing_paths
 from apps.library.ingest.listing import file_digest
 from apps.library.ingest.receiving import receive
 from apps.library.ingest.scanning import scan
+from apps.library.ingest.stale_paths import differing_paths
 from apps.library.metadata.precedence import edit
 from apps.library.metadata.tables import State, add_table
 from apps.library.models import Collection

@@ -14,7 +14,7 @@ from apps.indexing.watching import STALLED_SECONDS, Backlog
 from apps.jobs import queue, terminal
 from apps.jobs.models import Run, State
 from apps.library.files.decoding import HUNG
-from apps.library.ingest.differences import differing_paths
+from apps.library.ingest.stale_paths import differing_paths
 from apps.library.metadata.precedence import edit
 from apps.library.models import Collection
 from apps.search.models import Entry, Shortlist

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from apps.indexing.derive.batches import Batch, concept_key
+from apps.indexing.derive.columns import Batch, concept_key
 from apps.indexing.derive.labellers import Labeller, LinearLayer, PortmanteauLayer, ZeroShotLayer
 from apps.indexing.derive.samples import Classes, Sample
 from apps.indexing.derive.semantics import stored_evidence

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from apps.indexing.derive.batches import Batch
+from apps.indexing.derive.columns import Batch
 from apps.indexing.derive.samples import Sample
 from apps.indexing.store.format import Columns
 from lookalike.arrays import Floats

@@ -7,7 +7,7 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.indexing.derive.batches import Batch
+from apps.indexing.derive.columns import Batch
 from apps.indexing.derive.samples import Sample
 from apps.indexing.extract.encoders import vectors_of
 from apps.indexing.extract.visual_words import Lexicon, words_of

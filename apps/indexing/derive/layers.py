@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from apps.indexing.derive.batches import Batch, Layer
+from apps.indexing.derive.columns import Batch, Layer
 from apps.indexing.derive.concepts import ConceptLayer, named_concepts
 from apps.indexing.derive.geometry import Geometry
 from apps.indexing.derive.labellers import Labeller, LinearLayer, PortmanteauLayer, ZeroShotLayer

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from apps.indexing.derive.batches import Batch, label_names
+from apps.indexing.derive.columns import Batch, label_names
 from apps.indexing.extract.encoders import encoder_for, vectors_of
 from apps.indexing.store.format import ENDS
 from apps.indexing.store.reader import Snapshot, live_snapshot

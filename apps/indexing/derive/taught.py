@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from apps.indexing.derive.batches import concept_key
+from apps.indexing.derive.columns import concept_key
 from apps.indexing.derive.samples import Sample
 from apps.indexing.models import TaughtConcept
 from lookalike.arrays import Flags, Floats, Integers

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from apps.library.batches import batches, by_pages
-from apps.library.ingest.differences import Records, within
 from apps.library.ingest.listing import Listing, Paths, Stamp, is_picture
+from apps.library.ingest.stale_paths import Records, within
 from apps.library.models import FOLDER, Collection, Sidecar
 
 _SCHEMA = """

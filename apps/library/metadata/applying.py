@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Set
 from itertools import chain
 
 from apps.library.batches import batches, by_pages
-from apps.library.ingest.differences import mark_of
 from apps.library.ingest.listing import NOT_A_PICTURE
 from apps.library.ingest.notices import Outcome, Remark, printable, replace_notices
+from apps.library.ingest.stale_paths import mark_of
 from apps.library.ingest.survey import Survey
 from apps.library.metadata.fitting import ON_TABLES, in_use, is_bundled, is_outdated, refit
 from apps.library.metadata.precedence import (

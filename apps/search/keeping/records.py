@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from apps.indexing.derive.batches import concept_key
+from apps.indexing.derive.columns import concept_key
 from apps.indexing.derive.labellers import Labeller
 from apps.indexing.generations import Generation
 from apps.library.batches import batches

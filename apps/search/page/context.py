@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
 
-from apps.indexing.derive.batches import concept_key
+from apps.indexing.derive.columns import concept_key
 from apps.indexing.derive.folder_list import OFFERED, listed_folders
 from apps.indexing.derive.labellers import NEEDS_LABELS
 from apps.library.files.location import shown_field_names

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from apps.indexing.derive.batches import concept_key
+from apps.indexing.derive.columns import concept_key
 from apps.indexing.generations import Generation
 from apps.library.models import Collection
 from lookalike.arrays import Flags, Integers

@@ -21,7 +21,7 @@ from apps.library.files.decoding import decode_safely
 from apps.library.files.renditions import rendition
 from apps.library.files.writing import write_whole
 from apps.library.models import Collection
-from apps.search.query.federating import Sample
+from apps.search.query.federating import ExamplePicture
 from apps.search.query.scope import Scope
 from lookalike import imaging
 from lookalike.arrays import Pixels
@@ -113,9 +113,9 @@ def example_file(scope: Scope, source: str) -> Path:
     raise UserError(GONE)
 
 
-def stored_example(scope: Scope, source: str, box: Box, mark: Mark) -> Sample:
+def stored_example(scope: Scope, source: str, box: Box, mark: Mark) -> ExamplePicture:
     file = example_file(scope, source)
-    return Sample(lambda generation: generation.example_in(file, box), mark)
+    return ExamplePicture(lambda generation: generation.example_in(file, box), mark)
 
 
 def _shrunk(picture: imaging.Picture) -> imaging.Picture:

@@ -27,7 +27,7 @@ MOST_DESCRIBED = 10  # of the latest marks, for a collection with another encode
 
 
 @dataclass(frozen=True)
-class Sample:
+class ExamplePicture:
     """An example picture, which each encoder describes in its own way."""
 
     describe: Callable[[Generation], Example]
@@ -70,11 +70,13 @@ class Group:
         return reason if pick is None else replace(reason, pick=pick, example=None)
 
 
-def grouped(queries: Mapping[Member, Query], samples: Sequence[Sample], everything: Corpus) -> list[Group]:
+def grouped(
+    queries: Mapping[Member, Query], pictures: Sequence[ExamplePicture], everything: Corpus
+) -> list[Group]:
     """Marks count from `everything`, which includes collections that the search leaves out."""
     query = next(iter(queries.values()))
     marks = query.latest_marks()
-    kinds = {*marks.values(), *(sample.mark for sample in samples)}
+    kinds = {*marks.values(), *(picture.mark for picture in pictures)}
     is_all_colour = query.weight == 0 and kinds & {*FOR_COLOUR, Mark.UNLIKE}
     by_classes = query.method in (Method.QBSE, Method.RIS)  # which are each collection's own
     by_content = kinds & {*FOR_CONTENT, Mark.UNLIKE} and not is_all_colour
@@ -91,13 +93,13 @@ def grouped(queries: Mapping[Member, Query], samples: Sequence[Sample], everythi
         first = members[0]
         elsewhere = [pk for pk in marks if pk in holders and holders[pk] not in members]
         strange = [pk for pk in elsewhere if space(holders[pk]) != space(first) and marks[pk] != Mark.COLOUR]
-        examples = Corpus([first]).each(partial(_described, samples))[0]
+        examples = Corpus([first]).each(partial(_described, pictures))[0]
         examples += [
             _carried(pk, marks[pk], holders[pk], first, anew=pk in strange[-MOST_DESCRIBED:])
             for pk in elsewhere
         ]
         federation = _federation(members, [replace(queries[each], examples=examples) for each in members])
-        groups.append(Group(Corpus(members), federation, [*(None for _ in samples), *elsewhere]))
+        groups.append(Group(Corpus(members), federation, [*(None for _ in pictures), *elsewhere]))
     return groups
 
 
@@ -149,8 +151,8 @@ def _federation(members: Sequence[Member], queries: Sequence[Query]) -> Federati
     return Federation(sources, queries, same_encoder, partial(remembered, ("calibration", *names), measuring))
 
 
-def _described(samples: Sequence[Sample], member: Member) -> list[Example]:
-    return [replace(sample.describe(member.generation), mark=sample.mark) for sample in samples]
+def _described(pictures: Sequence[ExamplePicture], member: Member) -> list[Example]:
+    return [replace(picture.describe(member.generation), mark=picture.mark) for picture in pictures]
 
 
 def _carried(image: int, mark: Mark, holder: Member, member: Member, *, anew: bool) -> Example:

@@ -9,7 +9,7 @@ import numpy as np
 from apps.indexing.generations import Generation
 from apps.library.models import Collection, Image
 from apps.search.query.corpus import Corpus, Member, RefusedError
-from apps.search.query.federating import Group, Sample, each_file_once, grouped, rank_groups
+from apps.search.query.federating import ExamplePicture, Group, each_file_once, grouped, rank_groups
 from apps.search.query.filters import Filters, NothingPassesError
 from apps.search.query.parser import Meaning, UnknownConceptError, read_words
 from apps.search.query.scope import images_among
@@ -31,7 +31,7 @@ MOST_REASONS = 5  # in one message
 class Search:
     text: str = ""
     concepts: Sequence[str] = ()
-    examples: Sequence[Sample] = ()
+    examples: Sequence[ExamplePicture] = ()
     rounds: Sequence[Round] = ()
     palette: Sequence[tuple[str, float]] = ()
     canvas: Sequence[str | None] = ()

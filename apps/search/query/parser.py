@@ -8,7 +8,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from apps.indexing.derive.batches import concept_key
+from apps.indexing.derive.columns import concept_key
 from apps.indexing.derive.labellers import NEEDS_LABELS
 from apps.indexing.generations import Generation
 from apps.library import fulltext

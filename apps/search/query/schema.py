@@ -11,7 +11,7 @@ from apps.indexing.status import status_of
 from apps.library.models import Collection, Image
 from apps.search.keeping.shortlists import check_filter
 from apps.search.query.examples import read_example, stored_example
-from apps.search.query.federating import Sample
+from apps.search.query.federating import ExamplePicture
 from apps.search.query.filters import Filters, NothingPassesError
 from apps.search.query.finding import DEFAULT_METHOD, Search, find_in
 from apps.search.query.scope import Scope
@@ -160,7 +160,7 @@ def answer(scope: Scope, question: Question) -> Answer:
     return reply
 
 
-def _example(scope: Scope, given: ExampleIn) -> Sample:
+def _example(scope: Scope, given: ExampleIn) -> ExamplePicture:
     if given.image is None:
         if not scope.corpus.holders([given.id or 0]):
             raise UserError(f"Example {given.id} is not among the pictures of {scope}.")
@@ -170,4 +170,4 @@ def _example(scope: Scope, given: ExampleIn) -> Sample:
     except ValueError as error:
         raise UserError("“image” must be an image file in base64.") from error
     picture = cropped(read_example(io.BytesIO(data)), given.box)
-    return Sample(lambda generation: generation.example(picture), given.mark)
+    return ExamplePicture(lambda generation: generation.example(picture), given.mark)

@@ -6,8 +6,8 @@ from itertools import chain, combinations
 
 import numpy as np
 
-from apps.indexing.derive.distances import refresh_neighbours, spaces_of
 from apps.indexing.derive.duplicates.verdicts import Likenesses, key_of
+from apps.indexing.derive.pairwise import refresh_neighbours, spaces_of
 from apps.indexing.models import Parting
 from apps.indexing.store.files import write_columns
 from apps.indexing.store.format import Columns, version_of
