@@ -30,14 +30,15 @@ class Status:
 
 
 def status_of(collection: Collection, *, with_learning: bool = True) -> Status:
-    """Searchers need not hear of the background's learning, since search is whole meanwhile."""
+    """Search is whole while the background learns, so searchers hear of that only if they await a concept."""
     run, failed = present_run(collection.subject), unresolved_run(collection.subject)
-    progress = None
-    if run and run.state == State.RUNNING and not (run.background and failed and not failed.background):
-        failed, progress = None, progress_of(run) if with_learning or not run.background else None
-    return Status(
-        collection, live_generation(collection), progress, failed.error if failed else "", with_learning
-    )
+    generation, progress = live_generation(collection), None
+    if run and run.state == State.RUNNING:
+        known = generation.concepts if generation else []
+        with_learning = with_learning or any(each.name not in known for each in collection.taught.all())
+        if not (run.background and failed and not failed.background):
+            failed, progress = None, progress_of(run) if with_learning or not run.background else None
+    return Status(collection, generation, progress, failed.error if failed else "", with_learning)
 
 
 def file_counts(collection: Collection) -> dict[str, int]:

@@ -5,6 +5,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from apps.indexing.generations import live_generation
+from apps.indexing.pipeline import start_learning
 from apps.jobs.runner import work
 from apps.library.models import Collection
 
@@ -125,3 +126,11 @@ def test_the_admin_edits_the_vocabulary(unlabelled, admin):
     admin.post("/c/scenes/concepts/", {"form": "vocabulary", "concepts": ""})
     work(until_idle=True)
     assert len(live_generation(unlabelled).concepts) > 200
+
+
+def test_searchers_see_the_backgrounds_progress_only_while_a_taught_concept_waits(unlabelled, client, admin):
+    start_learning(unlabelled)
+    assert "Learning from the changes" in admin.get("/c/scenes/concepts/").text
+    assert "Learning from the changes" not in client.get("/c/scenes/").text
+    unlabelled.taught.create(name="pair", positives=[], negatives=[])
+    assert "Learning from the changes" in client.get("/c/scenes/").text
