@@ -40,7 +40,7 @@ def state(lookalike, number=float):
 
 
 def nearly(score):
-    """BLAS rounds an edited picture, which is computed alone, otherwise than one among many."""
+    """A restored site's RIS scores differ in their last digits, even from those of a rebuilt index."""
     return pytest.approx(float(score), abs=1e-5)
 
 
