@@ -13,7 +13,7 @@ from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from apps.library.batches import batches
 from apps.library.models import Change, Collection, ImageQuerySet
 
-WATCHED = "presence, digest, path, caption, labels, keywords, fields, split"
+WATCHED = "presence, digest, path, caption, labels, keywords, fields, split, date, details, monochrome"
 _LOG = "INSERT INTO library_change (collection_id, image, digest)"
 _EVENTS = {  # what happens, when it counts, and the row to log
     "added": ("INSERT", "new.digest <> ''", "new"),

@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from apps.library.name_keys import name_key, stem_key
 from apps.library.trash import Trashable, UntrashedManager
+from lookalike.metadata.details import Details
 
 HELD_OUT = "test"  # the split whose labels neither training nor ranking may read
 FOLDER = "folder"  # the origin of the notices on what a folder holds besides pictures
@@ -166,7 +167,7 @@ class Image(models.Model):
     error = models.TextField(blank=True)
     outline = models.BinaryField(null=True)  # once it has been removed: see `outlines`
 
-    # Three layers of metadata, each overriding the one before: see `descriptions.combine`.
+    # Three layers of metadata, each overriding the one before: see `precedence.combine`.
     embedded = models.JSONField(default=dict)
     given = models.JSONField(default=dict)
     edits = models.JSONField(default=dict)
@@ -178,6 +179,7 @@ class Image(models.Model):
     date = models.DateField(null=True)
     split = models.TextField(blank=True)
     fields = models.JSONField(default=dict)
+    details = models.JSONField(default=dict)  # see `about`
 
     objects = ImageQuerySet.as_manager()
 
@@ -210,6 +212,11 @@ class Image(models.Model):
     @property
     def file_name(self) -> str:
         return PurePosixPath(self.path).name
+
+    @property
+    def about(self) -> Details:
+        """With its location, which `Details.shown` leaves out for those who may not know it."""
+        return Details.of(self.details)
 
     @property
     def training_labels(self) -> list[str]:
@@ -294,7 +301,7 @@ class DroppedLabel(Trashable):
 
 
 class Words(models.Model):
-    """An image's words, for the database's full-text index: see `exact_words`."""
+    """An image's words, for the database's full-text index: see `fulltext`."""
 
     image = models.OneToOneField(Image, models.CASCADE, primary_key=True)
     text = models.TextField()

@@ -12,7 +12,7 @@ from apps.library.models import Collection, Image
 from lookalike.metadata import Embedded
 
 Layer = dict[str, Any]  # as stored: any of COMBINED, with dates as ISO text
-COMBINED = ["labels", "caption", "keywords", "date", "split", "fields"]
+COMBINED = ["labels", "caption", "keywords", "date", "split", "fields", "details"]
 DROPPED = "dropped"  # in `edits`: each case-folded label that is hidden, with its DroppedLabel's id
 RETYPED = "retyped"  # in an inherited layer: the keys for which an edit stands
 OTHER_DATE = "Date of a copy"
@@ -29,8 +29,8 @@ def embedded_layer(embedded: Embedded) -> Layer:
 
 
 def overlaid(below: Layer, above: Layer) -> Layer:
-    fields = below.get("fields", {}) | above.get("fields", {})
-    return below | above | ({"fields": fields} if fields else {})
+    merged = {key: below.get(key, {}) | above.get(key, {}) for key in ("fields", "details")}
+    return below | above | {key: values for key, values in merged.items() if values}
 
 
 def joined(own: Layer, copys: Layer) -> Layer:
@@ -62,7 +62,7 @@ def combine(image: Image) -> None:
     image.labels = sorted({label.casefold(): label for label in labels}.values())
     image.caption, image.split = said.get("caption", ""), said.get("split", "")
     image.keywords, image.fields = said.get("keywords", []), said.get("fields", {})
-    image.date = said.get("date")
+    image.date, image.details = said.get("date"), said.get("details", {})
 
 
 def revise(
