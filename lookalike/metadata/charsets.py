@@ -2,28 +2,42 @@
 
 import re
 import unicodedata
+from typing import TYPE_CHECKING
 
-# Each further one-byte encoding makes the commonest case go wrong: "Vue à Paris" passes for Cyrillic and
-# "España" for Mac Roman. Files in those read as Windows-1252, and `read_sheet` asks for a look at a word.
-_ENCODINGS = {
-    "utf-8": None,
-    "utf-8-sig": None,
-    "utf-16": None,
-    "utf-16-le": None,
-    "utf-16-be": None,
-    "cp1252": "Western European (Windows-1252)",
-    "cp932": "Japanese (Shift-JIS)",
-}
+if TYPE_CHECKING:
+    from chardet import DetectionDict
+
+# The words that tell encodings apart. In East Asian ones, a character's second byte may be any from "@" on.
+_TELLING_WORD = re.compile(rb"(?<![A-Za-z])[A-Za-z]*+[\x80-\xff][@-\xff]*+")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff\ufeff]")
 
 
 def decode(data: bytes) -> tuple[str, str | None]:
-    """The text, empty for binary data, and the name of its encoding where that is not Unicode."""
-    import chardet
+    """The text, empty for binary data, and the name of its encoding where that is a guess.
 
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
-    encoding = found["encoding"]
-    return (data.decode(encoding, "replace"), _ENCODINGS.get(encoding)) if encoding else ("", None)
+    Give all that one source wrote in one call: a single word says little. See benchmarks/encodings.py.
+    """
+    if data.isascii() and b"\0" not in data:
+        return data.decode(), None
+    from chardet import EncodingEra, detect_all
+
+    # Only the places of its NULs give away UTF-16 without a mark, and binary data.
+    evidence = data if b"\0" in data else b" ".join(dict.fromkeys(_TELLING_WORD.findall(data)))
+    guesses = detect_all(
+        evidence,
+        ignore_threshold=True,
+        encoding_era=EncodingEra.MODERN_WEB | EncodingEra.LEGACY_MAC | EncodingEra.DOS,
+        max_bytes=len(evidence) + 1,
+        prefer_superset=True,
+    )
+    if (encoding := max(guesses, key=_likelihood)["encoding"]) is None:
+        return "", None
+    return data.decode(encoding, "replace"), None if encoding.lower().startswith("utf") else encoding
+
+
+def _likelihood(guess: "DetectionDict") -> float:
+    """chardet takes all encodings to be equally common, and so reads "Vue à Paris" as Cyrillic."""
+    return 4 * guess["confidence"] + 0.005 if guess["encoding"] == "Windows-1252" else guess["confidence"]
 
 
 def clean(text: str) -> str:

@@ -1,6 +1,7 @@
 import datetime
 import io
 import json
+import re
 import zipfile
 from contextlib import suppress
 
@@ -93,7 +94,13 @@ def test_a_table_as_people_save_it_reads_the_same(form):
         ("cp1252", "Château d’été", "Windows-1252"),
         ("cp1252", "Ærø", "Windows-1252"),
         ("cp1252", "à la mer", "Windows-1252"),
-        ("cp932", "富士山の写真です", "Shift-JIS"),
+        ("cp1252", "Straße", "Windows-1252"),
+        ("cp932", "富士山の写真です", "CP932"),
+        ("cp1250", "Święto żniw w Łomży", "Windows-1250"),
+        ("cp1251", "Москва", "Windows-1251"),
+        ("cp866", "Москва зимой", "IBM866"),
+        ("mac-roman", "Fête à Orléans, été", "MacRoman"),
+        ("gbk", "上海外滩夜景", "GB18030"),
     ],
 )
 def test_an_old_encoding_is_read_and_named(encoding, caption, named):
@@ -104,16 +111,12 @@ def test_an_old_encoding_is_read_and_named(encoding, caption, named):
     assert f"“{caption.split()[0]}”" in note
 
 
-@pytest.mark.parametrize(
-    ("encoding", "word", "shown"),
-    [("cp1250", "Łódź", "£ódŸ"), ("cp1251", "Москва", "Ìîñêâà"), ("mac-roman", "Mädchen", "MŠdchen")],
-)
-def test_any_other_encoding_gets_a_note_that_shows_the_damage(encoding, word, shown):
-    (note,) = read_sheet(f"path;caption\na.jpg;{word}\n".encode(encoding), "a.csv").notes
-    assert f"If “{shown}” looks wrong, save it as “CSV UTF-8”" in note
+def test_a_wrong_guess_gets_a_note_that_shows_the_damage():
+    (note,) = read_sheet("path;caption\na.jpg;Lõuna\n".encode("hp-roman8"), "a.csv").notes
+    assert re.search("If “L[^õ]una” looks wrong, save it as “CSV UTF-8”", note)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "mac-roman"])
 def test_the_first_accent_may_come_late(encoding):
     text = "path,caption\n" + f"a.jpg,{'plain words ' * 100}\n" * 1000 + "b.jpg,Mädchen in Köln\n"
     assert rows(text.encode(encoding))[-1].caption == "Mädchen in Köln"
