@@ -56,7 +56,8 @@ class Shortlist(Trashable):
 
     @property
     def images(self) -> ImageQuerySet:
-        return self.collection.images.readable().filter(entries__shortlist=self).order_by("entries__pk")
+        listed = self.collection.images.readable().filter(entries__shortlist=self)
+        return listed.order_by(*Entry.in_order("entries__"))
 
 
 @receiver(revoking)
@@ -67,9 +68,15 @@ def revoke_links(user: User, **_: Any) -> None:
 class Entry(models.Model):
     shortlist = models.ForeignKey(Shortlist, models.CASCADE, related_name="entries")
     image = models.ForeignKey(Image, models.CASCADE, related_name="entries")
+    place = models.PositiveIntegerField(null=True)  # null until its list is next arranged
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["shortlist", "image"], name="shortlisted_once")]
 
     def __str__(self) -> str:
         return f"{self.image} in {self.shortlist}"
+
+    @staticmethod
+    def in_order(relation: str = "") -> list[models.OrderBy]:
+        """As they were arranged, and then as they were added."""
+        return [models.F(f"{relation}{name}").asc(nulls_last=True) for name in ("place", "pk")]

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from apps.library.access import visible_collection
 from apps.search.api.access import caller
-from apps.search.keeping import shortlists
+from apps.search.keeping import arranging, shortlists
 from apps.search.keeping.downloads import shortlist_download
 from apps.search.models import Shortlist
 from apps.search.query.values import Id, Name, Strict
@@ -32,6 +32,11 @@ class Change(Strict):
     name: Name | None = None
     add: list[Id] = Field(default=[], max_length=shortlists.MAX_ADDED)
     remove: list[Id] = Field(default=[], max_length=shortlists.MAX_ADDED)
+    order: list[Id] = Field(
+        default=[],
+        max_length=shortlists.MAX_ADDED,
+        description="Some or all of its pictures, which take in this order the places that they hold",
+    )
     shared: bool | None = None
     expires_in_days: shortlists.Lifetime | None = Field(
         default=None, description=f"From now. A new link lasts {shortlists.LINK_DAYS} days unless told"
@@ -65,6 +70,8 @@ def change_shortlist(request: HttpRequest, name: Name, pk: Id, change: Change) -
     shortlist.save(update_fields=["name"])
     shortlists.add_images(shortlist, change.add)
     shortlists.remove_images(shortlist, change.remove)
+    if change.order:
+        arranging.put_in_order(shortlist, change.order)
     if change.shared is False:
         shortlists.revoke(shortlist)
     elif change.shared and not shortlist.is_shared:

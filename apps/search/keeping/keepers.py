@@ -97,10 +97,10 @@ def keep_only(collection: Collection, keeper_id: int, shown: Mapping[int, str]) 
 
 def _take_stars(keeper: int, copies: set[int]) -> None:
     """The keeper gets a copy's place on each list, and the copy stays on it for when it is brought back."""
-    for entry in Entry.objects.filter(image__in=copies).order_by("pk"):
+    for entry in Entry.objects.filter(image__in=copies).order_by(*Entry.in_order()):
         if not Entry.objects.filter(shortlist=entry.shortlist_id, image=keeper).exists():
             Entry.objects.filter(pk=entry.pk).update(image=keeper)
-            Entry.objects.create(shortlist_id=entry.shortlist_id, image_id=entry.image_id)
+            Entry.objects.create(shortlist_id=entry.shortlist_id, image_id=entry.image_id, place=entry.place)
 
 
 def _take_searches(collection: Collection, keeper: int, copies: set[int]) -> None:
