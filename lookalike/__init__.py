@@ -3,6 +3,7 @@
 from lookalike import environment
 
 DEFAULT_MODEL = "google/siglip2-base-patch16-224"
+DEFAULT_MEGAPIXELS = 300
 
 environment.switch_off_telemetry()
 environment.find_room_for_caches()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import platformdirs
 
-from lookalike import DEFAULT_MODEL
+from lookalike import DEFAULT_MEGAPIXELS, DEFAULT_MODEL
 from retrieval_site import environment
 
 DATA_FOLDER = environment.folder("LOOKALIKE_DATA", platformdirs.user_data_path("lookalike"))
@@ -22,6 +22,7 @@ ROOTS = [
 ]
 WATCH = bool(environment.whole_number("LOOKALIKE_WATCH", 1, least=0))  # folders that are indexed in place
 MAX_UPLOAD = environment.whole_number("LOOKALIKE_UPLOAD_GB", 500, least=1) * 10**9  # one file, sent in chunks
+environment.whole_number("LOOKALIKE_MEGAPIXELS", DEFAULT_MEGAPIXELS, least=1)  # lookalike.imaging reads it
 MAX_REQUEST = 100 * 10**6
 MAX_EXAMPLE = 60 * 10**6
 ANONYMOUS_RATE = environment.whole_number("LOOKALIKE_RATE", 6000, least=0)  # requests a minute, per address

@@ -29,7 +29,7 @@ _TURNS = {
     8: Image.Transpose.ROTATE_90,
 }
 _SIDEWAYS = {_TURNS[orientation] for orientation in (5, 6, 7, 8)}
-_UPRIGHT_FROM_DECODER = ("TIFF", "HEIF")
+_UPRIGHT_FROM_DECODER = ("TIFF", "HEIF", "RAW", "JXL", "PSD")
 
 
 def decode(source: Path | BinaryIO, kept: Callable[[Size], Size] = preview_size) -> Picture:

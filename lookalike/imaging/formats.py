@@ -1,10 +1,16 @@
 """Which files count as pictures, and what to tell a person about one that cannot be read."""
 
+import os
 import warnings
 from typing import BinaryIO
 
 import pillow_heif
 from PIL import Image
+
+from lookalike import DEFAULT_MEGAPIXELS
+from lookalike.imaging import jpeg_xl, photoshop
+from lookalike.imaging.deferred import UnsupportedError
+from lookalike.imaging.raw import RawImage, is_raw
 
 _SUFFIXES_BY_FORMAT = {
     "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
@@ -16,13 +22,24 @@ _SUFFIXES_BY_FORMAT = {
     "AVIF": (".avif",),
     "HEIF": (".heic", ".heif", ".hif"),
 }
-SUFFIXES = frozenset(suffix for suffixes in _SUFFIXES_BY_FORMAT.values() for suffix in suffixes)
+RAW_SUFFIXES = frozenset(
+    {
+        *(".3fr", ".arq", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".fff", ".iiq", ".k25"),
+        *(".kdc", ".mef", ".mos", ".mrw", ".nef", ".nrw", ".orf", ".ori", ".pef", ".raf", ".raw", ".rw2"),
+        *(".rwl", ".sr2", ".srf", ".srw", ".x3f"),
+    }
+)
+SUFFIXES = RAW_SUFFIXES.union((".jxl", ".psd", ".psb"), *_SUFFIXES_BY_FORMAT.values())
 
-MAX_PIXELS = 300_000_000
+# From the environment, which the processes that decode inherit. They load no settings.
+MAX_PIXELS = int(os.environ.get("LOOKALIKE_MEGAPIXELS", "").strip() or DEFAULT_MEGAPIXELS) * 1_000_000
 # Every row costs memory of its own, so a one-pixel-wide image is dangerous well below MAX_PIXELS.
 MAX_SIDE = 1_000_000
 
-_TOO_LARGE = f"The picture has too many pixels: the limit is {MAX_PIXELS // 1_000_000} megapixels."
+_TOO_LARGE = (
+    f"The picture has too many pixels: the limit is {MAX_PIXELS // 1_000_000} megapixels. "
+    "LOOKALIKE_MEGAPIXELS sets it."
+)
 
 pillow_heif.register_heif_opener()
 # Pillow's own limit is below a 200-megapixel scan, and it has no setting for a single call.
@@ -42,12 +59,22 @@ def open_header(file: BinaryIO) -> Image.Image:
     signature = file.read(16)
     if not signature:
         raise UnreadableImageError("The file is empty.")
-    formats = [name for name in _SUFFIXES_BY_FORMAT if _has_signature(name, signature)]
-    if not formats:
-        raise UnreadableImageError("Not a picture in a format that Lookalike reads.")
-    image = Image.open(file, formats=formats)
+    image = _identified(file, signature)
     check_size(image.width, image.height)
     return image
+
+
+def _identified(file: BinaryIO, signature: bytes) -> Image.Image:
+    if is_raw(file, signature):
+        return RawImage(file)
+    file.seek(0)
+    if signature.startswith(jpeg_xl.SIGNATURES):
+        return jpeg_xl.JpegXlImage(file)
+    if signature.startswith(photoshop.SIGNATURE):
+        return photoshop.PhotoshopImage(file)
+    if formats := [name for name in _SUFFIXES_BY_FORMAT if _has_signature(name, signature)]:
+        return Image.open(file, formats=formats)
+    raise UnreadableImageError("Not a picture in a format that Lookalike reads.")
 
 
 def check_size(width: int, height: int) -> None:
@@ -59,6 +86,8 @@ def check_size(width: int, height: int) -> None:
 
 def reason(error: Exception) -> str:
     """Say what a decoder's exception means, without its paths and internals."""
+    if isinstance(error, UnsupportedError):
+        return str(error)
     if isinstance(error, Image.DecompressionBombError):
         return _TOO_LARGE
     if isinstance(error, MemoryError):

@@ -19,7 +19,7 @@ LITTER = {
     *("__macosx", "@eadir", "$recycle.bin", "#recycle", "system volume information"),
     *("thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r"),
 }
-READABLE = "JPEG, PNG, WebP, TIFF, GIF, BMP, AVIF and HEIC"
+READABLE = "JPEG, PNG, WebP, TIFF, GIF, BMP, AVIF, HEIC, JPEG XL, PSD and camera RAW"
 NOT_A_PICTURE = f"Not a picture by its name. Lookalike reads {READABLE}."
 
 
