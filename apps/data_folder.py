@@ -15,7 +15,7 @@ from django.db import connection
 from apps.durability import write_durably
 from lookalike.errors import UserError
 
-FORMAT, FORMAT_FILE = 3, "format-version"
+FORMAT, FORMAT_FILE = 4, "format-version"
 FIRST_WITH_IDENTITY, IDENTITY_FILE = 2, "identity"
 SAMPLED = 100  # originals
 

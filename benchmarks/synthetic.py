@@ -11,6 +11,7 @@ import argparse
 import hashlib
 import json
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -26,6 +27,7 @@ from benchmarks.feedback import SETS, Photos, encoder
 from lookalike import colour
 from lookalike.arrays import Floats
 from lookalike.imaging import decode
+from lookalike.metadata.details import Details
 from lookalike.rows import BLOCK, blocks
 from lookalike.sample import write_sample
 
@@ -36,6 +38,7 @@ LAYOUT_NOISE = 0.3  # on the logarithm of each share
 DAYS = 25 * 365  # from the first picture's date to the last's
 CREATORS = ("Ada Brandt", "Émile Roux", "Ines Duarte", "Jun Mori", "Käthe Vogel", "Omar Said", "Tom Hale")
 KEYWORDS = ("family", "holiday", "press", "studio", "survey", "wedding", "work")
+COUNTRIES = ("Portugal", "Turkey", "Japan", "Peru", "Kenya")
 LABELS = ("boat", "cat", "dog", "train")
 
 
@@ -174,16 +177,32 @@ def _write_rows(collection: int, known: Sources, images: int) -> None:
 
 
 def _metadata(row: int, images: int, known: Sources) -> dict[str, Any]:
-    """Nine files in ten have a date, half have fields, a third keywords, and fewer a caption or a label."""
+    """Nine files in ten have a date and details, half fields, a third keywords, few a caption or label."""
     fields = {"creator": CREATORS[row // 100 % len(CREATORS)], "inventory": f"{row // 1000}.{row % 1000}"}
     kinds: list[tuple[object, str, Any]] = [
         (row % 10, "date", str(np.datetime64("2000-01-01") + row * DAYS // images)),
+        (row % 10, "details", _details(row)),
         (row % 2 == 0, "fields", fields),
         (row % 3 == 0, "keywords", ["archive", KEYWORDS[row // 30 % len(KEYWORDS)]]),
         (row % 20 == 0, "caption", known.captions[row // 20 % len(known.captions)][:100]),
         (row % 50 == 0, "labels", [LABELS[row // 50 % len(LABELS)]]),
     ]
     return {name: value for has, name, value in kinds if has}
+
+
+def _details(row: int) -> dict[str, Any]:
+    """Outings of 100 pictures, in any of 3,000 towns, with any of 1,000 people and 30 cameras."""
+    outing, town = row // 100, zlib.crc32(b"%d" % (row // 100)) % 3000
+    about = Details(
+        people=tuple(f"Person {(outing * 7 + each) % 1000}" for each in range(row % 3)),
+        camera=f"Camera X{outing % 30}",
+        lens=f"{20 + outing % 50}mm",
+        rating=row % 7 if row % 7 <= 5 else None,
+        time=f"{8 + row % 100 // 10:02}:{row % 60:02}:00",
+    )
+    country = COUNTRIES[outing % len(COUNTRIES)]
+    place = {"town": f"Town {town}", "region": f"Region {town // 10}", "country": country}
+    return about.stored | (place if outing % 4 != 3 else {})
 
 
 def _write_index(collection: Any, known: Sources) -> None:
@@ -193,6 +212,7 @@ def _write_index(collection: Any, known: Sources) -> None:
     from apps.indexing.derive.layers import refitted, write_segment
     from apps.indexing.derive.samples import Sample
     from apps.indexing.store import writer
+    from apps.indexing.store.facet_columns import FACET_SOURCES, facet_columns
     from apps.indexing.store.files import write_columns
     from apps.indexing.store.format import SEGMENT_ROWS
     from apps.indexing.store.reader import Snapshot
@@ -208,8 +228,12 @@ def _write_index(collection: Any, known: Sources) -> None:
         vectors, layouts = map(np.vstack, parts)
         pictures = identity_columns(ids[rows], digests[rows], [Said([], "")] * len(vectors))
         bands = colour.bands(layouts.reshape(len(layouts), 3, 3, -1))
+        own = collection.images.filter(pk__range=(ids[rows][0], ids[rows][-1])).order_by("pk")
+        facets = facet_columns(own.values_list(*FACET_SOURCES, named=True))
         segments.append(
-            write_segment(empty, pictures | {"embeddings": vectors, "layouts": layouts, "colour": bands})
+            write_segment(
+                empty, pictures | {"embeddings": vectors, "layouts": layouts, "colour": bands}, facets
+            )
         )
     plain = Snapshot(empty.folder, replace(empty.manifest, segments=segments))
     live = writer.commit(collection, refitted(Sample(collection, plain, encoder())).manifest)

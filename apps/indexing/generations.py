@@ -14,6 +14,7 @@ from apps.indexing.derive.layers import models_of
 from apps.indexing.derive.samples import label_pairs
 from apps.indexing.extract.encoders import discreetly, index_encoder
 from apps.indexing.extract.visual_words import example_words
+from apps.indexing.facets import Facets
 from apps.indexing.ranking_index import index_of
 from apps.indexing.store.reader import Snapshot, live_snapshot
 from apps.indexing.store.scan_columns import Summary, summary_of
@@ -59,6 +60,10 @@ class Generation:
     @cached_property
     def index(self) -> Index:
         return index_of(self.snapshot, self._geometry)
+
+    @cached_property
+    def facets(self) -> Facets:
+        return Facets(self.snapshot)
 
     @cached_property
     def concept_numbers(self) -> dict[str, int]:

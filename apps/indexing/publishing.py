@@ -20,8 +20,10 @@ from apps.indexing.extract.describing import kinds_of
 from apps.indexing.extract.descriptors import forget, kinds_for
 from apps.indexing.extract.encoders import encoder_for
 from apps.indexing.store import merging, writer
+from apps.indexing.store.facet_columns import FACET_SOURCES, facet_columns
 from apps.indexing.store.files import damaged_files
 from apps.indexing.store.format import (
+    FACETS,
     SEGMENT_ROWS,
     Columns,
     Manifest,
@@ -33,7 +35,7 @@ from apps.library import changes
 from apps.library.batches import batches
 from apps.library.fulltext import index_words
 from apps.library.id_arrays import ids_of
-from apps.library.models import HELD_OUT, Collection, ImageQuerySet
+from apps.library.models import HELD_OUT, Collection, Image, ImageQuerySet
 from lookalike import colour
 from lookalike.arrays import Integers
 from lookalike.errors import UserError
@@ -128,10 +130,26 @@ def compare(collection: Collection, progress: OnProgress = no_progress) -> None:
                 refresh(collection, live, progress)
 
 
-def read_pictures(collection: Collection, ids: Sequence[int], encoder: str) -> Columns | None:
-    """The first layer for those of ascending `ids` that belong in the index of `encoder`, if any do."""
+def add_facets(collection: Collection) -> None:
+    """Give the segments of format 3 their facets, before any other process uses them."""
+    if (live := live_snapshot(collection)) is None or FACETS in live.segments[0].layers:
+        return
+    entries, gone = [], Image()
+    for segment in live.segments:
+        ids, images = (
+            segment.mapped("ids").tolist(),
+            Image.objects.values_list("pk", *FACET_SOURCES, named=True),
+        )
+        rows = {row.pk: row for pks in batches(ids) for row in images.filter(pk__in=pks)}
+        file = writer.write_layer(live.folder, FACETS, facet_columns([rows.get(pk, gone) for pk in ids]))
+        entries.append(replace(segment.entry, layers=segment.entry.layers | {FACETS: file}))
+    writer.commit(collection, replace(live.manifest, segments=entries))
+
+
+def read_pictures(collection: Collection, ids: Sequence[int], encoder: str) -> tuple[Columns, Columns] | None:
+    """The first two layers for those of ascending `ids` that belong in the index of `encoder`, if any do."""
     images, kinds = collection.images.readable().order_by("pk"), kinds_for(encoder)
-    columns = ("pk", "digest", "labels", "caption", "split")
+    columns = ("pk", "digest", "labels", "caption", "split", *FACET_SOURCES)
     rows = [
         row for pks in batches(ids) for row in images.filter(pk__in=pks).values_list(*columns, named=True)
     ]
@@ -144,7 +162,8 @@ def read_pictures(collection: Collection, ids: Sequence[int], encoder: str) -> C
         name: kind.column([found[name][digest] for digest in digests]) for name, kind in kinds.items()
     }
     bands = colour.bands(np.reshape(pictures["layouts"], (-1, 3, 3, len(colour.NAMES))))  # type: ignore[arg-type]
-    return identity_columns([row.pk for row in rows], digests, said) | pictures | {"colour": bands}
+    identities = identity_columns([row.pk for row in rows], digests, said)
+    return identities | pictures | {"colour": bands}, facet_columns(rows)
 
 
 def _apply(collection: Collection, live: Snapshot, entries: list) -> bool:
@@ -176,7 +195,7 @@ def _segments_of(
     for number, pks in enumerate(batches(ids, SEGMENT_ROWS)):
         progress(number * SEGMENT_ROWS, len(ids))
         if pictures := read_pictures(collection, pks, snapshot.manifest.encoder):
-            yield write_segment(snapshot, pictures)
+            yield write_segment(snapshot, *pictures)
 
 
 def _built(
@@ -207,7 +226,10 @@ def _rebuild(collection: Collection, progress: OnProgress) -> None:
 
 def _lacking(snapshot: Snapshot, other: Snapshot) -> Integers:
     """Ids of the pictures that `snapshot` does not have as `other` has them."""
-    return other.order.ids[~np.isin(other.column("stamps")[EVERY], snapshot.column("stamps")[EVERY])]
+    theirs, own = (
+        each.column("stamps")[EVERY] ^ each.column("checksums")[EVERY] for each in (other, snapshot)
+    )
+    return other.order.ids[~np.isin(theirs, own)]
 
 
 def _refit(collection: Collection, progress: OnProgress, *, quick: bool = False) -> None:

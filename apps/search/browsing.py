@@ -1,22 +1,27 @@
-"""What a collection holds, by concept, colour and folder. Each count is that of the search that it opens."""
+"""What a collection holds, shelf by shelf. Each count is that of the search that it opens."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from apps.indexing.cache import remembered, until_changed
+from apps.indexing.facets import Term
 from apps.indexing.generations import Generation, live_generation
+from apps.indexing.store.facet_columns import LOCATION, NUMBERS, Facet
 from apps.library.batches import batches
 from apps.library.folders import subfolders
 from apps.library.id_arrays import ids_of
 from apps.library.models import Collection, Image
+from apps.search.query.corpus import Corpus
 from apps.search.query.finding import images_in_order
 from lookalike import colour
 from lookalike.arrays import Integers
 
 MOST = 300  # of each kind
+OFFERED = 100  # names, for a filter
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,34 @@ def by_colour(collection: Collection, generation: Generation) -> list[Shelf]:
     counts = np.count_nonzero(main, axis=1) - generation.surplus(main[:, generation.copy_rows])
     covers = generation.index.ids[generation.colour_shares.argmax(axis=1)].tolist()
     return _shelves(collection, list(zip(colour.NAMES, counts.tolist(), strict=True)), covers)
+
+
+def by_facet(collection: Collection, generation: Generation, facet: Facet, most: int = MOST) -> list[Shelf]:
+    """Years and stars from the highest down. Of names, the commonest."""
+
+    def counted() -> list[Term]:
+        terms, surplus = (
+            generation.facets.terms(facet),
+            generation.facets.surplus(facet, *generation.copy_table),
+        )
+        once = [term._replace(pictures=term.pictures - surplus.get(key, 0)) for key, term in terms.items()]
+        return sorted(once, key=lambda term: -int(term.name) if facet in NUMBERS else -term.pictures)[:MOST]
+
+    terms = remembered((generation.name, facet), counted)[:most]
+    return _shelves(collection, [term[:2] for term in terms], [term.cover for term in terms])
+
+
+def commonest(corpus: Corpus, facet: Facet) -> list[str]:
+    """Names to offer in a filter, in their natural order."""
+    counts, names = Counter[str](), dict[str, str]()
+    for member in corpus:
+        if member.with_location or facet not in LOCATION:
+            for key, term in islice(member.generation.facets.terms(facet).items(), MOST):
+                counts[key] += term.pictures
+                names.setdefault(key, term.name)
+    if facet in NUMBERS:
+        return sorted(names, key=int, reverse=True)
+    return [names[key] for key in sorted(key for key, _ in counts.most_common(OFFERED))]
 
 
 def by_folder(collection: Collection, parent: str) -> list[Shelf]:

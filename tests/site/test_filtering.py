@@ -11,6 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from apps.indexing.generations import live_generation
 from apps.indexing.models import Descriptor
 from apps.indexing.pipeline import start_reindex
+from apps.indexing.publishing import publish
 from apps.library.models import Image
 from tests.drawings import jpeg, photo
 from tests.tones import bird_in_snow, toned
@@ -34,6 +35,8 @@ def test_an_upgrade_judges_tones_again_without_the_originals(add, folder, settle
     first, second = add(folder(files)), add(folder(files), name="twin")
     Image.objects.update(monochrome=False)
     Image.objects.filter(path="bird.jpg").update(monochrome=True)
+    for each in (first, second):
+        publish(each)
     described = set(Descriptor.objects.values_list("pk"))
     assert found(ask, tone="monochrome") == found(ask, "twin", tone="monochrome") == ["bird.jpg"]
 

@@ -7,17 +7,23 @@ from django.test.utils import CaptureQueriesContext
 from apps.jobs.runner import work
 
 PAGES = ["/c/scenes/browse/", "/c/scenes/files/", "/api/v1/collections/scenes/images?limit=1"]
-FILTERED = ["/c/scenes/?date_from=2001-01-01", "/c/scenes/?field=place&value=x", "/c/scenes/?min_width=9"]
 
 
-@pytest.mark.parametrize("page", PAGES + FILTERED)
+def queries_of_images(admin, page):
+    with CaptureQueriesContext(connection) as queries:
+        assert admin.get(page).status_code == 200
+    return sum("library_image" in query["sql"] for query in queries)
+
+
+@pytest.mark.parametrize("page", [*PAGES, "/c/scenes/?field=place&value=x"])
 def test_a_second_visit_asks_the_database_less(unlabelled, admin, page):
-    asked = []
-    for _ in range(2):
-        with CaptureQueriesContext(connection) as queries:
-            assert admin.get(page).status_code == 200
-        asked.append(sum("library_image" in query["sql"] for query in queries))
-    assert asked[1] < asked[0]
+    assert queries_of_images(admin, page) > queries_of_images(admin, page)
+
+
+def test_dates_and_sizes_are_filtered_without_the_database(unlabelled, admin):
+    plain = [queries_of_images(admin, "/c/scenes/") for _ in range(2)][1]
+    for address in ("?date_from=2001-01-01", "?min_width=9", "?tone=colour"):
+        assert queries_of_images(admin, f"/c/scenes/{address}") <= plain
 
 
 def test_a_removal_shows_before_and_after_the_worker_runs(unlabelled, admin):

@@ -3,13 +3,12 @@
 import json
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from hashlib import blake2b
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.indexing.store.format import Column, Columns, Ragged, taken
+from apps.indexing.store.format import Column, Columns, Ragged, number_of, taken
 from lookalike.arrays import Flags, Integers
 from lookalike.rows import Rows
 
@@ -71,7 +70,7 @@ def identity_columns(ids: Sequence[int], digests: Sequence[str], said: Sequence[
         "ids": np.array(ids, np.int64),
         "digests": hashes,
         "keys": keys,
-        "stamps": keys ^ np.array([_number(text) for text in texts], np.int64),
+        "stamps": keys ^ np.array([number_of(text) for text in texts], np.int64),
         "said": Ragged.of([np.frombuffer(text, np.uint8) for text in texts]),
         "labels": Ragged.of([np.array([*{*map(label_number, each.labels)}], np.int64) for each in said]),
         "captioned": np.array([bool(each.caption) for each in said]),
@@ -88,7 +87,7 @@ def concept_key(name: str) -> str:
 
 
 def label_number(name: str) -> int:
-    return _number(concept_key(name).encode(errors="replace"))
+    return number_of(concept_key(name).encode(errors="replace"))
 
 
 def label_names(labels: Sequence[list[str]]) -> list[str]:
@@ -104,7 +103,3 @@ def labels_among(labels: Sequence[list[str]], names: Sequence[str]) -> Flags:
         if own:
             given[row, [numbers[key] for key in map(concept_key, own) if key in numbers]] = True
     return given
-
-
-def _number(text: bytes) -> int:
-    return int.from_bytes(blake2b(text, digest_size=8).digest(), signed=True)

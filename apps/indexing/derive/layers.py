@@ -16,7 +16,7 @@ from apps.indexing.derive.samples import Sample
 from apps.indexing.derive.semantics import SemanticLayer
 from apps.indexing.derive.taught import learnable
 from apps.indexing.store.files import write_columns
-from apps.indexing.store.format import PICTURES, Columns, Part, SegmentEntry, joined, version_of
+from apps.indexing.store.format import FACETS, PICTURES, Columns, Part, SegmentEntry, joined, version_of
 from apps.indexing.store.reader import Snapshot
 from apps.indexing.store.serialising import flattened, restored
 from apps.indexing.store.writer import write_layer
@@ -50,12 +50,11 @@ def models_of(snapshot: Snapshot) -> dict[str, Any]:
     return {name: _restored[snapshot.models[name]] for name in MODELS if name in snapshot.models}
 
 
-def write_segment(snapshot: Snapshot, pictures: Columns) -> SegmentEntry:
-    """A new segment of `pictures`, the columns of the first layer."""
-    batch = Batch(pictures.__getitem__)
-    entry = SegmentEntry(
-        uuid.uuid4().hex, batch.count, {PICTURES: write_layer(snapshot.folder, PICTURES, pictures)}
-    )
+def write_segment(snapshot: Snapshot, pictures: Columns, facets: Columns) -> SegmentEntry:
+    """A new segment, from the columns of its first two layers."""
+    batch, given = Batch(pictures.__getitem__), {PICTURES: pictures, FACETS: facets}
+    layers = {name: write_layer(snapshot.folder, name, columns) for name, columns in given.items()}
+    entry = SegmentEntry(uuid.uuid4().hex, batch.count, layers)
     return _completed(snapshot, entry, batch)
 
 
@@ -74,7 +73,7 @@ def completed(
 
 
 def _completed(snapshot: Snapshot, entry: SegmentEntry, batch: Batch) -> SegmentEntry:
-    layers, models = {PICTURES: entry.layers[PICTURES]}, {}
+    layers, models = {name: entry.layers[name] for name in (PICTURES, FACETS)}, {}
     for name, model in models_of(snapshot).items():
         models[name] = snapshot.manifest.models[name].file
         if entry.models.get(name) == models[name]:

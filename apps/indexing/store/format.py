@@ -4,6 +4,7 @@ A *segment* holds up to SEGMENT_ROWS pictures by ascending id. A picture that ch
 and a row in a new segment. A segment has one safetensors file of columns for each *layer*:
 
     pictures     ids, keys, stamps, digests, said, labels, layouts, colour, and each named vector or region
+    facets       see `facet_columns`
     zero-shot    baselines, subjects
     linear       linear
     portmanteau  portmanteau, histograms
@@ -11,7 +12,7 @@ and a row in a new segment. A segment has one safetensors file of columns for ea
     semantics    posteriors, regularised, evidence
     concepts     content
 
-Each layer after the first is computed, row by row, from those before it and from one *model*.
+Each layer after the first two is computed, row by row, from those before it and from one *model*.
 So a row's numbers depend on the picture and the models alone, and on its segment only by rounding.
 
 A column is an array (k, ...) or a `Ragged`. A region is its box (left, top, right, bottom, from 0 to 1)
@@ -34,7 +35,7 @@ from lookalike.arrays import Integers
 from lookalike.rows import Rows
 
 SEGMENT_ROWS = 32_768  # a segment is put together in memory, so this bounds a worker's
-PICTURES = "pictures"
+PICTURES, FACETS = "pictures", "facets"  # the layers that come from the library
 SCAN, ENDS = "scan.", ".ends"
 
 # What is learned from a whole collection is learned again once it has drifted: after any change to a small
@@ -133,6 +134,10 @@ class Manifest:
 
     def has_drifted(self, part: Part) -> bool:
         return self.images <= SMALL or self.changes - part.changes >= DRIFT * self.images
+
+
+def number_of(text: bytes) -> int:
+    return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), signed=True)
 
 
 def version_of(*inputs: object) -> str:

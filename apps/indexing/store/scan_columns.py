@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from apps.indexing.store.facet_columns import inverted
 from apps.indexing.store.format import SCAN
 from apps.indexing.store.reader import Segment
 from lookalike.arrays import Floats, Integers
@@ -29,6 +30,8 @@ _summaries: WeakKeyDictionary[object, tuple[str, Summary]] = WeakKeyDictionary()
 
 def scan_columns(columns: Mapping[str, Any]) -> Iterator[tuple[str, NDArray]]:
     for name, values in columns.items():
+        if name == "terms":
+            yield from inverted(columns)
         if name.endswith("-codes"):
             yield name, packed(values)
         if name == "layouts":

@@ -29,8 +29,21 @@ class ImageOut(BaseModel):
     width: int
     height: int
     date: datetime.date | None
+    precision: Literal["day", "month", "year"] = Field(description="A month or year has its first day's date")
+    time: str = Field(description="By the clock where it was taken")
     caption: str
+    title: str
+    notes: list[str] = Field(description="Other texts, such as headlines and comments")
     keywords: list[str]
+    people: list[str]
+    creators: list[str]
+    camera: str
+    lens: str
+    exposure: str
+    rating: int | None = Field(description="0 to 5 stars, or -1 for rejected")
+    colour_label: str
+    place: str = Field(description="Town, region and country. Blank for those who may not see location")
+    position: tuple[float, float] | None = Field(description="Latitude and longitude, likewise")
     split: str
     fields: dict[str, str]
     labels: list[str] = Field(description="Given by people")

@@ -17,7 +17,7 @@ from apps.library.batches import batches
 from apps.library.files.location import open_download, sees_location, shown_field_names
 from apps.library.models import Collection, Image
 from apps.library.spreadsheets import csv_download, csv_lines, in_chunks
-from apps.search.keeping.records import Record, records
+from apps.search.keeping.records import DETAILS, Record, records
 from apps.search.models import Shortlist
 from apps.search.query.finding import images_in_order
 
@@ -28,12 +28,16 @@ EARLIEST, LATEST = 315_619_200, 4_354_732_800  # a zip's dates lie between 1980 
 
 
 def table(rows: Iterable[Record], field_names: list[str]) -> Iterator[list[object]]:
-    yield [*COLUMNS, *(f"{name} (field)" if name in COLUMNS else name for name in field_names)]
+    """A field that is called like a detail stands for it."""
+    details = [name for name in DETAILS if name not in field_names]
+    yield [*COLUMNS, *(f"{name} (field)" if name in COLUMNS else name for name in field_names), *details]
     for row in rows:
-        cells = (
-            "; ".join(map(str, row[name])) if isinstance(row[name], list) else row[name] for name in COLUMNS
-        )
-        yield [*cells, *(row["fields"].get(name, "") for name in field_names)]
+        fields = (row["fields"].get(name, "") for name in field_names)
+        yield [*(_cell(row[name]) for name in COLUMNS), *fields, *(_cell(row[name]) for name in details)]
+
+
+def _cell(value: object) -> object:
+    return "; ".join(map(str, value)) if isinstance(value, list) else value
 
 
 def records_download(

@@ -12,9 +12,12 @@ from apps.indexing.generations import Generation
 from apps.library.batches import batches
 from apps.library.files.location import shown_fields, shown_keywords
 from apps.library.models import HELD_OUT, Collection
+from lookalike.metadata.details import Details
 from lookalike.ranking.presence import LIKELY
 
 STORED = ("id", "path", "width", "height", "caption", "keywords", "split", "fields", "date", "labels")
+DETAILS = ("title", "camera", "lens", "rating", "place", "people")
+MORE_DETAILS = ("notes", "creators", "exposure", "colour_label", "time", "precision", "position")
 
 Record = dict[str, Any]
 
@@ -32,7 +35,8 @@ def records(
     taught = [(each.name, set(each.positives)) for each in collection.taught.all()]
     model = _model_of(generation) if generation else ""
     for batch in batches(ids):
-        stored = {row["id"]: row for row in collection.images.readable().filter(pk__in=batch).values(*STORED)}
+        images = collection.images.readable().filter(pk__in=batch)
+        stored = {row["id"]: row for row in images.values(*STORED, "details")}
         likely = _likely_concepts(generation, batch) if generation else {}
         for pk in filter(stored.__contains__, batch):
             row, marked = stored[pk], [name for name, positives in taught if pk in positives]
@@ -40,8 +44,10 @@ def records(
             guesses = [
                 guess for guess in likely.get(pk, ()) if not given or concept_key(guess[0]) not in given
             ]
+            about = Details.of(row["details"]).shown(with_location=with_location)
             yield {
-                **row,
+                **{name: row[name] for name in STORED},
+                **{name: _plain(getattr(about, name)) for name in (*DETAILS, *MORE_DETAILS)},
                 "keywords": shown_keywords(row["keywords"], with_location=with_location),
                 "fields": shown_fields(row["fields"], with_location=with_location),
                 "score": score_of.get(pk),
@@ -51,6 +57,10 @@ def records(
                 "machine_probabilities": [chance for _, chance in guesses],
                 "machine_model": model if guesses else "",
             }
+
+
+def _plain(value: object) -> object:
+    return list(value) if isinstance(value, tuple) else value
 
 
 def _likely_concepts(generation: Generation, ids: Sequence[int]) -> dict[int, list[tuple[str, float]]]:

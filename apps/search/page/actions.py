@@ -5,6 +5,7 @@ A round needs picks, or "None of these". So sending the form again, from the pag
 
 import re
 from collections.abc import Iterable
+from urllib.parse import urlencode
 
 from django.http import QueryDict
 
@@ -29,13 +30,15 @@ def committed(state: State, seen: Iterable[int] = ()) -> State:
     turn = Round(list(dict.fromkeys([*state.trial.shown, *seen])), state.fresh)
     if not (turn.shown or turn.marks):
         return state
-    return state.changed(rounds=(*state.rounds, turn), trial=Round(), ticks={}, undone=(), earlier=())
+    rounds, sort = (*state.rounds, turn), None if turn.marks else state.sort  # picks ask for the best first
+    return state.changed(rounds=rounds, trial=Round(), ticks={}, undone=(), earlier=(), sort=sort)
 
 
 def _acted(state: State, form: QueryDict) -> State:
     previous, (verb, _, target) = form.get("was", ""), form.get("do", "").partition(":")
     if verb == "open":
         return state.model_copy(update={"text": previous})
+    start = state.start
     # Words still being typed are not part of the search that the slider acts on.
     state = state.changed(text=previous if verb == "slide" else state.text)
     if state.text != previous and _is_another_search(" ".join([previous, *state.concepts]), state.text):
@@ -56,6 +59,10 @@ def _acted(state: State, form: QueryDict) -> State:
                 ticks={**last, **state.fresh},
                 undone=(*state.undone, *(pk for pk in last if pk not in state.fresh)),
             )
+        case "at":
+            return state.changed(start=read_state(QueryDict(urlencode({"at": target})))[0].start)
+        case "" if state.text == previous:  # only the view has changed
+            return state.changed(start=start)
         case "restore":
             return state.changed(rounds=(*_picks_alone(state.earlier), *state.rounds), earlier=())
         case "unpick":
@@ -106,6 +113,7 @@ def _tried(state: State, form: QueryDict) -> State:
     return state.changed(
         trial=Round([*state.trial.shown, *_seen(state, form)], {**state.trial.marks, **picks}),
         ticks={pk: mark for pk, mark in state.ticks.items() if pk not in picks},
+        sort=None,
     )
 
 

@@ -8,16 +8,21 @@ from itertools import zip_longest
 from apps.indexing.derive.columns import concept_key
 from apps.indexing.derive.folder_list import OFFERED, listed_folders
 from apps.indexing.derive.labellers import NEEDS_LABELS
+from apps.indexing.facets import Facet
 from apps.library.files.location import shown_field_names
 from apps.library.models import Collection, Image
+from apps.search.browsing import commonest
 from apps.search.keeping.shortlists import filtering_list, starred_among
 from apps.search.models import Entry, Shortlist
 from apps.search.page.fallback import Outcome, best_effort
 from apps.search.page.slider_note import SliderNote, slider_note
 from apps.search.page.state import State
+from apps.search.page.timeline import Timeline, timeline_of
 from apps.search.query.examples import stored_example
+from apps.search.query.filters import NAMED
 from apps.search.query.finding import Hit, Results, Search, find_in, lacking_for
 from apps.search.query.scope import Scope
+from apps.search.query.sorting import Sort, is_ranked, is_steered
 from apps.search.query.values import MAX_LIMIT
 from lookalike import colour
 from lookalike.ranking.explanation import Reason
@@ -36,12 +41,22 @@ GOAL_TITLES = {
     Goal.ONE: "One particular picture",
     Goal.MANY: "Many of a kind",
 }
+SORT_TITLES = {Sort.BEST: "Best match", Sort.NEWEST: "Newest first", Sort.OLDEST: "Oldest first"}
+ORDERED = {"year": Facet.YEAR, "min_rating": Facet.STARS}
 FILTER_TITLES = {
     "orientation": "{}",
     "min_width": "at least {:,} px wide",
     "min_height": "at least {:,} px high",
     "date_from": "from {}",
     "date_to": "until {}",
+    "year": "in {}",
+    "min_rating": "at least {} ★",
+    "place": "in {}",
+    "camera": "{}",
+    "lens": "{}",
+    "person": "with {}",
+    "creator": "by {}",
+    "colour_label": "{} label",
     "folder": "in {}",
     "label": "only {}",
     "tone": "{} only",
@@ -63,6 +78,7 @@ class Tile:
     tick: Mark | None
     starred: bool
     first_weak: bool
+    heading: str  # of the month or year that it begins
     reason: Reason | None
     closest: str  # the thumbnail of the pick or example that it is most like
 
@@ -108,6 +124,7 @@ def search_of(scope: Scope, state: State) -> Search:
         goal=state.goal,
         filters=filters,
         collapse=True,
+        sort=state.sort,
     )
 
 
@@ -126,7 +143,9 @@ class SearchPage:
     def outcome(self) -> Outcome:
         def rank(state: State) -> Results:
             search = search_of(self.scope, state)
-            window = replace(search, offset=self.skipped, limit=self.reached - self.skipped)
+            window = replace(
+                search, start=self.asked.start, offset=self.skipped, limit=self.reached - self.skipped
+            )
             return find_in(self.scope.corpus, window)
 
         return best_effort(self.asked, rank, in_detail=self.scope.user.is_staff)
@@ -157,11 +176,11 @@ class SearchPage:
         if filters.not_in_shortlist and filters.until_entry is None:
             last = Entry.objects.order_by("pk").values_list("pk", flat=True).last()
             filters = filters.model_copy(update={"until_entry": last or 0})
-        return self.state.changed(pages=self.state.pages + 1, filters=filters)
+        return self.state.paged(self.state.pages + 1, filters=filters)
 
     @property
     def preceding(self) -> State:
-        return self.state.changed(pages=self.skipped // self.state.page_size)
+        return self.state.paged(self.skipped // self.state.page_size)
 
     @cached_property
     def tiles(self) -> list[Tile]:
@@ -175,6 +194,7 @@ class SearchPage:
                 ticks.get(hit.image.pk),
                 hit.image.pk in starred,
                 place == self.weak_from,
+                self.timeline.headings.get(place, "") if self.timeline else "",
                 reason,
                 self._closest(reason),
             )
@@ -190,15 +210,35 @@ class SearchPage:
     @cached_property
     def clear_matches(self) -> int | None:
         """How many results are strong matches, while words alone decide the ranking."""
-        query = self.results.query
-        if query.latest_marks() or query.examples or query.palette or query.canvas:
-            return None
-        return self.results.strong_total
+        return None if is_steered(self.results.query) else self.results.strong_total
 
     @property
     def weak_from(self) -> int | None:
         """Where the strong matches end. An excluded word mixes them with the rest."""
-        return None if self.clear_matches and self.results.query.excluded else self.clear_matches
+        is_mixed = self.results.query.excluded or self.results.by_date
+        return None if self.clear_matches and is_mixed else self.clear_matches
+
+    @cached_property
+    def timeline(self) -> Timeline | None:
+        return timeline_of(self.results.by_date)
+
+    @property
+    def total(self) -> int:
+        """With those that the timeline has jumped over."""
+        return self.results.total + (self.timeline.skipped if self.timeline else 0)
+
+    @property
+    def sorts(self) -> list[tuple[str, str, bool]]:
+        """Each order's value, its title, and whether it is in use. Blank is the search's usual one."""
+        usual = Sort.BEST if is_ranked(self.results.query) else Sort.NEWEST
+        chosen = self.state.sort or usual
+        offered = [sort for sort in Sort if sort != Sort.BEST or sort in (usual, chosen)]
+        return [("" if sort == usual else sort, SORT_TITLES[sort], sort == chosen) for sort in offered]
+
+    @cached_property
+    def choices(self) -> dict[str, list[str]]:
+        """For each filter by name, what the collections have most of."""
+        return {name: commonest(self.scope.corpus, facet) for name, facet in (NAMED | ORDERED).items()}
 
     @property
     def slider_note(self) -> SliderNote | None:
@@ -268,6 +308,13 @@ class SearchPage:
             for member in self.scope.corpus
         )
         return list(dict.fromkeys(name for names in lists for name in names))
+
+    @property
+    def named_filters(self) -> list[tuple[str, str, str]]:
+        """The name, title and value of each that is set or has something to offer."""
+        values = {name: getattr(self.state.filters, name) or "" for name in NAMED}
+        titles = {name: name.replace("_", " ").capitalize() for name in NAMED}
+        return [(name, titles[name], value) for name, value in values.items() if value or self.choices[name]]
 
     @property
     def field_filters(self) -> list[tuple[str, str]]:

@@ -60,5 +60,5 @@ def _part_by_part(asked: State, rank: Callable[[State], Results], in_detail: boo
         lack = min(lacking_for(asked.method, member.generation) for member in outcome.results.corpus)
         reason = f"It needs {lack}." if lack else "It takes no colours or excluded words."
         outcome.notes.append(f"The chosen way of matching was left out. {reason}")
-    outcome.state = outcome.state.changed(text=asked.text, pages=asked.pages)
+    outcome.state = outcome.state.changed(text=asked.text, pages=asked.pages, start=asked.start)
     return outcome

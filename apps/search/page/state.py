@@ -1,5 +1,6 @@
 """A search as the page's address holds it, so that every state can be reloaded, shared and gone back to."""
 
+import datetime
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from apps.search.page.left_out import left_out
 from apps.search.query.examples import SOURCE_PATTERN
 from apps.search.query.filters import Filters
 from apps.search.query.finding import DEFAULT_METHOD
+from apps.search.query.sorting import Sort
 from apps.search.query.values import MAX_EXAMPLES, MAX_LIMIT, MAX_MARKS, MAX_TEXT, Id, Paint, Strict, Text
 from lookalike.colour import paint_named
 from lookalike.imaging.cropping import WHOLE, Box, checked_box
@@ -31,6 +33,8 @@ PLAIN = {
     "weight": "lambda",
     "method": "method",
     "goal": "goal",
+    "sort": "sort",
+    "start": "at",
     "why": "why",
     "page_size": "n",
     "pages": "pages",
@@ -80,6 +84,8 @@ class State(Strict):
     weight: float = Field(default=0.5, ge=0, le=1)
     method: Method = DEFAULT_METHOD
     goal: Goal = Goal.AUTO
+    sort: Sort | None = None
+    start: datetime.date | None = None  # where the timeline has jumped to
     why: bool = False
     page_size: int = Field(default=30, ge=1, le=MAX_LIMIT)
     pages: int = Field(default=1, ge=1, le=10**9)  # how far "more" has gone
@@ -121,7 +127,10 @@ class State(Strict):
 
     def changed(self, **changes: Any) -> "State":
         """The same search with `changes`, back at the top of its results."""
-        return self.model_copy(update={"pages": 1, **changes})
+        return self.model_copy(update={"pages": 1, "start": None, **changes})
+
+    def paged(self, pages: int, **changes: Any) -> "State":
+        return self.changed(pages=pages, start=self.start, **changes)
 
     def filtered(self, **changes: Any) -> "State":
         return self.changed(filters=self.filters.model_copy(update=changes))

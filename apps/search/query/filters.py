@@ -2,16 +2,21 @@
 
 import datetime
 import re
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from functools import partial
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from django.db.models import F, Func, Lookup, Q, TextField, Value
+from django.db.models import Func, Lookup, Q, TextField, Value
 from django.db.models.lookups import IContains, IRegex
+from lookalike.places import names_for
 from pydantic import Field
 
-from apps.indexing.cache import remembered, until_changed
+from apps.indexing.cache import until_changed
+from apps.indexing.facets import Facets
 from apps.indexing.generations import Generation
+from apps.indexing.store.facet_columns import LOCATION, Facet, term_key
 from apps.library.batches import batches
 from apps.library.folders import FolderNames, below
 from apps.library.id_arrays import ids_of
@@ -24,8 +29,16 @@ from lookalike import colour, location
 from lookalike.arrays import Flags
 from lookalike.errors import UserError
 
-SQUARE = 1.05  # sides within this ratio
 MOST_PIXELS = 10**7
+MOST_PARTS = 4  # of a place
+NAMED = {
+    "place": Facet.PLACE,
+    "camera": Facet.CAMERA,
+    "lens": Facet.LENS,
+    "person": Facet.PERSON,
+    "creator": Facet.CREATOR,
+    "colour_label": Facet.COLOUR_LABEL,
+}
 FOLDERS_AT_ONCE = 200  # SQLite limits how deep a condition may be
 
 Pixels = Annotated[int, Field(ge=0, le=MOST_PIXELS)]
@@ -53,6 +66,14 @@ class Filters(Strict):
     min_height: Pixels | None = None
     date_from: datetime.date | None = None
     date_to: datetime.date | None = None
+    year: int | None = Field(default=None, ge=datetime.MINYEAR, le=datetime.MAXYEAR)
+    min_rating: int | None = Field(default=None, ge=1, le=5)
+    place: Text | None = Field(default=None, description="A town, region or country, or several with commas")
+    camera: Text | None = Field(default=None, description="A whole name, or words of it")
+    lens: Text | None = Field(default=None, description="A whole name, or words of it")
+    person: Text | None = Field(default=None, description="A whole name, or words of it")
+    creator: Text | None = Field(default=None, description="A whole name, or words of it")
+    colour_label: Text | None = None
     folder: Text | None = Field(
         default=None,
         description="A path, or else all folders whose path ends so, in any case. With subfolders",
@@ -69,12 +90,13 @@ class Filters(Strict):
         if self.date_from and self.date_to and self.date_from > self.date_to:
             fault = f"“from” ({self.date_from}) is after “until” ({self.date_to})"
             raise NothingPassesError(f"Swap the dates: {fault}.")
-        collection, generation, tests = member.collection, member.generation, []
-        if size := self._of_size():  # which cannot change without a new generation
-            tests.append(remembered((generation.name, size), partial(_passing, collection, generation, size)))
+        collection, generation = member.collection, member.generation
+        tests = list(self._by_facets(generation.facets))
+        tests += [_named(member, name, typed) for name in NAMED if (typed := getattr(self, name))]
         if self.folder and self.folder.strip("/\\"):
             tests.append(_in_folder(collection, generation, self.folder))
-        for condition in self._of_rows(member.with_location):
+        for name, text in self.fields.items():
+            condition = _of_field(name, text, member.with_location)
             work = partial(_passing, collection, generation, condition)
             tests.append(until_changed(collection, (generation.name, condition), work))
         if self.not_in_shortlist:
@@ -90,24 +112,49 @@ class Filters(Strict):
             tests.append(generation.main_colours[colour.NAMES.index(self.main_colour)])
         return np.logical_and.reduce(tests) if tests else None
 
-    def _of_size(self) -> Q:
-        wide, tall = Q(width__gt=F("height") * SQUARE), Q(height__gt=F("width") * SQUARE)
-        wishes = [
-            (self.orientation == "landscape", wide),
-            (self.orientation == "portrait", tall),
-            (self.orientation == "square", ~wide & ~tall),
-            (self.min_width, Q(width__gte=self.min_width)),
-            (self.min_height, Q(height__gte=self.min_height)),
-        ]
-        return Q(*(condition for wish, condition in wishes if wish))
+    def _by_facets(self, facets: Facets) -> Iterator[Flags]:
+        if self.orientation:
+            yield facets.orientations[self.orientation]
+        if self.min_width:
+            yield facets.sides[0] >= self.min_width
+        if self.min_height:
+            yield facets.sides[1] >= self.min_height
+        if self.tone:
+            yield facets.monochrome == (self.tone == "monochrome")
+        if self.date_from or self.date_to:
+            yield facets.taken_between(self.date_from, self.date_to)
+        if self.year:
+            yield facets.having(Facet.YEAR, str(self.year))
+        if self.min_rating:
+            yield facets.ratings >= self.min_rating
 
-    def _of_rows(self, with_location: bool) -> list[Q]:
-        """Conditions on what a run may change while the generation stays the same."""
-        tone = Q(monochrome=self.tone == "monochrome") if self.tone else Q()
-        dates = [(self.date_from, Q(date__gte=self.date_from)), (self.date_to, Q(date__lte=self.date_to))]
-        conditions = [Q(*(condition for wish, condition in dates if wish)), tone]
-        conditions += [_of_field(name, text, with_location) for name, text in self.fields.items()]
-        return [condition for condition in conditions if condition]
+
+def _named(member: Member, name: str, typed: str) -> Flags:
+    facet, facets = NAMED[name], member.generation.facets
+    if facet not in LOCATION:
+        return _bearing(facets, facet, typed, name.replace("_", " "))
+    if not member.with_location:
+        raise NothingPassesError("This collection does not show where its pictures were taken.")
+    for whole in (Facet.PLACE, Facet.TOWN):
+        if facets.knows(whole, typed):
+            return facets.having(whole, typed)
+    parts = [part.strip() for part in typed.split(",")[:MOST_PARTS] if part.strip()] or [typed]
+    return np.logical_and.reduce([_bearing(facets, facet, part, name, names_for(part)) for part in parts])
+
+
+def _bearing(facets: Facets, facet: Facet, typed: str, title: str, aliases: Iterable[str] = ()) -> Flags:
+    """By the whole name, or else by all names that have those words: "Hansen", or "X100V"."""
+    if names := [name for name in (typed, *aliases) if facets.knows(facet, name)]:
+        return facets.having(facet, *names)
+    terms, wanted = facets.terms(facet), term_key(typed)
+    if words := set(re.findall(r"\w+", wanted)):
+        some = (key for key in terms if all(word in key for word in words))
+        if names := [key for key in some if words <= {*re.findall(r"\w+", key)}]:
+            return facets.having(facet, *names)
+    nearest = ", ".join(f"“{terms[key].name}”" for key in get_close_matches(wanted[:100], terms))
+    raise NothingPassesError(
+        f"No picture has the {title} “{typed}”.{nearest and f' The nearest: {nearest}.'}"
+    )
 
 
 def _in_folder(collection: Collection, generation: Generation, typed: str) -> Flags:

@@ -1,5 +1,6 @@
 """One search, from words, pictures and marks to a page of images. Every interface calls `find_in`."""
 
+import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -13,6 +14,7 @@ from apps.search.query.federating import ExamplePicture, Group, each_file_once, 
 from apps.search.query.filters import Filters, NothingPassesError
 from apps.search.query.parser import Meaning, UnknownConceptError, read_words
 from apps.search.query.scope import images_among
+from apps.search.query.sorting import ByDate, Sort, is_ranked
 from lookalike.arrays import Flags
 from lookalike.colour import paint_named
 from lookalike.errors import UserError
@@ -41,6 +43,8 @@ class Search:
     filters: Filters = field(default_factory=Filters)
     collapse: bool = False  # show one picture of each group of duplicates
     rejected: Sequence[int] = ()  # left out with their copies, and otherwise without effect
+    sort: Sort | None = Sort.BEST  # None is the newest first while there is nothing to rank by
+    start: datetime.date | None = None  # the month at which results by date begin
     offset: int = 0
     limit: int = 30
 
@@ -59,6 +63,7 @@ class Results:
     left_out: dict[Collection, str]  # and why the others could not
     wanted: Meaning | None
     groups: list[Group]
+    by_date: ByDate | None
     ranking: Ranking
     repeats: Sequence[int] = ()  # left out so far, as files that another collection has shown
 
@@ -122,9 +127,12 @@ def find_in(everything: Corpus, search: Search) -> Results:
             refusals |= refused.reasons
         else:
             rank = partial(rank_groups, groups, _strong(corpus, wanted))
-            found = partial(Results, corpus, _reasons(refusals), wanted, groups)
+            query, by_date = groups[0].federation.queries[0], None
+            if (sort := search.sort or (Sort.BEST if is_ranked(query) else Sort.NEWEST)) != Sort.BEST:
+                by_date = ByDate.of(groups, _strong(corpus, wanted), rank, sort, search.start)
+                rank = partial(by_date.rank)
+            found = partial(Results, corpus, _reasons(refusals), wanted, groups, by_date)
             if search.collapse and len(everything) > 1:
-                query = groups[0].federation.queries[0]
                 return found(*each_file_once(rank, query, everything, search.offset, search.limit))
             return found(rank(search.offset, search.limit))
     raise _refusal(everything, refusals)

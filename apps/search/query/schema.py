@@ -15,6 +15,7 @@ from apps.search.query.federating import ExamplePicture
 from apps.search.query.filters import Filters, NothingPassesError
 from apps.search.query.finding import DEFAULT_METHOD, Search, find_in
 from apps.search.query.scope import Scope
+from apps.search.query.sorting import Sort
 from apps.search.query.values import MAX_EXAMPLES, MAX_LIMIT, MAX_MARKS, Crop, Id, Paint, Strict, Text
 from lookalike.errors import UserError
 from lookalike.imaging.cropping import WHOLE, cropped
@@ -61,6 +62,7 @@ class Question(Strict):
     weight: float = Field(default=0.5, alias="lambda", ge=0, le=1)
     method: Method = DEFAULT_METHOD
     goal: Goal = Field(default=Goal.AUTO, description="Finding one picture, or collecting many of a kind")
+    sort: Sort = Field(default=Sort.BEST, description="By date, the results are the matches alone")
     collapse: bool = Field(default=False, description="Return one picture of each group of duplicates")
     explain: bool = Field(default=False, description="Add reasons, match strength and narrowing concepts")
     limit: int = Field(default=30, ge=1, le=MAX_LIMIT)
@@ -133,6 +135,7 @@ def answer(scope: Scope, question: Question) -> Answer:
         goal=question.goal,
         filters=question.filters,
         collapse=question.collapse,
+        sort=question.sort,
         offset=question.offset,
         limit=question.limit,
     )

@@ -1,6 +1,7 @@
 """The search page, of one collection or of all."""
 
 import re
+from datetime import timedelta
 from typing import Any, BinaryIO, cast
 
 from django.http import HttpRequest, HttpResponse
@@ -17,6 +18,8 @@ from apps.search.query.examples import keep_example
 from apps.search.query.scope import Scope, requested_scope
 from apps.search.query.values import MAX_EXAMPLES
 from lookalike.errors import UserError
+
+SIZES, USUAL_SIZE, SIZE_COOKIE = ("small", "medium", "large"), "medium", "thumbnails"
 
 
 @vary_on_headers("HX-Target")
@@ -35,7 +38,7 @@ def search(request: HttpRequest, name: str | None = None) -> HttpResponse:
     if opened := re.fullmatch("open:([0-9]{1,18})", form.get("do", "")):  # a link would lose the ticks
         return redirect(scope.url("image", opened[1]) + state.query_string)
     if "HX-Request" not in request.headers and not (notes or refusal):
-        return redirect(address_of(scope, state))
+        return _keeping_size(request, redirect(address_of(scope, state)))
     # Dragging the slider would fill the history.
     history = "HX-Replace-Url" if form.get("do") == "slide" else "HX-Push-Url"
     return _search_page(request, scope, state, notes, refusal=refusal, history=history)
@@ -72,6 +75,7 @@ def _search_page(
     shortlist = shortlists[0] if collection and shortlists else None
     asked = state.model_copy(update={"shortlist": shortlist and shortlist.pk})
     context: dict[str, Any] = {"scope": scope, "state": asked, "shortlist": shortlist}
+    context |= {"sizes": SIZES, "size": _size(request)}
     if collection:
         context |= {"collection": collection, "status": status_of(collection, with_learning=False)}
         if request.user.is_staff and not state.asks:
@@ -86,4 +90,16 @@ def _search_page(
     response = render(request, template, context, status=400 if failed else 200)
     if history:
         response[history] = address_of(scope, state)
+    return _keeping_size(request, response)
+
+
+def _size(request: HttpRequest) -> str:
+    """Of the thumbnails. It belongs to the screen, not to the search, so a cookie holds it."""
+    wishes = request.GET.get("size"), request.COOKIES.get(SIZE_COOKIE)
+    return next((size for size in wishes if size in SIZES), USUAL_SIZE)
+
+
+def _keeping_size(request: HttpRequest, response: HttpResponse) -> HttpResponse:
+    if (size := _size(request)) != request.COOKIES.get(SIZE_COOKIE, USUAL_SIZE):
+        response.set_cookie(SIZE_COOKIE, size, timedelta(days=365), httponly=True, samesite="Lax")
     return response

@@ -37,6 +37,7 @@ def image(request: HttpRequest, pk: int, name: str | None = None) -> HttpRespons
         # As pairs, because in the template a field called "items" would shadow the method.
         "fields": shown_fields(shown.fields, with_location=with_location).items(),
         "keywords": shown_keywords(shown.keywords, with_location=with_location),
+        "about": shown.about.shown(with_location=with_location),
         "portrait": portrait_of(shown, live_generation(shown.collection)),
         "state": state,
         "shortlist": shortlists[0] if scope.collection and shortlists else None,
