@@ -148,7 +148,8 @@ def test_matches_sort_by_date_and_keep_their_scores(library, api):
 def test_the_library_opens_newest_first_and_jumps_by_its_timeline(library, admin):
     images, page = list(library.images.readable()), library.get_absolute_url()
     newest = by_date(images, True)
-    assert tiles(opened := admin.get(page, {"n": 100})) == newest
+    opened = admin.get(page, {"n": 100})
+    assert tiles(opened) == newest
     assert re.findall('<li class="period"><h2>(.*?)<', opened.text) == ["2019", "2018", "1954", "No date"]
     jumps = re.findall(r'value="at:([-\d]*)" title="(\d+) pictures?"', opened.text)
     years = Counter(image.date.year for image in images if image.date)

@@ -10,7 +10,6 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from django.db.models import Func, Lookup, Q, TextField, Value
 from django.db.models.lookups import IContains, IRegex
-from lookalike.places import names_for
 from pydantic import Field
 
 from apps.indexing.cache import until_changed
@@ -28,6 +27,7 @@ from apps.search.query.values import Id, Strict, Text
 from lookalike import colour, location
 from lookalike.arrays import Flags
 from lookalike.errors import UserError
+from lookalike.places import names_for
 
 MOST_PIXELS = 10**7
 MOST_PARTS = 4  # of a place
