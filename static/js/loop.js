@@ -31,6 +31,16 @@ document.addEventListener("htmx:beforeSwap", ({ target }) => {
   document.addEventListener("htmx:afterSettle", carryOn, { once: true });
 });
 
+// On a narrow screen the timeline scrolls sideways, and shows where the results begin.
+function showTimeline() {
+  for (const stop of document.querySelectorAll(".timeline [aria-current]")) {
+    const row = stop.closest("ul");
+    row.scrollLeft = stop.offsetLeft + (stop.offsetWidth - row.clientWidth) / 2;
+  }
+}
+addEventListener("pageshow", showTimeline);
+document.addEventListener("htmx:afterSettle", ({ target }) => target === document.body && showTimeline());
+
 const openPopup = () => document.querySelector("details[name=popup][open]");
 
 document.addEventListener("click", ({ target }) => {

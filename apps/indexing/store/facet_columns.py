@@ -8,11 +8,12 @@
     checksums   (k,) of all those
 
 The scan columns list the distinct terms by ascending `term_number`, so each facet's lie together. A term's
-postings are the positions of its pictures, best cover first.
+postings are the positions of its pictures, with its cover first.
 """
 
 import datetime
 import json
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
@@ -93,12 +94,17 @@ def inverted(columns: Mapping[str, Any]) -> Iterator[tuple[str, NDArray]]:
     """The scan columns."""
     terms, positions, names = columns["terms"], defaultdict(list), dict[tuple[int, str], str]()
     text, ends = terms.values.tobytes(), [0, *terms.ends.tolist()]
-    for position in np.lexsort((columns["moments"], columns["ratings"]))[::-1].tolist():
+    for position in np.argsort(-columns["ratings"], kind="stable").tolist():
         own = json.loads(text[ends[position] : ends[position + 1]])
         for term, name in {(facet, term_key(name)): name for facet, name in own}.items():
             positions[term].append(position)
             names.setdefault(term, name)
     listed = sorted((term_number(*term), term) for term in positions)
+    demerits = (-columns["ratings"]).tolist()
+    for number, term in listed:  # each term picks among its best, or one picture would cover every shelf
+        own = positions[term]
+        cover = number % bisect_right(own, demerits[own[0]], key=demerits.__getitem__)
+        own[0], own[cover] = own[cover], own[0]
     spellings = _ragged([json.dumps([term[1], names[term]]).encode() + b"," for _, term in listed])
     yield "term-numbers", np.array([number for number, _ in listed], np.int64)
     yield "term-names", spellings.values

@@ -12,7 +12,7 @@ from apps.library.files.location import sees_location
 from apps.library.ingest.notices import printable
 from apps.search import browsing
 
-FIRST = 12  # shelves of each kind of name, before "All"
+FIRST = 14  # shelves of each kind of name, before "All"
 
 
 class Section(NamedTuple):
