@@ -63,9 +63,11 @@ Directory = dict[int, "Value | Directory"]
 class Tiff:
     """Reads a file's directories, and writes others in the same byte order and width."""
 
+    SIGNATURES: tuple[bytes, ...] = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+
     def __init__(self, file: Cursor) -> None:
         self.signature = file.read(4)
-        require(self.signature in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"))
+        require(self.signature in self.SIGNATURES)
         self.file, self.order = file, "<" if self.signature.startswith(b"II") else ">"
         file.order = self.order
         is_big = b"+" in self.signature

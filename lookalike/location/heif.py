@@ -25,11 +25,11 @@ class Item:
 
 
 def heif_pieces(file: Cursor) -> list[Piece]:
-    top = dict(_boxes(file))
+    top = dict(boxes_in(file))
     require(b"moov" not in top)  # a sequence's tracks are not understood here
     top[b"meta"].skip(4)
-    meta = dict(_boxes(top[b"meta"]))
-    items = _items(meta[b"iinf"], _locations(meta[b"iloc"], file, meta.get(b"idat")))
+    meta = dict(boxes_in(top[b"meta"]))
+    items = _items(meta[b"iinf"], item_locations(meta[b"iloc"], file, meta.get(b"idat")))
     primary = meta[b"pitm"].number(4 if _version(meta[b"pitm"]) else 2)
     require(primary in items and max(items) < 2**16)
     tables = [
@@ -50,7 +50,7 @@ def heif_pieces(file: Cursor) -> list[Piece]:
     return [head(len(head(0)) + 8), struct.pack(">I4s", 8 + length(data), b"mdat"), *data]
 
 
-def _boxes(cursor: Cursor) -> Iterator[tuple[bytes, Cursor]]:
+def boxes_in(cursor: Cursor) -> Iterator[tuple[bytes, Cursor]]:
     """Stops at bytes that are no box, such as a trailer."""
     while cursor.left >= 8:
         size, kind = cursor.unpack("I4s")
@@ -64,7 +64,7 @@ def _version(box: Cursor) -> int:
     return box.unpack("B3x")[0]
 
 
-def _locations(box: Cursor, file: Cursor, inline: Cursor | None) -> dict[int, list[Cursor]]:
+def item_locations(box: Cursor, file: Cursor, inline: Cursor | None) -> dict[int, list[Cursor]]:
     version, (sizes, more_sizes) = _version(box), box.unpack("BB")
     id_size, index_size = 4 if version == 2 else 2, more_sizes & 15 if version else 0
     found: dict[int, list[Cursor]] = {}
@@ -84,7 +84,7 @@ def _locations(box: Cursor, file: Cursor, inline: Cursor | None) -> dict[int, li
 def _items(box: Cursor, locations: dict[int, list[Cursor]]) -> dict[int, Item]:
     box.skip(4 if _version(box) else 2)
     items = {}
-    for _, entry in _boxes(box):
+    for _, entry in boxes_in(box):
         version, flags = entry.unpack("B3s")
         require(version >= 2)
         number, (protection, kind) = entry.number(2 if version == 2 else 4), entry.unpack("H4s")
@@ -125,7 +125,7 @@ def _located(items: dict[int, Item], position: int) -> bytes:
 
 def _references(box: Cursor, items: dict[int, Item]) -> bytes:
     size, kept = 4 if _version(box) else 2, []
-    for kind, reference in _boxes(box):
+    for kind, reference in boxes_in(box):
         source = reference.number(size)
         targets = [reference.number(size) for _ in range(reference.number(2))]
         if source in items and (targets := [each for each in targets if each in items]):
@@ -134,9 +134,9 @@ def _references(box: Cursor, items: dict[int, Item]) -> bytes:
 
 
 def _properties(box: Cursor, items: dict[int, Item]) -> bytes:
-    parts = list(_boxes(box))
+    parts = list(boxes_in(box))
     kept, numbers = [], {}
-    for old, (kind, body) in enumerate(_boxes(dict(parts)[b"ipco"]), 1):
+    for old, (kind, body) in enumerate(boxes_in(dict(parts)[b"ipco"]), 1):
         if kind in _PROPERTIES:
             kept.append(_box(kind, body.rest()))
             numbers[old] = len(kept)
@@ -158,7 +158,7 @@ def _properties(box: Cursor, items: dict[int, Item]) -> bytes:
 
 def _alternatives(box: Cursor) -> bytes:
     """The groups that offer an HDR picture in place of the plain one."""
-    return _box(b"grpl", *(_box(kind, group.rest()) for kind, group in _boxes(box) if kind == b"altr"))
+    return _box(b"grpl", *(_box(kind, group.rest()) for kind, group in boxes_in(box) if kind == b"altr"))
 
 
 def _box(kind: bytes, *parts: bytes) -> bytes:

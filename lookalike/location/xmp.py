@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape, quoteattr
 
 from lookalike.location.fields import is_geotag
-from lookalike.metadata.markup import parse_xml
+from lookalike.markup import parse_xml
 
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _KEPT = {

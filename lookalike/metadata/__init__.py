@@ -1,6 +1,6 @@
 """What people have written about their pictures: in tables, in files beside them, and inside them."""
 
-from lookalike.metadata.embedded import read_embedded
+from lookalike.metadata.embedded.reading import read_embedded
 from lookalike.metadata.properties import Embedded, read_caption
 from lookalike.metadata.tables.column_roles import Role
 from lookalike.metadata.tables.mapping import Row, guess_mapping, rows_of

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 from lookalike.errors import UserError
+from lookalike.markup import MAX_XML_BYTES, parse_xml
 from lookalike.metadata.charsets import clean
 from lookalike.metadata.lists import as_cell, distinct
-from lookalike.metadata.markup import MAX_XML_BYTES, parse_xml
 from lookalike.metadata.tables.sheet import Sheet
 
 

@@ -28,7 +28,11 @@ XMP = """<x:xmpmeta xmlns:x="adobe:ns:meta/"><r:RDF xmlns:r="http://www.w3.org/1
 <dc:description><r:Alt><r:li xml:lang="en">Cologne</r:li><r:li xml:lang="x-default">Köln</r:li></r:Alt>
 </dc:description><dc:subject><r:Bag><r:li>Dom</r:li><r:li>Rhein</r:li></r:Bag></dc:subject>
 </r:Description></r:RDF></x:xmpmeta>""".encode()
-COLOGNE = Embedded("Köln", ("Dom", "Rhein"), datetime.date(1921, 3, 4))
+COLOGNE = "Köln", ("Dom", "Rhein"), datetime.date(1921, 3, 4)
+
+
+def said(found):
+    return found.caption, found.keywords, found.date
 
 
 def picture(file, description=b"", taken="", **options):
@@ -76,20 +80,23 @@ def test_captions_beside_pictures():
 
 
 def test_xmp_beside_a_picture():
-    assert read_xmp(XMP) == COLOGNE
+    assert said(read_xmp(XMP)) == COLOGNE
     assert read_xmp(VOC) == Embedded()
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "webp", "avif", "heic"])
-def test_xmp_outranks_exif(tmp_path, suffix):
-    assert read_embedded(picture(tmp_path / f"a.{suffix}", b"Old", "2020:01:01 00:00:00", xmp=XMP)) == COLOGNE
+def test_exif_outranks_xmp_unless_no_person_wrote_it(tmp_path, suffix):
+    found = read_embedded(picture(tmp_path / f"a.{suffix}", b"New", "2020:01:01 00:00:00", xmp=XMP))
+    assert said(found) == ("New", ("Dom", "Rhein"), datetime.date(2020, 1, 1))
+    assert found.details.notes == ("Köln", "Cologne")
+    assert said(read_embedded(picture(tmp_path / f"a.{suffix}", b"SONY DSC", xmp=XMP))) == COLOGNE
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tif", "avif", "heic"])
 def test_exif(tmp_path, suffix):
     caption = "Cologne" if suffix == "tif" else "Köln"  # Pillow writes only ASCII into a TIFF.
     file = picture(tmp_path / f"a.{suffix}", caption.encode(), "1921:03:04 10:00:00")
-    assert read_embedded(file) == Embedded(caption, (), COLOGNE.date)
+    assert said(read_embedded(file)) == (caption, (), COLOGNE[2])
 
 
 def test_iptc(tmp_path):
@@ -97,7 +104,7 @@ def test_iptc(tmp_path):
     iptc = b"".join(struct.pack(">BBBH", 0x1C, 2, number, len(text)) + text for number, text in datasets)
     block = b"Photoshop 3.0\x008BIM\x04\x04\0\0" + struct.pack(">I", len(iptc)) + iptc
     segment = b"\xff\xed" + struct.pack(">H", len(block) + 2) + block
-    assert read_embedded(picture(tmp_path / "a.jpg", extra=segment)) == COLOGNE
+    assert said(read_embedded(picture(tmp_path / "a.jpg", extra=segment))) == COLOGNE
 
 
 @pytest.mark.parametrize("description", [b"OLYMPUS DIGITAL CAMERA    ", b"SONY DSC", b"IMG_0042", b" \0 "])

@@ -10,8 +10,11 @@ from apps.library.ingest.stale_paths import mark_of
 from apps.library.ingest.survey import Survey
 from apps.library.metadata.fitting import ON_TABLES, in_use, is_bundled, is_outdated, refit
 from apps.library.metadata.precedence import (
+    NAMED,
     Layer,
     inherit,
+    located,
+    name_layer,
     overlaid,
     set_field_names,
     set_layers,
@@ -21,6 +24,7 @@ from apps.library.metadata.spellings import Spellings
 from apps.library.metadata.table_rows import match_waiting_rows, said_by_tables
 from apps.library.metadata.tables import State, is_table
 from apps.library.models import FOLDER, Collection, Presence, TableRow
+from lookalike.metadata.moments import moment_in_name
 
 FOUND_TABLE = "It may be a table of metadata. An admin can put it to use on the collection's Metadata page."
 
@@ -114,7 +118,7 @@ def _give_layers(survey: Survey, ids: Set[int] | None, unknown: Set[int]) -> boo
     for rows in batches(_rows(collection, ids, has_sidecars or bool(tables))):
         pks = [pk for pk, *_ in rows]
         from_sidecars, from_tables = said_by_sidecars(pks), said_by_tables(tables, pks if tables else [])
-        layers = {pk: overlaid(from_sidecars.get(pk, {}), from_tables.get(pk, {})) for pk in pks}
+        layers = {pk: overlaid(from_sidecars.get(pk, {}), located(from_tables.get(pk, {}))) for pk in pks}
         for pk, path, _ in rows if collection.labels_from_folders else ():
             if folder := path.rpartition("/")[0].rpartition("/")[2]:
                 layers[pk] |= {"labels": [*layers[pk].get("labels", []), folder]}
@@ -123,6 +127,7 @@ def _give_layers(survey: Survey, ids: Set[int] | None, unknown: Set[int]) -> boo
             is_in_doubt = pk not in from_sidecars and (pk in unknown or survey.listing.is_out_of_reach(path))
             if is_in_doubt or not are_tables_known:
                 layers[pk] = overlaid(given, layers[pk])
+            layers[pk] = _with_name(layers[pk], path)
             names |= dict.fromkeys(layers[pk].get("fields", ()))
             former_names.update(given.get("fields", ()))
         set_layers(collection, "given", {pk: layers[pk] for pk, _, given in rows if layers[pk] != given})
@@ -132,11 +137,17 @@ def _give_layers(survey: Survey, ids: Set[int] | None, unknown: Set[int]) -> boo
     return spellings.save(is_of_all=ids is None)
 
 
+def _with_name(given: Layer, path: str) -> Layer:
+    rest = {key: said for key, said in given.items() if key != NAMED}
+    return rest | {NAMED: named} if (named := name_layer(path)) else rest
+
+
 def _rows(collection: Collection, ids: Set[int] | None, has_metadata: bool) -> Iterator[tuple]:
     present = collection.images.present()
     if ids is None:
         is_any = has_metadata or collection.labels_from_folders
-        yield from by_pages(present if is_any else present.exclude(given={}), "path", "given")
+        rows = by_pages(present, "path", "given")
+        yield from (row for row in rows if is_any or row[2] or moment_in_name(row[1]))
     for pks in batches(sorted(ids or ())):
         yield from sorted(present.filter(pk__in=pks).values_list("pk", "path", "given"))
 
@@ -162,7 +173,7 @@ def _follow_merged_copies(collection: Collection) -> None:
         from_sidecars, layers = said_by_sidecars(list(keeper_of)), said_by_tables(tables, list(keeper_of))
         spellings.unify(layers)
         for copy in collection.images.filter(pk__in=layers).exclude(presence=Presence.PRESENT):
-            said: Layer = overlaid(from_sidecars.get(copy.pk, {}), layers[copy.pk])
+            said = _with_name(overlaid(from_sidecars.get(copy.pk, {}), located(layers[copy.pk])), copy.path)
             if said != copy.given:
                 set_layers(collection, "given", {copy.pk: said})
                 keeper = collection.images.get(pk=keeper_of[copy.pk])

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
 from pathlib import Path
 
 from django.db import transaction
@@ -11,7 +10,7 @@ from django.db.models import Exists, OuterRef
 
 from apps.library.batches import batches
 from apps.library.ingest.listing import open_within, suffix_of
-from apps.library.metadata.precedence import Layer, embedded_layer, layer, overlaid
+from apps.library.metadata.precedence import SIDECARS, Layer, embedded_layer, layer
 from apps.library.models import FOLDER, Collection, Presence, Sidecar
 from apps.library.name_keys import name_key, stem_key
 from lookalike.errors import UserError
@@ -76,7 +75,13 @@ def said_by_sidecars(ids: Sequence[int]) -> dict[int, Layer]:
     rows = sorted(Sidecar.objects.filter(image__in=ids).values_list("path", "image", "said"))
     for _, pk, said in sorted(rows, key=lambda row: suffix_of(row[0]), reverse=True):
         by_image[pk].append(said)
-    return {pk: reduce(overlaid, layers, {}) for pk, layers in by_image.items()}
+    return {
+        pk: layer(
+            labels=next((said["labels"] for said in reversed(layers) if "labels" in said), ()),
+            **{SIDECARS: [said for said in layers if "labels" not in said]},
+        )
+        for pk, layers in by_image.items()
+    }
 
 
 def sidecars_near(collection: Collection, pictures: Iterable[str], ids: Iterable[int]) -> Iterator[str]:
