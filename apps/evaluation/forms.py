@@ -1,6 +1,7 @@
 from django import forms
 
 from apps.evaluation.models import Representation, Study
+from apps.library.typed_text import TypedField
 
 
 class EvaluationForm(forms.Form):
@@ -33,5 +34,5 @@ class StudyForm(forms.Form):
 
 
 class RoundForm(forms.Form):
-    text = forms.CharField(label="Words", required=False, max_length=200)
+    text = TypedField(label="Words", required=False, max_length=200)
     weight = forms.FloatField(label="The slider", required=False, min_value=0, max_value=1)

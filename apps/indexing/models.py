@@ -5,6 +5,7 @@ from django.db import models
 
 from apps.library.models import Collection
 from apps.library.trash import Trashable
+from apps.library.typed_text import NameField
 
 
 class Descriptor(models.Model):
@@ -65,7 +66,7 @@ class TaughtConcept(Trashable):
     """A concept that someone made from a search's marks."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="taught")
-    name = models.CharField(max_length=100)
+    name = NameField(max_length=100)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
     positives = models.JSONField()  # image ids
     negatives = models.JSONField()

@@ -10,6 +10,7 @@ from django.db.models.functions import Replace, StrIndex, Substr
 
 from apps.library.batches import by_pages
 from apps.library.models import Collection
+from apps.library.name_keys import forms_of
 
 NEAREST = 5
 
@@ -20,6 +21,13 @@ def below(folder: str) -> Q:
         # Its LIKE ignores letter case. Its order is that of the bytes, in which "0" follows the slash.
         return Q(path__gte=f"{folder}/", path__lt=f"{folder}0")
     return Q(path__startswith=f"{folder}/")
+
+
+def as_stored(collection: Collection, folder: str) -> str:
+    """`folder` in the Unicode form that it has on disk. Of two that differ only so, the one that is given."""
+    if len(forms := forms_of(folder)) == 1:
+        return folder
+    return next((form for form in forms if collection.images.readable().filter(below(form)).exists()), folder)
 
 
 def subfolders(collection: Collection, parent: str, most: int) -> list[tuple[str, int, int]]:

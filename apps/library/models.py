@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from apps.library.name_keys import name_key, stem_key
 from apps.library.trash import Trashable, UntrashedManager
+from apps.library.typed_text import NameField
 from lookalike.metadata.details import Details
 
 HELD_OUT = "test"  # the split whose labels neither training nor ranking may read
@@ -43,7 +44,7 @@ class Collection(Trashable):
         LINEAR = "linear", "The embedding classifier"
         PORTMANTEAU = "portmanteau", "Portmanteau"
 
-    name = models.CharField(max_length=100, unique=True, validators=[valid_name])
+    name = NameField(max_length=100, unique=True, validators=[valid_name])
     public = models.BooleanField(default=False)
     members = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="collections")
     shows_location = models.BooleanField(default=False)  # to those who are neither admins nor members

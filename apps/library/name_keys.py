@@ -16,3 +16,8 @@ def stem_key(path: str) -> int:
     """Of the whole path, without its suffix."""
     stem = unicodedata.normalize("NFD", path.rpartition(".")[0].casefold()).encode(errors="replace")
     return crc32(stem) << 31 ^ crc32(stem[::-1])
+
+
+def forms_of(path: str) -> list[str]:
+    """A typed path as it is, and as other systems would store it."""
+    return list(dict.fromkeys([path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path)]))

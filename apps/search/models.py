@@ -11,12 +11,13 @@ from django.utils import timezone
 from apps.accounts.credentials import revoking
 from apps.library.models import Collection, Image, ImageQuerySet
 from apps.library.trash import Trashable
+from apps.library.typed_text import NameField
 
 
 class SavedSearch(Trashable):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="saved_searches")
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
-    name = models.CharField(max_length=100)
+    name = NameField(max_length=100)
     query_string = models.TextField()  # as in the search page's address
     shared = models.BooleanField(default=False)  # with all who may see the collection
     saved = models.DateTimeField(auto_now=True)
@@ -39,7 +40,7 @@ class Shortlist(Trashable):
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="shortlists")
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
-    name = models.CharField(max_length=100)
+    name = NameField(max_length=100)
     link = models.CharField(max_length=32, blank=True, db_index=True)  # the secret that shares it
     link_expires = models.DateTimeField(null=True)  # null for never
     used = models.DateTimeField(auto_now=True)  # a new search page shows the one used last

@@ -44,4 +44,9 @@ def clean(text: str) -> str:
     """Trimmed and composed, without the NULs and lone surrogates that PostgreSQL refuses."""
     if text.isascii() and "\0" not in text:
         return text.strip()
-    return unicodedata.normalize("NFC", _UNSTORABLE.sub("", text)).strip()
+    return composed(_UNSTORABLE.sub("", text)).strip()
+
+
+def composed(text: str) -> str:
+    """The one form in which all text but paths is stored and compared."""
+    return unicodedata.normalize("NFC", text)

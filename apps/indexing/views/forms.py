@@ -14,6 +14,7 @@ from apps.library.ingest.listing import has_pictures
 from apps.library.ingest.sources import allowed_folder, can_move_to, free_name, point_at
 from apps.library.metadata import tables
 from apps.library.models import Collection
+from apps.library.typed_text import TypedField
 from lookalike import DEFAULT_MODEL
 from lookalike.errors import UserError
 from lookalike.metadata import TABLE_SUFFIXES
@@ -159,17 +160,15 @@ class LabellerForm(forms.ModelForm):
 
 
 class RenameForm(forms.Form):
-    old = forms.CharField()
-    new = forms.CharField(
-        max_length=MAX_CONCEPT_LENGTH, error_messages={"required": "Type the label's new name."}
-    )
+    old = TypedField()
+    new = TypedField(max_length=MAX_CONCEPT_LENGTH, error_messages={"required": "Type the label's new name."})
 
 
 class DescriptionForm(VersionedForm, forms.Form):
-    labels = forms.CharField(
+    labels = TypedField(
         required=False, max_length=5000, help_text="One on each line.", widget=forms.Textarea({"rows": 3})
     )
-    caption = forms.CharField(required=False, max_length=20_000, widget=forms.Textarea({"rows": 4}))
+    caption = TypedField(required=False, max_length=20_000, widget=forms.Textarea({"rows": 4}))
 
     def clean_labels(self) -> list[str]:
         return list(filter(None, map(str.strip, self.cleaned_data["labels"].splitlines())))
@@ -179,7 +178,7 @@ class DescriptionForm(VersionedForm, forms.Form):
 
 
 class VocabularyForm(VersionedForm, forms.Form):
-    concepts = forms.CharField(
+    concepts = TypedField(
         required=False,
         label="Concepts, one on each line",
         help_text="Empty the box to go back to the built-in list.",

@@ -24,6 +24,7 @@ from apps.library.metadata.spellings import Spellings
 from apps.library.metadata.table_rows import match_waiting_rows, said_by_tables
 from apps.library.metadata.tables import State, is_table
 from apps.library.models import FOLDER, Collection, Presence, TableRow
+from lookalike.metadata.charsets import composed
 from lookalike.metadata.moments import moment_in_name
 
 FOUND_TABLE = "It may be a table of metadata. An admin can put it to use on the collection's Metadata page."
@@ -121,7 +122,7 @@ def _give_layers(survey: Survey, ids: Set[int] | None, unknown: Set[int]) -> boo
         layers = {pk: overlaid(from_sidecars.get(pk, {}), located(from_tables.get(pk, {}))) for pk in pks}
         for pk, path, _ in rows if collection.labels_from_folders else ():
             if folder := path.rpartition("/")[0].rpartition("/")[2]:
-                layers[pk] |= {"labels": [*layers[pk].get("labels", []), folder]}
+                layers[pk] |= {"labels": [*layers[pk].get("labels", []), composed(folder)]}
         spellings.unify(layers)
         for pk, path, given in rows:
             is_in_doubt = pk not in from_sidecars and (pk in unknown or survey.listing.is_out_of_reach(path))

@@ -17,13 +17,13 @@ from apps.indexing.facets import Facets
 from apps.indexing.generations import Generation
 from apps.indexing.store.facet_columns import LOCATION, Facet, term_key
 from apps.library.batches import batches
-from apps.library.folders import FolderNames, below
+from apps.library.folders import FolderNames, as_stored, below
 from apps.library.id_arrays import ids_of
 from apps.library.models import Collection
 from apps.search.models import Entry
 from apps.search.query.corpus import Member
 from apps.search.query.parser import showing
-from apps.search.query.values import Id, Strict, Text
+from apps.search.query.values import Id, PathText, Strict, Text
 from lookalike import colour, location
 from lookalike.arrays import Flags
 from lookalike.errors import UserError
@@ -74,7 +74,7 @@ class Filters(Strict):
     person: Text | None = Field(default=None, description="A whole name, or words of it")
     creator: Text | None = Field(default=None, description="A whole name, or words of it")
     colour_label: Text | None = None
-    folder: Text | None = Field(
+    folder: PathText | None = Field(
         default=None,
         description="A path, or else all folders whose path ends so, in any case. With subfolders",
     )
@@ -163,7 +163,7 @@ def _in_folder(collection: Collection, generation: Generation, typed: str) -> Fl
 
     def passing() -> Flags:
         for exact in (typed.strip("/"), typed.replace("\\", "/").strip("/")):
-            if len(ids := ids_of(collection.images.readable().filter(below(exact)))):
+            if len(ids := ids_of(collection.images.readable().filter(below(as_stored(collection, exact))))):
                 return generation.flagged(ids)
         if paths := folder_names().ending_in(typed):
             groups = (Q(*map(below, some), _connector=Q.OR) for some in batches(paths, FOLDERS_AT_ONCE))

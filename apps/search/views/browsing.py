@@ -9,6 +9,7 @@ from apps.indexing.generations import live_generation
 from apps.indexing.store.facet_columns import LOCATION, Facet
 from apps.library.access import visible_collection
 from apps.library.files.location import sees_location
+from apps.library.folders import as_stored
 from apps.library.ingest.notices import printable
 from apps.search import browsing
 
@@ -34,6 +35,7 @@ SECTIONS = {
 
 def browse(request: HttpRequest, name: str) -> HttpResponse:
     collection, parent = visible_collection(request, name), printable(request.GET.get("folder", ""))
+    parent = parent and as_stored(collection, parent)
     if (generation := live_generation(collection)) is None:
         return redirect(collection)
     with_location = sees_location(request.user, collection)

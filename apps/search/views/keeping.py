@@ -14,6 +14,7 @@ from apps.indexing.teaching import teach
 from apps.library.access import visible_collection
 from apps.library.files.location import is_member
 from apps.library.models import Collection
+from apps.library.typed_text import TypedField
 from apps.search.keeping import downloads
 from apps.search.keeping.saved_searches import save_search
 from apps.search.keeping.shortlists import MAX_ADDED, add_images, current_shortlist, target_shortlist
@@ -31,7 +32,7 @@ from lookalike.ranking.query import FOR_CONTENT, Mark
 
 
 class NameForm(forms.Form):
-    name = forms.CharField(max_length=100)
+    name = TypedField(max_length=100)
     shared = forms.BooleanField(required=False)
 
 

@@ -13,6 +13,7 @@ from apps.indexing.publishing import publish
 from apps.library.ingest.listing import file_digest
 from apps.library.ingest.sources import existing_collection
 from apps.library.models import Image
+from apps.library.name_keys import forms_of
 from apps.search.query.finding import DEFAULT_METHOD
 from apps.search.query.schema import Question, answer
 from apps.search.query.scope import Scope
@@ -94,7 +95,9 @@ def image_id(scope: Scope, path: str) -> int:
     found: list[Image] = []
     for each in scope.collections:
         own = given.relative_to(each.root) if given.is_relative_to(each.root) else given
-        found += images.filter(collection=each, path=own.as_posix())
+        found += next(
+            filter(None, (images.filter(collection=each, path=form) for form in forms_of(own.as_posix()))), ()
+        )
     if len({image.digest for image in found}) > 1:
         raise UserError(f"Several collections have a picture {path}. Give its full path.")
     with suppress(OSError):
