@@ -1,14 +1,14 @@
 """Finding images by the words of their names and metadata, through the database's full-text index.
 
-Words are cut and folded here, so that SQLite's FTS5 and PostgreSQL's tsvector see only plain tokens and
+Words are cut and folded beforehand, so that SQLite's FTS5 and PostgreSQL's tsvector see only plain tokens and
 agree. An identifier such as 1923.45.a also becomes one token of its own. Words that only location gives
 are indexed as other tokens, which are asked for only on behalf of those who may know it.
 """
 
 import hashlib
 import re
-import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,16 +19,17 @@ from apps.library.files.location import shown_fields, shown_keywords
 from apps.library.id_arrays import selected_ids
 from apps.library.identifiers import might_identify, numbers_in, pieces_of
 from apps.library.models import HELD_OUT, Collection, Image, Words
+from apps.library.word_breaks import asked_terms, in_order, indexed_terms, opening_terms
 from lookalike.accents import folded
 from lookalike.arrays import Integers
+from lookalike.metadata.details import Details
 
-MOST_TOKENS = 5000  # of one image
+MOST_TOKENS = 20_000  # of one image: PostgreSQL takes 1 MB
 MOST_ASKED = 32
 MOST_READ = 2000  # rows, to check the order of a phrase's words
-# Scripts that leave no space between words are indexed a character at a time.
-_TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
-
-_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})  # "Koeln" finds "Köln", as "Koln" does
+# Such as X100V. A camera's other words would make every picture a match for "pixel" or "zoom".
+_MODEL_NUMBER = re.compile(r"(?i)(?<!\S)(?=\S*\d)(?=\S*[a-z])[a-z\d]{4,}(?!\S)")
+_PARTED_NUMBER = re.compile(r"\d[./:-]\w|\w[./:-]\d")
 
 _MATCHING = {  # the query, and its words for "and" and "or"
     "sqlite": ("SELECT rowid FROM library_words_index WHERE library_words_index MATCH %s", " AND ", " OR "),
@@ -38,7 +39,7 @@ _MATCHING = {  # the query, and its words for "and" and "or"
         " | ",
     ),
 }
-SOURCES = ("path", "caption", "keywords", "fields", "labels", "split")  # of an image's words
+SOURCES = ("path", "caption", "keywords", "fields", "labels", "split", "details")  # of an image's words
 
 
 def index_words(collection: Collection, ids: Sequence[int]) -> None:
@@ -55,7 +56,9 @@ def index_words(collection: Collection, ids: Sequence[int]) -> None:
 
 def words_of(row: dict[str, Any], labels_from_folders: bool) -> str:
     name, shown, places = _searchable(row, labels_from_folders)
-    return " ".join([document(name, shown), *map(_private, document("", places).split())])
+    models = _MODEL_NUMBER.findall(" ".join(row["details"].get(part, "") for part in ("camera", "lens")))
+    tokens = [*_tokens(name, shown), *map(_plain, indexed_terms(" ".join(models)) if models else ())]
+    return _joined([*tokens, *(token for place in places for token in _private_tokens(place))])
 
 
 def identified_by(text: str, *, with_location: bool = False) -> Integers:
@@ -70,12 +73,18 @@ def numbered(text: str) -> Integers:
 
 def containing(text: str, *, with_location: bool = False) -> Integers:
     """Ids, in any collection, of the images that have every word of `text`."""
-    return _matching(list(dict.fromkeys(_tokens(text)))[:MOST_ASKED], with_location)
+    return _matching(_asked(text), with_location)
+
+
+def opening_with(text: str, *, with_location: bool = False) -> Integers:
+    """Those of them in which the words of a script without spaces surely start where they do in `text`."""
+    openings = list(map(_plain, opening_terms(text)[:MOST_ASKED]))
+    return _matching(openings and [*openings, *_asked(text)], with_location)
 
 
 def saying(phrases: Sequence[str], ids: Integers, *, with_location: bool = False) -> Integers:
     """Those of `ids` that have each phrase's words in order. Beyond MOST_READ, having the words must do."""
-    runs = [_run(phrase) for phrase in phrases if len(list(_tokens(phrase))) > 1]
+    runs = [_run(phrase) for phrase in phrases if len(in_order(phrase)) > 1]
     if not runs:
         return ids
     found = ids[MOST_READ:].tolist()
@@ -93,29 +102,46 @@ def _searchable(row: dict[str, Any], labels_from_folders: bool) -> tuple[str, li
     # A test row's label is hidden, and so is a folder that stands for it.
     is_hidden = row["split"] == HELD_OUT
     name = row["path"].rpartition("/")[2] if is_hidden and labels_from_folders else row["path"]
+    about = Details.of(row["details"])
     shown = [
         *shown_keywords(row["keywords"], with_location=False),
         *shown_fields(row["fields"], with_location=False).values(),
     ]
-    places = {*row["keywords"], *row["fields"].values()} - {*shown}
-    return name, [row["caption"], *shown, *([] if is_hidden else row["labels"])], sorted(places)
+    places = {*row["keywords"], *row["fields"].values(), *about.places} - {*shown}
+    shown += [*filter(None, [about.title]), *about.people, *about.creators]
+    return name, [row["caption"], *shown, *([] if is_hidden else row["labels"]), *about.notes], sorted(places)
 
 
 def document(path: str, values: list[str]) -> str:
+    return _joined(_tokens(path, values))
+
+
+def _tokens(path: str, values: list[str]) -> list[str]:
     stem, name = path.rpartition(".")[0], path.rpartition("/")[2]
-    parts = [part.strip(".,;:()[]") for value in values for part in value.split()]
+    parts = [part.strip(".,;:()[]") for value in values for part in value.split() if not part.isalpha()]
     bare = name.rpartition(".")[0]
     whole = [path, stem, name, bare] if path else []
     whole += [value for value in values if len(value) < 60 and might_identify(value)]
-    whole += [part for part in parts if re.search(r"\d[./:-]\w|\w[./:-]\d", part)]
-    text = unicodedata.normalize("NFC", " ".join([stem, *values])).lower()
-    tokens = [*map(_identifier, whole), *map(_number, numbers_in(bare)), *_tokens(" ".join(pieces_of(stem)))]
-    tokens += [*_tokens(text), *([] if text.isascii() else _tokens(text.translate(_UMLAUTS)))]
+    whole += filter(_PARTED_NUMBER.search, parts)
+    terms = dict.fromkeys(indexed_terms(" ".join([*pieces_of(stem), stem, *values])))
+    return [*map(_identifier, whole), *map(_number, numbers_in(bare)), *map(_plain, terms)]
+
+
+@lru_cache(1024)
+def _private_tokens(place: str) -> tuple[str, ...]:
+    return tuple(map(_private, _tokens("", [place])))
+
+
+def _joined(tokens: Iterable[str]) -> str:
     return " ".join(list(dict.fromkeys(tokens))[:MOST_TOKENS])
 
 
+def _asked(text: str) -> list[str]:
+    return list(map(_plain, dict.fromkeys(asked_terms(text))))[:MOST_ASKED]
+
+
 def _run(text: str) -> str:
-    return f" {' '.join(_tokens(text))} "
+    return f" {' '.join(in_order(text))} "
 
 
 def _number(digits: str) -> str:
@@ -124,11 +150,6 @@ def _number(digits: str) -> str:
 
 def _identifier(text: str) -> str:
     return _plain("=" + "".join(folded(text).split()))
-
-
-def _tokens(text: str) -> Iterator[str]:
-    for word in _TOKEN.findall(folded(text)):
-        yield _plain(word[:-1] if len(word) > 3 and word.endswith("s") else word)  # "horses" finds "horse"
 
 
 def _plain(token: str) -> str:

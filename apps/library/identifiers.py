@@ -1,6 +1,9 @@
 """Telling a file name or an inventory number from words that describe a picture, and taking names apart."""
 
 import re
+import unicodedata
+
+import regex
 
 from lookalike.imaging import SUFFIXES
 
@@ -14,8 +17,11 @@ _CODE = re.compile(
     re.VERBOSE,
 )
 _PADDED_NUMBER = re.compile(r"(?<![\d.,:])0\d{3}")
-_PIECE = re.compile(r"\d+|[A-Z]?[^\W\dA-Z_]+|[A-Z]+(?![^\W\dA-Z_])")
-_CAMERA_NAME = re.compile(r"(?i)\bp[\da-c]\d\d(\d{4})(?!\d)")  # the folder's number, then the frame's
+_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
+_DIGITS = re.compile(r"\d+")
+_PIECE = regex.compile(r"\d+|\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})")
+# Four characters, which may end in digits, and then the frame's number: P1050871, 5D3A1273, R0011273.
+_CAMERA_NAME = re.compile(r"(?i)(?<![a-z\d])(?!\d{4})[a-z\d]{4}(\d{4})(?![a-z\d])")
 
 
 def is_identifier(text: str) -> bool:
@@ -35,14 +41,19 @@ def might_identify(text: str) -> bool:
 
 def pieces_of(name: str) -> list[str]:
     """The words that `name` runs together, as SummerInKelderby2014 does. A random string has none."""
-    words = [word for word in re.findall(r"[^\W_]+", name) if len(re.findall(r"\d+", word)) < 2]
-    return [piece for word in words for piece in _PIECE.findall(word) if len(piece) > 2]
+    words = [word for word in _words(name) if len(_DIGITS.findall(word)) < 2]
+    pieces = [piece for word in words for piece in (*_PIECE.findall(word), *_DIGITS.split(word))]
+    return [piece for piece in pieces if len(piece) > 2]
 
 
 def numbers_in(name: str) -> list[str]:
     """The ways to type the numbers of a file's `name`: 01273 and 1273 for DSC01273."""
-    words = [word for word in re.findall(r"[^\W_]+", name) if len(re.findall(r"\d+", word)) < 3]
-    runs = [*re.findall(r"\d+", " ".join(words)), *_CAMERA_NAME.findall(name)]
+    words = [word for word in _words(name) if len(_DIGITS.findall(word)) < 3]
+    runs = [*_DIGITS.findall(" ".join(words)), *_CAMERA_NAME.findall(name)]
     return [
         run[zeros:] for run in runs for zeros in range(len(run) - len(run.lstrip("0")) + 1) if run[zeros:]
     ]
+
+
+def _words(name: str) -> list[str]:
+    return _WORD.findall(unicodedata.normalize("NFC", name))

@@ -27,5 +27,14 @@ def with_exact_words(seen: PerImage, trust: float, named: Flags, identified: Fla
     return derived(_by_identity, seen, identified) if identified.any() else seen
 
 
+def with_whole_words(seen: PerImage, named: Flags, whole: Flags) -> PerImage:
+    """`seen` (n,), with those `named` by the `whole` word above those that have it inside another."""
+
+    def in_halves(seen: Floats, named: Flags, whole: Flags) -> Floats:
+        return np.where(named, (seen + whole * 1.01) / 2.01, seen).astype(seen.dtype)
+
+    return derived(in_halves, seen, named, whole) if whole.any() and (named & ~whole).any() else seen
+
+
 def _by_identity(seen: Floats, identified: Flags) -> Floats:
     return np.where(identified, 1 - (1 - seen) / 100, seen * BELOW_IDENTIFIED)

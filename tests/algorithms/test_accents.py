@@ -3,9 +3,7 @@ from lookalike.metadata import Role, guess_mapping, read_sheet
 
 
 def test_folding_gives_what_stored_indexes_hold():
-    assert (
-        folded("Köln, Straße, İzmir, ﬁn, Łódź, Ｎ°2, が") == "koln, strasse, izmir, fin, łodz, n°2, か\u3099"
-    )
+    assert folded("Köln, Straße, İzmir, ﬁn, Łódź, Ｎ°2, が") == "koln, strasse, izmir, fin, lodz, n°2, が"
 
 
 def test_a_header_is_recognised_though_folding_changes_its_letters():

@@ -18,7 +18,7 @@ from lookalike import colour
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.errors import UserError
 from lookalike.ranking.ann.estimates import PerImage, derived, roughly
-from lookalike.ranking.exact_matches import with_exact_words
+from lookalike.ranking.exact_matches import with_exact_words, with_whole_words
 from lookalike.ranking.presence import LIKELY
 from lookalike.ranking.query import Canvas
 from lookalike.ranking.sketch_parser import sketch_from_words
@@ -114,7 +114,8 @@ def _meaning(corpus: Corpus, typed: str) -> Meaning:
         first, strong = identified, seen.strong | bearers
     else:  # the words describe pictures, which a file that happens to be called so does not outrank
         first, strong = np.zeros_like(bearers), seen.strong | bearers
-    merged = with_exact_words(seen.match, trust, bearers, first)
+    whole = corpus.flagged(lambda located: fulltext.opening_with(text, with_location=located))
+    merged = with_exact_words(with_whole_words(seen.match, named, whole), trust, bearers, first)
     return Meaning(seen.concepts, merged, strong, bearers, first if first.any() else None, is_exact)
 
 
