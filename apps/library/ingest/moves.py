@@ -19,7 +19,7 @@ _HOMELESS = "SELECT path, files.size, files.digest FROM files WHERE home IS NULL
 _IN_PLACE = "FROM files JOIN rows USING (path) WHERE home IS NULL AND is_loose"
 _HOUSED = "FROM files JOIN rows ON pk = home"
 _STAMP = "files.size, files.modified, files.touched"
-_KEYS = ("name_key", "stem_key")
+_KEYS = ("name_key", "stem_key", "shot_key")
 
 
 class _Row(NamedTuple):
