@@ -8,7 +8,7 @@ from itertools import islice
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+from lookalike.metadata.tables.exports import FORMULA
 
 
 def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
@@ -32,6 +32,6 @@ def in_chunks(lines: Iterator[str]) -> Iterator[str]:
 
 
 def _inert(cell: object) -> object:
-    if isinstance(cell, str) and (cell.lstrip().startswith(FORMULA_STARTS) or cell.startswith(("\t", "\r"))):
+    if isinstance(cell, str) and FORMULA.match(cell):
         return f"'{cell}"
     return cell

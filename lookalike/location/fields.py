@@ -4,13 +4,17 @@ import re
 from functools import lru_cache
 
 _NAME = re.compile(
-    r"""gps | latitud | longitud | [ck]oord[io]nat | coordenad | coordonn | (breiten|längen|laengen)grad
+    r"""gps | latitud | longitud | [ck]oord[io]nat | coordenad | coordonn | (breiten|l[äa]e?ngen)grad
     | altitude | (?<!al)location | ^(long|ll)$ | country | postcode | (postal|zip|plus)\ ?code | province
+    | ^((xmp|iptc).*\ )?(state|region)(\ ?name|\ ?code)?$
+    | широт | долгот | координат | [緯纬経經经]度 | 위도 | 경도
+    | szerokość\ geo | długość\ geo | (breedte|lengte)graad | geogr\w*\ (breite|länge) | enlem | boylam
     | \b(lat|lon|lng|lat(lon|lng|long)|lonlat|coords?|utm|mgrs|wgs|wkt|easting|northing|grid\ ref\w*
         |geom|geometry|geo(hash|tags?|point|json|data|code|position|names?)?
         |places?|placename|locality|city|town|village|county|address|street
         |(stand|fund|aufnahme)?ort|stadt|land|adresse|stra(ss|ß)e|plz
-        |lieu|ville|pays|lugar|ciudad|luogo|plaats)\b""",
+        |lieu|ville|pays|lugar|ciudad|luogo|plaats|bundesland|provincia|région|región|regione|citt[aà]|cidade
+        |pa[ií]s|paese|miasto|kraj|город|страна|регион|место|адрес)\b""",
     re.VERBOSE,
 )
 # In the syntax that Python and PostgreSQL share, to be matched without regard to case.

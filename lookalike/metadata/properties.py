@@ -98,7 +98,7 @@ def best_of(*blocks: Properties) -> Embedded:
 
     def written(texts: Iterable[str]) -> list[str]:
         cleaned = distinct(text[:MAX_CAPTION] for text in texts)
-        return [text for text in cleaned if not (_BOILERPLATE.fullmatch(text) or _names_camera(text, camera))]
+        return [text for text in cleaned if not (is_boilerplate(text) or _names_camera(text, camera))]
 
     descriptions, titles = written(every("captions")), written(every("titles"))
     texts = written(every("captions", "headlines", "titles", "comments"))
@@ -116,9 +116,7 @@ def best_of(*blocks: Properties) -> Embedded:
         people=_names(every("people"))[:MOST_NAMES],
         creators=creators[:MOST_NAMES],
         camera=camera,
-        lens=next(
-            (lens for lens in _names(every("lenses")) if not _NO_LENS.fullmatch(lens)), first("lens_range")
-        ),
+        lens=next((lens for lens in _names(every("lenses")) if is_lens(lens)), first("lens_range")),
         exposure=first("exposure"),
         rating=next((block.rating for block in blocks if block.rating is not None), None),
         colour_label=first("colour_label"),
@@ -131,6 +129,14 @@ def best_of(*blocks: Properties) -> Embedded:
     return Embedded(
         caption, keywords, moment and moment.date, details, dating, bool(caption and not descriptions)
     )
+
+
+def is_boilerplate(text: str) -> bool:
+    return bool(_BOILERPLATE.fullmatch(text))
+
+
+def is_lens(name: str) -> bool:
+    return not _NO_LENS.fullmatch(name)
 
 
 def mended(legacy: Properties, xmp: Sequence[Properties]) -> Properties:

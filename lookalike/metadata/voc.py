@@ -7,6 +7,7 @@ from lookalike.errors import UserError
 from lookalike.markup import MAX_XML_BYTES, parse_xml
 from lookalike.metadata.charsets import clean
 from lookalike.metadata.lists import as_cell, distinct
+from lookalike.metadata.tables.mapping import ANY_ENDING
 from lookalike.metadata.tables.sheet import Sheet
 
 
@@ -56,4 +57,4 @@ def _annotation(data: bytes) -> tuple[str, tuple[str, ...]] | None:
 
 
 def _picture_for(annotation: Path) -> str:
-    return clean(f"{annotation.stem}.jpg")
+    return clean(f"{annotation.stem}{ANY_ENDING}")

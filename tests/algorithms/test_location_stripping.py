@@ -121,6 +121,6 @@ def test_coordinates_under_any_name(value):
 
 
 def test_other_fields_are_not_location():
-    names = ["plate", "long title", "Sorte", "capacity", "allocation", "translation", "landscape", "state"]
+    names = ["plate", "long title", "Sorte", "capacity", "allocation", "translation", "landscape", "estate"]
     values = ["1923.45.a", "24.5 x 30.25 cm", "f/2.8, 1/250", "360° view", "1.5, 2.5", "2020-01-02", "35 S"]
     assert [(name, text) for name in names for text in values if location.is_location(name, text)] == []

@@ -64,7 +64,7 @@ def test_a_voc_folder_becomes_one_table(tmp_path):
     sheet = read_sheet(voc_folder_as_json_lines(tmp_path), "annotations.jsonl")
     assert [(row.path, row.labels) for row in rows_of(sheet, guess_mapping(sheet))] == [
         ("007.jpg", ("person", "dog")),
-        ("b.jpg", ()),
+        ("b.*", ()),
     ]
     (tmp_path / "d.xml").write_bytes(VOC[:-5])
     with pytest.raises(UserError, match=r"d\.xml is damaged"):

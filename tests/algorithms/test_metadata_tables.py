@@ -143,7 +143,7 @@ def test_a_path_that_nothing_points_to_is_left_to_the_admin():
     sheet = read_sheet(b"Inventory\nNr,Maker\n007,Rodin", "a.csv")
     assert guess_mapping(sheet) == {"Nr": Role.field, "Maker": Role.field}
     (row,) = rows_of(sheet, {"Nr": Role.path, "Maker": Role.ignore})
-    assert (row.path, row.fields) == ("007", {})
+    assert (row.path, row.fields) == ("007.*", {})
     with pytest.raises(UserError, match=r"Both .* path"):
         rows_of(sheet, {"Nr": Role.path, "Maker": Role.path})
 

@@ -22,7 +22,7 @@ def test_either_form_finds_the_other(add, folder, photos, admin, api, ask, settl
     bird, tit = mac("Vögel/Zaunkönig.jpg"), mac("Vögel/Süd/1.jpg")
     files = [bird, tit, mac("Alt/Vögel/2.jpg"), "Bär/é.jpg", mac("Bär/é.jpg")]
     table = f"path,{mac('Größe')}\nVögel/Zaunkönig.jpg,{mac('schön')}\n"
-    root = folder(dict(zip(files, photos, strict=False)) | {"t.csv": table})
+    root = folder(dict(zip(files, photos, strict=False)) | {"t.csv": table, "Vögel/Süd/1.txt": "A tit"})
     collection = add(root, name=mac("Föhr"), metadata=root / "t.csv", labels_from_folders=True)
     ids = dict(collection.images.values_list("path", "pk"))
 
@@ -51,7 +51,7 @@ def test_either_form_finds_the_other(add, folder, photos, admin, api, ask, settl
     settle()
     collection.refresh_from_db()
     said = collection.images.filter(path__in=(bird, tit)).order_by("caption").values_list("labels", "caption")
-    assert list(said) == [(["Möwe"], ""), (["König"], "Früh")]
+    assert list(said) == [(["Möwe"], "A tit"), (["König"], "Früh")]
     assert (collection.vocabulary, collection.shortlists.get().name) == (["Düne"], "Für Jörg")
 
 

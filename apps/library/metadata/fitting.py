@@ -22,7 +22,7 @@ def refit(collection: Collection, bundled: Iterable[str]) -> None:
     """Read every table, take up those that are offered or `bundled`, and match their rows to pictures."""
     remarks = _offer_bundled_tables(collection, bundled)
     fits = _fits(collection, remarks)
-    remarks += [Remark(Outcome.NOTE, each.table.name, note) for each in fits for note in each.sheet.notes]
+    remarks += [Remark(Outcome.NOTE, each.table.name, note) for each in fits for note in each.notes]
     replace_notices(collection, ON_TABLES, remarks)
     unmatched = (Remark(Outcome.NOTE, *row) for each in fits for row in each.unmatched)
     replace_notices(collection, UNMATCHED, unmatched)

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from lookalike.errors import UserError
+from lookalike.imaging.formats import RAW_SUFFIXES
+from lookalike.metadata import ANY_ENDING
 
 # The prefix to drop from written paths and the prefix to add. None if they are file names alone.
 Shift = tuple[str, str] | None
@@ -16,17 +18,14 @@ def shift_of(written: Iterable[str], files: Iterable[str], root_name: str) -> Sh
     keys = {_spelling(path).casefold() for path in written}
     if not any("/" in key for key in keys):
         return None
-    return _shift(keys, {_spelling(file).casefold() for file in files}, root_name.casefold())
+    return _shift(keys, set(_by_key(files, keys)), root_name.casefold())
 
 
 def match_paths(written: Iterable[str], files: Iterable[str], shift: Shift) -> dict[str, list[str]]:
     """For each path as written, the `files` that it could mean. Either slash and any letter case will do."""
     spelled = {path: _spelling(path) for path in written}
     keys = {spelling.casefold() for spelling in spelled.values()}
-    by_key = defaultdict(list)
-    for file in files:
-        by_key[_spelling(file).casefold()].append(file)
-
+    by_key = _by_key(files, keys)
     if shift is None:
         by_name: dict[str, list[str]] = defaultdict(list)
         for key, found in by_key.items():
@@ -39,6 +38,22 @@ def match_paths(written: Iterable[str], files: Iterable[str], shift: Shift) -> d
             for key in keys
         }
     return {path: _same_case(spelling, candidates[spelling.casefold()]) for path, spelling in spelled.items()}
+
+
+def _by_key(files: Iterable[str], written: set[str]) -> dict[str, list[str]]:
+    """The files by each way to write them. Without an ending, a name means the JPEG before its RAW."""
+    by_key: dict[str, list[str]] = defaultdict(list)
+    for file in files:
+        by_key[_spelling(file).casefold()].append(file)
+    if any(key.endswith(ANY_ENDING) for key in written):
+        for key in sorted(by_key, key=_is_raw):
+            if (bare := key.rpartition(".")[0] + ANY_ENDING) not in by_key or not _is_raw(key):
+                by_key[bare] += by_key[key]
+    return by_key
+
+
+def _is_raw(key: str) -> bool:
+    return key.endswith(tuple(RAW_SUFFIXES))
 
 
 def _spelling(path: str) -> str:

@@ -14,7 +14,7 @@ from apps.library.metadata.precedence import Layer, layer
 from apps.library.models import HAS_MOVED, HELD_OUT, Collection, MetadataTable, Presence
 from apps.library.name_keys import name_key
 from lookalike.errors import UserError
-from lookalike.metadata import Role, Row, Sheet, guess_mapping, rows_of
+from lookalike.metadata import Role, Row, Sheet, guess_mapping, notes_on_dates, rows_of
 
 # For each path as a table writes it: the image's id, and a checksum of what the table says under that path.
 Matches = dict[str, list[int]]
@@ -36,6 +36,7 @@ class Fit:
     said: dict[str, Layer] = field(default_factory=dict)  # by path as written
     lines: dict[str, list[int]] = field(default_factory=dict)
     shift: Shift = None
+    notes: list[str] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -170,7 +171,9 @@ def fit(
     layers = {pk: said[rows[0].path] if len(rows) == 1 else _joined(rows) for pk, rows in by_image.items()}
     matches = {path: [pk, sums[path]] for path, pk in ids.items()}
     lines = {path: [row.line for row in rows] for path, rows in by_path.items()}
-    return Fit(table, sheet, matches, layers, unmatched, said, lines, shift)
+    return Fit(
+        table, sheet, matches, layers, unmatched, said, lines, shift, sheet.notes + notes_on_dates(rows)
+    )
 
 
 def checksum_of(said: Layer) -> int:
@@ -222,4 +225,5 @@ def _joined(rows: list[Row]) -> Layer:
         date=next((row.date for row in rows if row.date), None),
         split=HELD_OUT if HELD_OUT in splits else "".join(splits[:1]),
         fields={name: value for row in rows for name, value in row.fields.items()},
+        details={key: value for row in reversed(rows) for key, value in row.details.stored.items()},
     )

@@ -15,6 +15,7 @@ from apps.library.models import FOLDER, Collection, Presence, Sidecar
 from apps.library.name_keys import name_key, stem_key
 from lookalike.errors import UserError
 from lookalike.metadata import read_caption, read_voc, read_xmp
+from lookalike.metadata.charsets import composed
 
 SUFFIXES = (".txt", ".xmp", ".xml")
 MAX_BYTES = 10**7
@@ -107,7 +108,7 @@ def _owners(
     beside, anywhere = defaultdict(list), defaultdict(list)
     stems = {stem_key(name) for path in paths for name in (path, _stem(path))}  # a.xmp or a.jpg.xmp
     for pk, picture in pictures.filter(stem_key__in=stems):
-        beside[picture.casefold()].append(pk)
+        beside[composed(picture).casefold()].append(pk)
         beside[_stem(picture)].append(pk)
     # VOC keeps annotations in a folder of their own.
     apart = [
@@ -123,7 +124,7 @@ def _owners(
 
 
 def _stem(path: str) -> str:
-    return path.rpartition(".")[0].casefold()
+    return composed(path.rpartition(".")[0]).casefold()
 
 
 def _bare_name(path: str) -> str:

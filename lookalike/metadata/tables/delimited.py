@@ -10,7 +10,9 @@ from itertools import islice
 
 from lookalike.errors import UserError
 from lookalike.metadata.charsets import clean
+from lookalike.metadata.tables import exiftool
 from lookalike.metadata.tables.header import NO_HEADER, TOP_ROWS, find_header, names_a_picture
+from lookalike.metadata.tables.origins import sheet_of
 from lookalike.metadata.tables.sheet import (
     MAX_CELLS,
     MAX_COLUMNS,
@@ -31,6 +33,8 @@ _FILLED_ROW = r'(?:[{0}\s]++|""(?!"))*+((?:[^"\r\n]++|"[^"]*+"|")++)?'
 
 
 def read_delimited(text: str) -> Sheet:
+    if text.startswith(f"{exiftool.PATH},") and exiftool.is_listing(names := _names_in(text)):
+        return _read_listing(_with_newlines(text), names)
     top = _with_newlines(text[:_TOP_CHARACTERS])
     declared = _DECLARED.match(top)
     tops = {
@@ -56,7 +60,20 @@ def read_delimited(text: str) -> Sheet:
                 f"Line {line} of the metadata file has more cells than the header. "
                 f"Put quotes around text that contains {separator!r}."
             )
-    return make_sheet(names, records if len(names) > 1 else [])
+    return sheet_of(names, records if len(names) > 1 else [])
+
+
+def _names_in(text: str) -> list[str]:
+    return _BREAK.split(text[:_TOP_CHARACTERS], maxsplit=1)[0].split(",")
+
+
+def _read_listing(text: str, names: list[str]) -> Sheet:
+    """ExifTool's own CSV, which has more columns than a table may. Most are dropped as they are read."""
+    wanted = [at for at, name in enumerate(names) if exiftool.is_wanted(name)]
+    rows = _records(text, ",", 1, strict=True, widest=len(names))
+    narrowed = ((line, [cells[at] for at in wanted if at < len(cells)]) for line, cells in rows)
+    (_, header), *records = _filled(narrowed)
+    return sheet_of(header, records)
 
 
 def _with_newlines(text: str) -> str:
@@ -82,7 +99,9 @@ def _top(text: str, separator: str) -> list[Record]:
     return list(islice(((line, cells[:MAX_COLUMNS]) for line, cells in records if any(cells)), TOP_ROWS))
 
 
-def _records(text: str, separator: str, line: int, *, strict: bool) -> Iterator[Record]:
+def _records(
+    text: str, separator: str, line: int, *, strict: bool, widest: int = MAX_COLUMNS
+) -> Iterator[Record]:
     """The rows of `text`, which starts on `line` and ends in a line break."""
     cells: list[str] = []
     breaks = 0
@@ -98,8 +117,8 @@ def _records(text: str, separator: str, line: int, *, strict: bool) -> Iterator[
         else:
             cells.append(clean(quoted.replace('""', '"')))
             breaks += quoted.count("\n")
-        if strict and len(cells) > MAX_COLUMNS and cells.pop():  # empty ones may run to the sheet's edge
-            raise UserError(f"Line {line} of the metadata file has more than {MAX_COLUMNS:,} columns.")
+        if strict and len(cells) > widest and cells.pop():  # empty ones may run to the sheet's edge
+            raise UserError(f"Line {line} of the metadata file has more than {widest:,} columns.")
         if end == "\n":
             yield line, cells
             line, cells, breaks = line + breaks + 1, [], 0

@@ -10,8 +10,10 @@ from typing import Any
 from lookalike.errors import UserError
 from lookalike.metadata.charsets import clean
 from lookalike.metadata.lists import as_cell, distinct
+from lookalike.metadata.tables import exiftool
 from lookalike.metadata.tables.json_outline import count_keys, count_objects
-from lookalike.metadata.tables.sheet import Sheet, check_shape, make_sheet
+from lookalike.metadata.tables.origins import sheet_of
+from lookalike.metadata.tables.sheet import Sheet, check_shape
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 # Numbers stay as they are typed.
@@ -26,7 +28,7 @@ _NO_TABLE = (
 
 def read_json(text: str) -> Sheet:
     try:
-        return _sheet([(line, dict(_cells(record))) for line, record in _records(text)])
+        return _sheet([(line, dict(_wanted_cells(record))) for line, record in _records(text)])
     except json.JSONDecodeError as error:
         raise UserError(
             f"Line {error.lineno} of the metadata file is not valid JSON ({error.msg}). "
@@ -98,8 +100,15 @@ def _check_records(values: Iterable[tuple[int, object]], rows: int) -> None:
                 'Write each as {"path": "a.jpg", "label": "dog"}.'
             )
         if not columns.issuperset(value):
-            columns.update(name for name, _ in _cells(value))
+            columns.update(name for name, _ in _wanted_cells(value))
             check_shape(rows, len(columns))
+
+
+def _wanted_cells(record: dict[str, Any]) -> Iterable[tuple[str, str]]:
+    cells = dict(_cells(record))
+    if exiftool.is_listing(cells):
+        return [cell for cell in cells.items() if exiftool.is_wanted(cell[0])]
+    return cells.items()
 
 
 def _cells(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -123,7 +132,8 @@ def _sheet(records: list[tuple[int, dict[str, str]]]) -> Sheet:
     check_shape(len(records), len(keys))
     if len(keys) < 2:
         raise UserError(_NO_TABLE)
-    return make_sheet(keys, [(line, [cells.get(key, "") for key in keys]) for line, cells in records])
+    rows = [(line, [cells.get(key, "") for key in keys]) for line, cells in records]
+    return sheet_of(keys, rows, is_json=True)
 
 
 def _coco(images: list[Any], annotations: list[Any], categories: Any) -> list[dict[str, Any]]:

@@ -4,6 +4,7 @@ import re
 
 from lookalike.errors import UserError
 from lookalike.metadata.charsets import clean, decode
+from lookalike.metadata.tables import exiftool
 from lookalike.metadata.tables.delimited import read_delimited
 from lookalike.metadata.tables.json_tables import read_json
 from lookalike.metadata.tables.sheet import Sheet, check_bytes
@@ -24,6 +25,8 @@ def read_sheet(data: bytes, name: str) -> Sheet:
     if name.lower().endswith(".xml") or re.match(rb"\s*<(\?xml|annotation)", data):
         return read_voc_sheet(data, name)
     text, encoding = decode(data)
+    if encoding and text.startswith(f"{exiftool.PATH},"):
+        text, encoding = exiftool.as_utf8(data).decode(), "a mix of encodings"
     if not text or text.isspace():
         raise UserError("The metadata file is empty or not a text table. Save it as “CSV UTF-8”.")
     is_json = name.lower().endswith(_JSON_SUFFIXES) or re.match(r'[\s\[]*\{\s*"', text)

@@ -22,6 +22,8 @@ class Sheet:
     columns: list[str]
     records: list[Record]
     notes: list[str] = field(default_factory=list)
+    roles: dict[str, Role] = field(default_factory=dict)  # of all columns, where they need no guess
+    field_names: dict[str, str] = field(default_factory=dict)  # if not the column's own; blank for no field
 
 
 def check_bytes(size: int) -> None:

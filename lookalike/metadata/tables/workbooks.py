@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from lookalike.errors import UserError
 from lookalike.metadata.charsets import clean
 from lookalike.metadata.tables.header import NO_HEADER, TOP_ROWS, find_header
-from lookalike.metadata.tables.sheet import Record, Sheet, check_bytes, check_shape, make_sheet
+from lookalike.metadata.tables.origins import sheet_of
+from lookalike.metadata.tables.sheet import Record, Sheet, check_bytes, check_shape
 
 _ZIP = b"PK\x03\x04"
 _SIGNATURES = (_ZIP, b"\xd0\xcf\x11\xe0")
@@ -41,7 +42,7 @@ def read_workbook(data: bytes) -> Sheet:
     name = max(tabs, key=lambda name: (headers[name].evidence[:4], len(tabs[name])))
     header = headers[name]
     start = header.line + bool(header.cells)
-    sheet = make_sheet(header.cells, [record for record in tabs[name] if record[0] >= start])
+    sheet = sheet_of(header.cells, [record for record in tabs[name] if record[0] >= start])
     if len(tabs) > 1:
         sheet.notes.append(f"Of the workbook’s {len(tabs)} sheets, only “{clean(name)}” was read.")
     if not header.cells:
