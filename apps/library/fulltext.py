@@ -7,6 +7,7 @@ are indexed as other tokens, which are asked for only on behalf of those who may
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -18,7 +19,7 @@ from apps.library.batches import batches
 from apps.library.files.location import shown_fields, shown_keywords
 from apps.library.id_arrays import selected_ids
 from apps.library.identifiers import might_identify, numbers_in, pieces_of
-from apps.library.models import HELD_OUT, Collection, Image, Words
+from apps.library.models import HELD_OUT, Collection, Image, Presence, Words
 from apps.library.word_breaks import asked_terms, in_order, indexed_terms, opening_terms
 from lookalike.accents import folded
 from lookalike.arrays import Integers
@@ -43,21 +44,33 @@ SOURCES = ("path", "caption", "keywords", "fields", "labels", "split", "details"
 
 
 def index_words(collection: Collection, ids: Sequence[int]) -> None:
-    for pks in batches(ids):
+    """A RAW partner's name is among its picture's words, so that picture is indexed again with it."""
+    for own in batches(ids):
         with transaction.atomic():  # so that an edit cannot come between reading and writing
+            pks = {*own, *filter(None, Image.objects.filter(pk__in=own).values_list("picture", flat=True))}
+            partners, files = defaultdict(list), Image.objects.filter(picture__in=pks).order_by("path")
+            for picture, path, presence in files.values_list("picture", "path", "presence"):
+                if presence == Presence.PARTNER:
+                    partners[picture].append(path)
             rows = collection.images.select_for_update().filter(pk__in=pks).values("pk", *SOURCES)
             words = [
-                Words(image_id=row["pk"], text=words_of(row, collection.labels_from_folders)) for row in rows
+                Words(
+                    image_id=row["pk"],
+                    text=words_of(row, collection.labels_from_folders, partners[row["pk"]]),
+                )
+                for row in rows
             ]
             Words.objects.bulk_create(
                 words, update_conflicts=True, update_fields=["text"], unique_fields=["image"]
             )
 
 
-def words_of(row: dict[str, Any], labels_from_folders: bool) -> str:
+def words_of(row: dict[str, Any], labels_from_folders: bool, partners: Sequence[str] = ()) -> str:
     name, shown, places = _searchable(row, labels_from_folders)
     models = _MODEL_NUMBER.findall(" ".join(row["details"].get(part, "") for part in ("camera", "lens")))
     tokens = [*_tokens(name, shown), *map(_plain, indexed_terms(" ".join(models)) if models else ())]
+    for path in partners:
+        tokens += map(_identifier, _names_of(_shown_path(path, row, labels_from_folders)))
     return _joined([*tokens, *(token for place in places for token in _private_tokens(place))])
 
 
@@ -99,9 +112,7 @@ def saying(phrases: Sequence[str], ids: Integers, *, with_location: bool = False
 
 def _searchable(row: dict[str, Any], labels_from_folders: bool) -> tuple[str, list[str], list[str]]:
     """An image's path, what anyone may find it by, and what tells its location."""
-    # A test row's label is hidden, and so is a folder that stands for it.
-    is_hidden = row["split"] == HELD_OUT
-    name = row["path"].rpartition("/")[2] if is_hidden and labels_from_folders else row["path"]
+    name, is_hidden = _shown_path(row["path"], row, labels_from_folders), row["split"] == HELD_OUT
     about = Details.of(row["details"])
     shown = [
         *shown_keywords(row["keywords"], with_location=False),
@@ -112,15 +123,25 @@ def _searchable(row: dict[str, Any], labels_from_folders: bool) -> tuple[str, li
     return name, [row["caption"], *shown, *([] if is_hidden else row["labels"]), *about.notes], sorted(places)
 
 
+def _shown_path(path: str, row: dict[str, Any], labels_from_folders: bool) -> str:
+    """A test row's label is hidden, and so is a folder that stands for it."""
+    return path.rpartition("/")[2] if row["split"] == HELD_OUT and labels_from_folders else path
+
+
+def _names_of(path: str) -> list[str]:
+    """The path and the file's name, each with its ending and without."""
+    name = path.rpartition("/")[2]
+    return [path, path.rpartition(".")[0], name, name.rpartition(".")[0]]
+
+
 def document(path: str, values: list[str]) -> str:
     return _joined(_tokens(path, values))
 
 
 def _tokens(path: str, values: list[str]) -> list[str]:
-    stem, name = path.rpartition(".")[0], path.rpartition("/")[2]
+    _, stem, _, bare = names = _names_of(path)
     parts = [part.strip(".,;:()[]") for value in values for part in value.split() if not part.isalpha()]
-    bare = name.rpartition(".")[0]
-    whole = [path, stem, name, bare] if path else []
+    whole = names if path else []
     whole += [value for value in values if len(value) < 60 and might_identify(value)]
     whole += filter(_PARTED_NUMBER.search, parts)
     terms = dict.fromkeys(indexed_terms(" ".join([*pieces_of(stem), stem, *values])))

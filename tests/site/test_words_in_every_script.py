@@ -6,7 +6,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from apps.library import fulltext
-from apps.library.models import Collection, Words
+from apps.library.models import Collection, Image, Presence, Words
 from lookalike.metadata.details import Details
 
 # A caption, what finds it, and what must not.
@@ -103,6 +103,15 @@ def test_details_are_found_but_for_words_that_describe_no_picture(indexed):
     assert [len(fulltext.saying([each], ids)) for each in ("Ingrid Hansen", "Hansen Ingrid")] == [1, 0]
 
 
+def test_a_raw_partners_name_finds_its_picture_while_it_is_there(indexed):
+    picture = indexed("trip/IMG_7.jpg")
+    raw = indexed("trip/RAW/IMG_7.CR2", picture_id=picture, presence=Presence.PARTNER)
+    assert all(picture in fulltext.identified_by(name) for name in ("img_7.cr2", "trip/RAW/IMG_7.CR2"))
+    Image.objects.filter(pk=raw).update(presence=Presence.MISSING)
+    fulltext.index_words(Collection.objects.get(), [raw])
+    assert picture not in fulltext.identified_by("img_7.cr2")
+
+
 def test_the_upgrade_itself_indexes_other_scripts_again(indexed):
     pks = [indexed("Tromsø.jpg"), indexed("b.jpg", fields={"title": "日本の山"}), indexed("c.jpg")]
     Words.objects.update(text="earlier")
@@ -124,7 +133,7 @@ def test_the_picture_that_bears_the_word_comes_first(add, folder, photos, ask):
         "लड़की",
         "लड़का",
     ]
-    captions += ["大阪府", "東大阪", "北大阪", "新大阪駅", "南大阪"]
+    captions += ["東大阪", "大阪府", "北大阪", "夜の大阪", "新大阪駅", "大阪城", "南大阪", "大阪"]
     files = {f"{number}.txt": caption for number, caption in enumerate(captions)}
     names = [*(f"{number}.jpg" for number in range(len(captions))), "Łódź.jpg"]
     add(folder(files | dict(zip(names, photos, strict=False))))
@@ -138,4 +147,5 @@ def test_the_picture_that_bears_the_word_comes_first(add, folder, photos, ask):
     alone = {"日本": "3.jpg", "เชียงใหม่": "4.jpg", "부산": "5.jpg", "लड़की": "6.jpg", "Lodz": "Łódź.jpg"}
     assert {text: strong(text) for text in alone} == {text: [path] for text, path in alone.items()}
     assert strong("京都") == strong('"京都"') == ["1.jpg", "0.jpg"]
-    assert (strong("大阪")[0], len(strong("大阪"))) == ("8.jpg", 5)
+    osaka = [int(path.removesuffix(".jpg")) for path in strong("大阪")]
+    assert [{*osaka[:4]}, {*osaka[4:]}] == [{9, 11, 13, 15}, {8, 10, 12, 14}]
