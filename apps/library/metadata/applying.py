@@ -19,7 +19,13 @@ from apps.library.metadata.precedence import (
     set_field_names,
     set_layers,
 )
-from apps.library.metadata.sidecars import is_sidecar, read_sidecars, said_by_sidecars, sidecars_near
+from apps.library.metadata.sidecars import (
+    is_sidecar,
+    is_takeout,
+    read_sidecars,
+    said_by_sidecars,
+    sidecars_near,
+)
 from apps.library.metadata.spellings import Spellings
 from apps.library.metadata.table_rows import match_waiting_rows, said_by_tables
 from apps.library.metadata.tables import State, is_table
@@ -52,6 +58,7 @@ def _follow_tables(survey: Survey, rereads: bool) -> tuple[set[int], bool]:
     """The images of which tables may now say something else, and whether the tables were read."""
     collection, tables = survey.collection, in_use(survey.collection)
     bundled = [] if collection.folder else list(filter(is_bundled, survey.others()))
+    bundled = [path for path in bundled if not is_takeout(collection.root, path)]  # an album's
     if survey.is_whole:
         rereads |= any(map(is_outdated, tables)) or collection.notices.filter(origin=ON_TABLES).exists()
     else:
