@@ -14,6 +14,7 @@ from lookalike.imaging.formats import UnreadableImageError, open_header, reason
 from lookalike.imaging.modes import load_eight_bit
 from lookalike.imaging.picture import Picture, Size, preview_size, reduced
 from lookalike.imaging.profiles import to_srgb
+from lookalike.imaging.unended_jpeg import with_end_marker
 
 # A JPEG decodes cheaply at 1/2, 1/4 or 1/8 scale. Accepting this share of the preview size lets a
 # 12-megapixel photo take 1/4, with no resampling afterwards.
@@ -55,8 +56,7 @@ def decode(source: Path | BinaryIO, kept: Callable[[Size], Size] = preview_size)
 def _decode(file: BinaryIO, kept: Callable[[Size], Size]) -> Picture:
     opened = _open(file)
     width, height = opened.size
-    opened.draft(None, reduced(kept(opened.size), _DRAFT_SHARE))
-    image = load_eight_bit(opened)
+    image = load_whole(opened, file, reduced(kept(opened.size), _DRAFT_SHARE))
     if (size := kept(image.size)) != image.size:
         image = image.resize(size, Image.Resampling.HAMMING, reducing_gap=1.5)
     if (turn := _turn(opened)) is not None:
@@ -74,6 +74,21 @@ def _decode(file: BinaryIO, kept: Callable[[Size], Size]) -> Picture:
     page = Image.new("RGB", image.size, (backdrop,) * 3)
     page.paste(colours, mask=alpha)
     return Picture(np.asarray(page), opacity, width, height, backdrop)
+
+
+def load_whole(opened: Image.Image, file: BinaryIO, least: Size | None = None) -> Image.Image:
+    """The 8-bit pixels of what was `opened` from `file`, reduced towards `least` where that is faster."""
+    try:
+        if least:
+            opened.draft(None, least)
+        return load_eight_bit(opened)
+    except OSError:
+        file.seek(0)
+        if opened.format not in ("JPEG", "MPO") or not (whole := with_end_marker(file.read())):
+            raise
+    mended = open_header(BytesIO(whole))
+    mended.draft(None, least)
+    return load_eight_bit(mended)
 
 
 def _open(file: BinaryIO) -> Image.Image:

@@ -4,19 +4,25 @@ from typing import BinaryIO
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, TiffImagePlugin
 
 from lookalike.imaging.formats import check_size
 from lookalike.imaging.modes import stretch
-from lookalike.imaging.tiff_header import first_directory
 
 _FLOATING_POINT = 3
+_BIG_TIFF = 43
 
 
 def read_float_tiff(file: BinaryIO) -> Image.Image | None:
     """The upright RGB or RGBA image in `file`, or None if it is not such a TIFF."""
-    tags = first_directory(file)
-    if tags is None or _FLOATING_POINT not in tags.get(ExifTags.Base.SampleFormat, ()):
+    file.seek(0)
+    header = file.read(16)
+    if len(header) < 16 or header[:4] not in TiffImagePlugin.PREFIXES:
+        return None
+    tags = TiffImagePlugin.ImageFileDirectory_v2(header if header[2] == _BIG_TIFF else header[:8])
+    file.seek(tags.next)
+    tags.load(file)
+    if _FLOATING_POINT not in tags.get(ExifTags.Base.SampleFormat, ()):
         return None
     check_size(tags[ExifTags.Base.ImageWidth], tags[ExifTags.Base.ImageLength])
 

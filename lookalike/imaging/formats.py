@@ -29,7 +29,8 @@ RAW_SUFFIXES = frozenset(
         *(".rwl", ".sr2", ".srf", ".srw", ".x3f"),
     }
 )
-SUFFIXES = RAW_SUFFIXES.union((".jxl", ".psd", ".psb"), *_SUFFIXES_BY_FORMAT.values())
+MASTER_SUFFIXES = RAW_SUFFIXES | {".psd", ".psb"}  # files that hold more than the picture they show
+SUFFIXES = MASTER_SUFFIXES.union([".jxl"], *_SUFFIXES_BY_FORMAT.values())
 
 # From the environment, which the processes that decode inherit. They load no settings.
 MAX_PIXELS = int(os.environ.get("LOOKALIKE_MEGAPIXELS", "").strip() or DEFAULT_MEGAPIXELS) * 1_000_000
@@ -65,10 +66,10 @@ def open_header(file: BinaryIO) -> Image.Image:
 
 
 def _identified(file: BinaryIO, signature: bytes) -> Image.Image:
-    if is_raw(file, signature):
+    if is_raw(file):
         return RawImage(file)
     file.seek(0)
-    if signature.startswith(jpeg_xl.SIGNATURES):
+    if signature.startswith((jpeg_xl.CODESTREAM, jpeg_xl.CONTAINER)):
         return jpeg_xl.JpegXlImage(file)
     if signature.startswith(photoshop.SIGNATURE):
         return photoshop.PhotoshopImage(file)

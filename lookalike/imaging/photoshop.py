@@ -12,8 +12,8 @@ import numpy as np
 from PIL import Image
 
 from lookalike.arrays import Pixels
+from lookalike.imaging.colour_spaces import srgb_from_linear
 from lookalike.imaging.deferred import DeferredImage, UnsupportedError
-from lookalike.imaging.transfer import srgb_from_linear
 
 SIGNATURE = b"8BPS"
 # By colour mode: bitmap, grey, indexed, RGB, CMYK, multichannel, duotone and Lab.

@@ -1,22 +1,24 @@
 """Camera RAW through LibRaw: the camera's own preview where that is large enough, or else developed."""
 
 import re
+import struct
 from contextlib import suppress
 from io import BytesIO
 from typing import BinaryIO
 
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 from PIL.ExifTags import Base
 
 from lookalike.imaging.deferred import DeferredImage, UnsupportedError
-from lookalike.imaging.picture import Size
-from lookalike.imaging.tiff_header import first_directory
+from lookalike.imaging.picture import Size, reduced
 
 # CRW, CR2, CR3, RAF, ORF, RW2, MRW, X3F and IIQ. The other formats pass for TIFF.
 _SIGNATURE = re.compile(
     rb"II....HEAPCCDR|II\*\0....CR\x02|....ftypcrx |FUJIFILM|IIR[OS]|MMOR|IIU\0|\0MRM|FOVb|(II\*\0....)?IIII",
     re.DOTALL,
 )
+_TIFF = (b"II*\0", b"MM\0*")
+_SHORT = 3
 _SENSOR_DATA = (32803, 34892)  # as a photometric interpretation: a colour filter array, and linear RAW
 _LEAF_DATA = 34310
 _REDUCED = 1
@@ -37,17 +39,52 @@ _SIDEWAYS = 4
 _UNKNOWN = "The RAW file is damaged, cut short, or in a variant that Lookalike does not read."
 
 
-def is_raw(file: BinaryIO, signature: bytes) -> bool:
+def is_raw(file: BinaryIO) -> bool:
     """Told by content. Pillow would open many of them as TIFF, and give their thumbnail."""
-    if _SIGNATURE.match(signature):
+    file.seek(0)
+    if _SIGNATURE.match(signature := file.read(16)):
         return True
-    if (tags := first_directory(file)) is None:
+    if not signature.startswith(_TIFF):
         return False
+    tags = _first_tags(file, signature)
     if Base.DNGVersion in tags or _LEAF_DATA in tags:
         return True
     is_thumbnail = Base.SubIFDs in tags and tags.get(Base.NewSubfileType) == _REDUCED
     is_elsewhere = Base.Make in tags and (is_thumbnail or Base.ImageWidth not in tags)
     return is_elsewhere or tags.get(Base.PhotometricInterpretation) in _SENSOR_DATA
+
+
+def _first_tags(file: BinaryIO, header: bytes) -> dict[int, int]:
+    """With the value of those that are one number. Others are not read: they may hold a scan's layers."""
+    order, tags = "<" if header.startswith(b"II") else ">", {}
+    with suppress(struct.error):
+        file.seek(*struct.unpack_from(order + "I", header, 4))
+        for _ in range(*struct.unpack(order + "H", file.read(2))):
+            tag, kind, _, value = struct.unpack(order + "HHI4s", file.read(12))
+            (tags[tag],) = struct.unpack_from(order + ("H" if kind == _SHORT else "I"), value)
+    return tags
+
+
+def _is_cut_dng(data: bytes) -> bool:
+    """LibRaw leaves a lossy DNG's missing tiles black. Other formats' lengths cannot be trusted."""
+
+    def directory(position: int) -> TiffImagePlugin.ImageFileDirectory_v2:
+        (file := BytesIO(data)).seek(position)
+        (tags := TiffImagePlugin.ImageFileDirectory_v2(data[:8])).load(file)
+        return tags
+
+    if not data.startswith(_TIFF) or Base.DNGVersion not in _first_tags(BytesIO(data), data[:8]):
+        return False
+    first = directory(TiffImagePlugin.ImageFileDirectory_v2(data[:8]).next)
+    return any(
+        start + size > len(data)
+        for tags in (first, *map(directory, first.get(Base.SubIFDs, ())))
+        for starts, sizes in (
+            (Base.StripOffsets, Base.StripByteCounts),
+            (Base.TileOffsets, Base.TileByteCounts),
+        )
+        for start, size in zip(tags.get(starts, ()), tags.get(sizes, ()), strict=False)
+    )
 
 
 class RawImage(DeferredImage):
@@ -57,6 +94,8 @@ class RawImage(DeferredImage):
         import rawpy
 
         data = self._whole_file()
+        if data.startswith(_TIFF):
+            self.info["exif"] = data  # such a file is its own EXIF block
         try:
             self._raw = rawpy.imread(BytesIO(data))
         except rawpy.LibRawError as error:
@@ -68,8 +107,6 @@ class RawImage(DeferredImage):
         self._mode, self._size = "RGB", (height, width) if self._flip & _SIDEWAYS else (width, height)
         self._wanted_side = max(self.size)
         self._least_preview_side = (1 - _BORDER) * max(self.size)
-        if data.startswith((b"II*\0", b"MM\0*")):  # such a file is its own EXIF block
-            self.info["exif"] = data
 
     def draft(self, mode: str | None, size: Size | None) -> None:
         if size:
@@ -79,9 +116,11 @@ class RawImage(DeferredImage):
     def decoded(self) -> Image.Image:
         import rawpy
 
+        if _is_cut_dng(self.info.get("exif", b"")):
+            raise OSError("truncated")
         with self._raw:
             preview = self._preview()
-            if preview and self._has_same_shape(preview):
+            if preview and max(preview.size) >= self._least_preview_side and self._has_same_shape(preview):
                 return preview
             try:
                 developed = self._raw.postprocess(
@@ -109,13 +148,10 @@ class RawImage(DeferredImage):
             else:
                 image = Image.fromarray(data)
             side = max(image.size)
-            # A preview that outgrows its sensor has not been held to the pixel limit.
-            if (
-                self._least_preview_side <= side
-                and image.width * image.height <= 4 * self.width * self.height
-            ):
-                share = min(self._wanted_side / side, 1)
-                image.draft(None, (max(int(image.width * share), 1), max(int(image.height * share), 1)))
+            is_ample = side >= min(self._least_preview_side, _AMPLE_SIDE)
+            # The pixel limit was applied to the sensor's size, which a true preview hardly exceeds.
+            if is_ample and image.width * image.height <= 4 * self.width * self.height:
+                image.draft(None, reduced(image.size, self._wanted_side / side))
                 image.load()
                 self.info["icc_profile"] = image.info.get("icc_profile")
                 return image.transpose(_TURNS[self._flip]) if self._flip in _TURNS else image

@@ -143,10 +143,11 @@ class Tiff:
         return struct.pack(self.order + layout, *numbers)
 
 
-def clean_exif(block: bytes) -> bytes:
+def clean_exif(block: bytes, *, is_upright: bool = False) -> bytes:
     """Without the `EXIF` prefix. Empty if nothing is left, or the block cannot be read."""
     with suppress(UncertainError):
         tiff = Tiff(Cursor.over(block.removeprefix(EXIF)))
-        if directory := tiff.harmless(tiff.first):
+        kept = _OF_THE_PICTURE - {Base.Orientation} if is_upright else _OF_THE_PICTURE
+        if directory := tiff.harmless(tiff.first, kept):
             return tiff.header() + tiff.written(directory, len(tiff.header()))
     return b""

@@ -3,12 +3,12 @@
 from contextlib import suppress
 
 from lookalike.location.heif import boxes_in, item_locations
+from lookalike.location.jpeg_xl import unpacked_box
 from lookalike.location.pieces import Cursor
 from lookalike.metadata.embedded.blocks import MOST_BLOCKS, Blocks, first_directory
 
 _CANON = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
 _XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
-_MOST_UNPACKED = 2**22
 
 
 def find_in_boxes(file: Cursor, blocks: Blocks) -> None:
@@ -26,11 +26,8 @@ def find_in_boxes(file: Cursor, blocks: Blocks) -> None:
         elif kind in (b"Exif", b"xml "):
             _add(kind, box.rest(), blocks)
         elif kind == b"brob" and (inner := box.read(4)) in (b"Exif", b"xml ") and unpacked < MOST_BLOCKS:
-            from imagecodecs import BrotliError, brotli_decode
-
             unpacked += 1
-            with suppress(BrotliError):
-                _add(inner, bytes(brotli_decode(box.rest(), out=_MOST_UNPACKED)), blocks)
+            _add(inner, unpacked_box(box), blocks)
 
 
 def _add(kind: bytes, data: bytes, blocks: Blocks) -> None:

@@ -14,9 +14,11 @@ from apps.indexing.store.format import Columns, version_of
 from apps.indexing.store.reader import Snapshot, live_snapshot
 from apps.indexing.store.writer import commit_links
 from apps.library.batches import batches
+from apps.library.ingest.listing import suffix_of
 from apps.library.models import Collection, Image
 from lookalike.arrays import Integers
 from lookalike.duplicates import candidate_pairs, groups
+from lookalike.imaging.formats import MASTER_SUFFIXES
 from lookalike.neighbours import Exhaustive
 from lookalike.progress import OnProgress
 from lookalike.rows import EVERY
@@ -128,7 +130,7 @@ def _grouped(collection: Collection, likenesses: Likenesses) -> Integers:
 
 
 def _best_first(rows: Integers, group: Integers, likenesses: Likenesses) -> Integers:
-    """By group, then by how many of the others each beats.
+    """By group, then by how many of the others each beats. But no copy could replace a RAW or layered file.
 
     Of equals, one that kept its metadata is nearer the original, and failing that the smaller file.
     """
@@ -139,12 +141,14 @@ def _best_first(rows: Integers, group: Integers, likenesses: Likenesses) -> Inte
         if match := likenesses.match(first, second):
             wins.update({first: match.lead, second: -match.lead})
     files = {
-        pk: (not embedded, size)
+        pk: (suffix_of(path) not in MASTER_SUFFIXES, not embedded, size)
         for ids in batches(likenesses.ids[rows].tolist())
-        for pk, embedded, size in Image.objects.filter(pk__in=ids).values_list("pk", "embedded", "size")
+        for pk, path, embedded, size in Image.objects.filter(pk__in=ids).values_list(
+            "pk", "path", "embedded", "size"
+        )
     }
-    ranks = [
-        (group[row], -wins[int(likenesses.firsts[row])], files.get(int(likenesses.ids[row]), (True, 0)), row)
-        for row in rows.tolist()
-    ]
+    ranks = []
+    for row in rows.tolist():
+        is_derived, *ties = files.get(int(likenesses.ids[row]), (True, True, 0))
+        ranks.append((group[row], is_derived, -wins[int(likenesses.firsts[row])], ties, row))
     return np.array([rank[-1] for rank in sorted(ranks)], int)
