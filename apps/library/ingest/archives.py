@@ -18,6 +18,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from apps.library.files.writing import check_space, replacing
+from apps.library.ingest import zips
 from apps.library.ingest.listing import NOT_A_PICTURE, is_litter, is_picture, suffix_of
 from apps.library.ingest.notices import Outcome, Remark, printable
 from apps.library.ingest.tar_headers import declared_sizes
@@ -34,7 +35,6 @@ SMALL_ENTRY_BYTES, TRIAL_BYTES = 4096, 2**27  # in a compressed tar: see `_check
 SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 
 DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError)
-UTF8_NAME_FLAG = 0x800
 ZIP_ENTRY_SIGNATURE, LEAST_ZIP_ENTRY_BYTES = b"PK\x01\x02", 46
 
 
@@ -96,7 +96,8 @@ def _opened(archive: Path) -> Iterator[Callable[[], Iterator[Member]]]:
             yield partial(_tar_members, archive)
         else:
             with _CountingReader(io.FileIO(archive)) as file, zipfile.ZipFile(file) as zipped:
-                yield partial(_zip_members, zipped)
+                entries = zipped.infolist()
+                yield partial(_zip_members, zipped, zips.names(entries), list(zips.offsets(entries, file)))
     except DAMAGE as error:
         raise BadArchiveError(f"The archive is damaged or incomplete ({error}).") from error
 
@@ -108,9 +109,10 @@ def _tar_members(archive: Path) -> Iterator[Member]:
             yield Member(info.name, info.size, info.isfile(), partial(tar.extractfile, info))
 
 
-def _zip_members(zipped: zipfile.ZipFile) -> Iterator[Member]:
-    for info in zipped.infolist():
-        yield Member(_zip_name(info), info.file_size, not info.is_dir(), partial(zipped.open, info))
+def _zip_members(zipped: zipfile.ZipFile, names: list[str], offsets: list[int]) -> Iterator[Member]:
+    for info, name, offset in zip(zipped.infolist(), names, offsets, strict=True):
+        is_file = not name.endswith(("/", "\\"))
+        yield Member(name, info.file_size, is_file, partial(zips.open_member, zipped, info, offset))
 
 
 def _check_tar(archive: Path) -> None:
@@ -165,14 +167,6 @@ def _check_expansion(unpacked: int, packed: int) -> None:
         raise BadArchiveError(
             f"The archive would unpack to over {MAX_EXPANSION} times its size. Add it as a folder."
         )
-
-
-def _zip_name(info: zipfile.ZipInfo) -> str:
-    """macOS writes UTF-8 names without the flag that says so."""
-    if not info.flag_bits & UTF8_NAME_FLAG:
-        with suppress(UnicodeError):
-            return info.filename.encode("cp437").decode()
-    return info.filename
 
 
 def safe_parts(name: str) -> list[str]:

@@ -11,6 +11,7 @@ from django.db import transaction
 from apps.library.batches import batches
 from apps.library.files.locks import originals_lock
 from apps.library.ingest import archives, uploads
+from apps.library.ingest.garbled_names import correct_names
 from apps.library.ingest.listing import NOT_A_PICTURE, Listing, file_digest
 from apps.library.ingest.notices import Outcome, Remark, replace_notices
 from apps.library.ingest.placing import Arrivals, Placer, is_same
@@ -97,6 +98,7 @@ def _receive_archive(collection: Collection, upload: Upload, progress: OnProgres
     remarks, origin = archives.unpack(upload.file, staging, progress), f"archive {upload.pk}"
     arrivals = {path: staging / path for path, _ in sorted(Listing(staging).files())}
     if upload.destination is None or not upload.members:
+        correct_names(collection, upload.file, arrivals)
         name = PurePosixPath(upload.path).name.partition(".")[0]
         members = list(_take_in(collection, [upload], arrivals, name, origin, remarks).values())
     else:  # a new version of an archive on the server, which the collection follows as it would a folder
