@@ -4,6 +4,7 @@
     an edit         is published by its own request, or else by a job
     then, once for a burst of either, in the background:
                     refit the models and merge -> neighbours, duplicates and tables -> Portmanteau
+    an upgrade      makes the next scan a whole one; then, in the background: read headers again -> publish
 
 Each job does only what is still missing, so starting again is how a failed or stopped run is retried.
 """
@@ -20,7 +21,7 @@ from apps.indexing import publishing
 from apps.indexing.derive.folder_list import list_folders
 from apps.indexing.derive.portmanteau.jobs import learn_vocabularies
 from apps.indexing.derive.samples import live_sample
-from apps.indexing.extract import describing, tones, upgrading
+from apps.indexing.extract import describing, rereading, tones, upgrading
 from apps.indexing.extract.descriptors import forget_unused
 from apps.indexing.extract.encoders import encoder_for, is_current, vectors_of
 from apps.indexing.models import Descriptor, LiveIndex, index_folder
@@ -43,9 +44,11 @@ from lookalike.sample import write_sample
 from lookalike.semantics.thesaurus import thesaurus_texts
 
 IMPORT = "Import"  # how such a run's title begins
+REREAD = "Read the metadata of"
 PUBLISHING = "Updating the index"
 TRIES_BEFORE_BLAME = 2
 TONES_AT_ONCE = 500
+HEADERS_AT_ONCE = 400  # fewer changes than keep a request from publishing its own edit
 
 
 def start_import(collection: Collection, paths: Sequence[str] | None = None) -> Run:
@@ -90,7 +93,10 @@ def start_learning(collection: Collection, *, at_once: bool = False) -> None:
 
 
 def catch_up() -> None:
-    """A chore: start what no change will. That is after a crash, or once the encoder has a new recipe."""
+    """A chore: start what no change will. That is after a crash or an upgrade, or for a new encoder."""
+    for collection in Collection.objects.order_by("pk"):
+        if not _is_under_way(collection, IMPORT) and _should_reread(collection):
+            start_import(collection, [])  # by which nothing goes missing from a disk that is unplugged
     busy = set(Run.objects.under_way().filter(background=False).values_list("subject", flat=True))
     pointers = LiveIndex.objects.filter(collection__in=Collection.objects.all())
     for live in pointers.select_related("collection"):
@@ -102,6 +108,23 @@ def catch_up() -> None:
             start_reindex(collection)
         elif collection.changes.exists():
             apply_edits(collection)
+
+
+def _is_under_way(collection: Collection, title: str) -> bool:
+    return Run.objects.under_way().filter(subject=collection.subject, title__startswith=title).exists()
+
+
+def _should_reread(collection: Collection) -> bool:
+    return rereading.can_go_on(collection) and not _is_under_way(collection, REREAD)
+
+
+def _start_rereading(collection: Collection) -> None:
+    at, activity, steps = {"pk": collection.pk}, "Reading what the files say", []
+    for ids in batches(ids_of(rereading.outdated(collection)).tolist(), HEADERS_AT_ONCE):
+        span = {"first": ids[0], "last": ids[-1]}
+        steps.append(Step(reread, Stage.DESCRIBE, activity, at | span, "pictures", len(ids)))
+    steps.append(Step(publish, Stage.PUBLISH, PUBLISHING, at | {"whole": False}))
+    queue.start(collection.subject, steps, f"{REREAD} {collection}", background=True)
 
 
 def _waiting(collection: Collection, stage: Stage, **arguments: bool) -> Run | None:
@@ -135,7 +158,11 @@ def draw_sample(job: Job, pk: int) -> None:
 
 @handler("scan")
 def scan(job: Job, pk: int, paths: list[str] | None = None) -> None:
-    scanning.scan(collection := Collection.objects.get(pk=pk), paths)
+    if rereads := _should_reread(collection := Collection.objects.get(pk=pk)):
+        collection.ask_for_full_scan()  # for the sidecars, and for files that were not taken for pictures
+    scanning.scan(collection, paths)
+    if rereads:
+        _start_rereading(collection)
     if paths is None:  # or a file that hangs the decoder would hold up every change to a watched folder
         collection.images.unreadable().filter(error__in=describing.BLAMES).update(changed=True)
 
@@ -195,6 +222,15 @@ def judge_tones(job: Job, pk: int, ids: list[int]) -> None:
         # Only a run of its own ends what a collection's filters remember.
         for other in Collection.objects.filter(pk__in=tones.save(verdicts) - {pk}).order_by("pk"):
             start_reindex(other)
+
+
+@handler("reread")
+def reread(job: Job, pk: int, first: int, last: int) -> None:
+    collection = Collection.objects.get(pk=pk)
+    images = list(rereading.outdated(collection).filter(pk__range=(first, last)))
+    rereading.reread(collection, images, job.report)
+    if live_sample(collection):  # else the foreground is building an index
+        publishing.publish(collection, job.report, filling=True)
 
 
 def _describe_step(pk: int, ids: list[int]) -> Step:

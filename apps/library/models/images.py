@@ -27,6 +27,9 @@ class Presence(models.TextChoices):
 # As OR, because SQLite cannot tell from IN or NOT that a query for one of them may use its index.
 ABSENT = Q(presence=Presence.MISSING) | Q(presence=Presence.REMOVED) | Q(presence=Presence.LEFT_OUT)
 HAS_MOVED = ~Q(former_paths=[])
+# Raise it when files or sidecars give more than they did. Every collection then reads its own again.
+READING_VERSION = 1
+READ_EARLIER = Q(reading_version__lt=READING_VERSION)
 
 
 class ImageQuerySet(models.QuerySet["Image"]):
@@ -77,6 +80,7 @@ class Image(models.Model):
     touched = models.BigIntegerField(null=True)  # see `listing.Stamp`
 
     changed = models.BooleanField(default=True)  # since it was last decoded
+    reading_version = models.PositiveSmallIntegerField(default=READING_VERSION)  # see `rereading`
     digest = models.CharField(max_length=64, blank=True, db_index=True)  # SHA-256 of the file
     width = models.PositiveIntegerField(default=0)
     height = models.PositiveIntegerField(default=0)
@@ -118,6 +122,7 @@ class Image(models.Model):
             models.Index(fields=["collection"], condition=HAS_MOVED, name="moved_images"),
             models.Index(fields=["collection"], condition=Q(inherited__isnull=False), name="keepers"),
             models.Index(fields=["collection", "changed"], condition=Q(changed=True), name="changed_images"),
+            models.Index(fields=["collection", "id"], condition=READ_EARLIER, name="read_earlier"),
         ]
 
     def __str__(self) -> str:

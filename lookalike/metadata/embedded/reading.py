@@ -14,7 +14,6 @@ from lookalike.metadata.embedded.iptc import iptc_properties
 from lookalike.metadata.properties import Embedded, Properties, best_of, mended
 from lookalike.metadata.xmp import xmp_properties
 
-READING_VERSION = 1  # raise it when files give more than they did, and every collection reads its own again
 MOST_READS, MOST_BYTES = 200_000, 64 * 10**6  # of one file, whatever its structures claim
 
 
@@ -31,14 +30,18 @@ class _Rationed:
 
 def read_embedded(file: Path) -> Embedded:
     """Empty for a file that cannot be read, which the decoding step reports."""
-    try:
-        with file.open("rb") as stream:
-            return read_headers(stream)
-    except OSError:
-        return Embedded()
+    return read_within_reach(file) or Embedded()
 
 
-def read_headers(stream: BinaryIO) -> Embedded:
+def read_within_reach(file: Path) -> Embedded | None:
+    with suppress(OSError):
+        if file.is_file():  # and no pipe, which would hang
+            with file.open("rb") as stream:
+                return _read_headers(stream)
+    return None
+
+
+def _read_headers(stream: BinaryIO) -> Embedded:
     """Decodes no pixels. What comes before any damage counts, but a failing disk raises `OSError`."""
     blocks = Blocks()
     with suppress(ValueError, LookupError):
