@@ -30,11 +30,11 @@ _TURNS = {
     8: Image.Transpose.ROTATE_90,
 }
 _SIDEWAYS = {_TURNS[orientation] for orientation in (5, 6, 7, 8)}
-_UPRIGHT_FROM_DECODER = ("TIFF", "HEIF", "RAW", "JXL", "PSD")
+_UPRIGHT_FROM_DECODER = ("TIFF", "HEIF", "RAW", "JXL")
 
 
 def decode(source: Path | BinaryIO, kept: Callable[[Size], Size] = preview_size) -> Picture:
-    """Read a picture, or an animation's first frame, from the start of `source`. Thread-safe.
+    """Read a picture, or one frame of an animation, from the start of `source`. Thread-safe.
 
     `kept` gives the size to reduce it to. A stream is left open. Every failure is an `UnreadableImageError`.
     """

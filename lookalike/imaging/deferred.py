@@ -6,7 +6,7 @@ from PIL import Image, ImageFile
 
 
 class DeferredImage(ImageFile.ImageFile):
-    """Opening gives the upright size. Loading takes the pixels, and their mode, from `decoded`."""
+    """Opening gives the size. Loading takes the pixels, and their mode, from `decoded`."""
 
     _is_loaded = False
 

@@ -10,7 +10,6 @@ from typing import BinaryIO
 from PIL import Image, PngImagePlugin
 
 from lookalike.imaging.decoding import load_whole
-from lookalike.imaging.deferred import DeferredImage
 from lookalike.imaging.formats import UnreadableImageError, open_header, reason
 from lookalike.imaging.raw import is_raw
 from lookalike.location.bmp import bmp_pieces
@@ -58,10 +57,10 @@ def reencode(source: Path, target: Path) -> str:
         with source.open("rb") as file, open_header(file) as opened:
             require(opened.width * opened.height <= MOST_REENCODED)
             image = load_whole(opened, file)
-            is_upright = isinstance(opened, DeferredImage)
+            is_upright = opened.format == "RAW"
             exif = clean_exif(opened.info.get("exif") or opened.getexif().tobytes(), is_upright=is_upright)
             packet = opened.info.get("xmp") or b""
-            xmp = clean_xmp(packet.encode() if isinstance(packet, str) else packet, is_upright=is_upright)
+            xmp = clean_xmp(packet.encode() if isinstance(packet, str) else packet)
             kept = {"exif": exif and EXIF + exif, "icc_profile": opened.info.get("icc_profile")}
             bare = Image.frombytes(image.mode, image.size, image.tobytes())  # Pillow would pass on comments
             if opened.format in ("JPEG", "MPO", "RAW") or bare.mode == "CMYK":

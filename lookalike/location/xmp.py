@@ -29,11 +29,9 @@ _LISTS = {f"{{{_RDF}}}{kind}": f"rdf:{kind}" for kind in ("Alt", "Bag", "Seq")}
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
-def clean_xmp(*packets: bytes, is_upright: bool = False) -> bytes:
+def clean_xmp(*packets: bytes) -> bytes:
     """Empty if nothing is left."""
     values = {_NAMES[name]: value for packet in packets for name, value in _properties(packet) if value}
-    if is_upright:
-        values = {name: value for name, value in values.items() if name[-1] != "Orientation"}
     if not values:
         return b""
     spaces = "".join(sorted({f' xmlns:{prefix}="{space}"' for prefix, space, _ in values}))

@@ -33,8 +33,8 @@ def test_they_are_indexed_and_visitors_get_them_without_location(add, folder, ad
     copy = saved("JPEG", photo(1).rotate(-90, expand=True), quality=98, xmp=XMP)
     collection = add(folder((files := located_files()) | {"copy.jpg": copy}))
     assert {image.path: (image.width, image.height) for image in collection.images.readable()} == {
-        **dict.fromkeys(["developed.nef", "previewed.DNG", "copy.jpg", "unended.jpg"], (360, 480)),
-        **dict.fromkeys(["boxed.jxl", "layered.psd"], (480, 360)),
+        **dict.fromkeys([*files, "copy.jpg"], (360, 480)),
+        "boxed.jxl": (480, 360),  # its header alone can turn it
     }
     (downloads := tmp_path / "downloads").mkdir()
     for image in collection.images.filter(path__in=files):
