@@ -109,6 +109,7 @@ class Facets:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._terms = snapshot, dict[Facet, dict[str, Term]]()
+        self._having_any: dict[Facet, Flags] = {}
         self._dictionaries = [_dictionary_of(segment) for segment in snapshot.segments]
 
     def column(self, name: str) -> NDArray:
@@ -168,6 +169,16 @@ class Facets:
             for start, each, at in self._found(facet, name):
                 flags[start:][each.postings[each.starts[at] : each.starts[at + 1]]] = True
         return flags.take(order.places)
+
+    def having_any(self, facet: Facet) -> Flags:
+        if facet not in self._having_any:
+            order = self._snapshot.order
+            flags = np.zeros(order.starts[-1], bool)
+            for start, each in zip(order.starts.tolist(), self._dictionaries, strict=False):
+                span = each.span(facet)
+                flags[start:][each.postings[each.starts[span.start] : each.starts[span.stop]]] = True
+            self._having_any[facet] = flags.take(order.places)
+        return self._having_any[facet]
 
     def terms(self, facet: Facet) -> dict[str, Term]:
         """By key, commonest first."""

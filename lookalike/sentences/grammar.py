@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from datetime import date
 from enum import IntEnum
 
-from lookalike.accents import folded
 from lookalike.semantics.languages import ENGLISH, LANGUAGES
 from lookalike.sentences.dates import MONTHS, date_at
 from lookalike.sentences.english import Word, is_ordinary, words_in
@@ -82,6 +81,10 @@ class Part:
         return self.terms[0].kind
 
     @property
+    def is_doubtful(self) -> bool:
+        return self.certainty < Certainty.SURE
+
+    @property
     def title(self) -> str:
         titles = (", " if self.is_nested else " or ").join(dict.fromkeys(term.title for term in self.terms))
         return f"not {titles}" if self.is_negated else titles
@@ -130,6 +133,12 @@ def read_sentence(text: str, vocabulary: Vocabulary, today: date, plain: Iterabl
     typed = [(part, reader.typed(part.start, part.stop)) for part in parts[:MOST_PARTS]]
     parts = [replace(part, words=words, is_plain=_bare(words) in unwanted) for part, words in typed]
     return Sentence(text, reader.words, parts)
+
+
+def says(text: str, words: str) -> bool:
+    """Whether `text` has these whole words in a row."""
+    whole, wanted = ("".join(f" {word.key} " for word in words_in(each)) for each in (text, words))
+    return bool(wanted) and wanted in whole
 
 
 class _Reader:
@@ -228,10 +237,10 @@ class _Reader:
     def of_written_out(self, part: Part, cue: int) -> int:
         text, is_attribute = " ".join(self.keys[part.start : part.stop]), self.is_content(part.stop)
         if part.kind != Kind.DATE:
-            if self.key(part.stop) in STARRED_THINGS or self.key(part.start - 1) in ("a", "an"):
-                return Certainty.EVEN  # "a five star hotel", "a red label"
-            is_seen = self.key(part.start - 1) == "with" and re.fullmatch(r"[a-z]+ (stars?|labels?)", text)
-            return Certainty.LIKELY if is_seen and part.start > 2 else Certainty.SURE
+            if self.key(part.stop) in STARRED_THINGS:
+                return Certainty.EVEN
+            is_seen = self.key(part.start - 1) in ("with", "a") and re.fullmatch(r"[a-z]+ (stars?|label)", text)
+            return Certainty.LIKELY if is_seen else Certainty.SURE  # "a flag with five stars"
         if not re.fullmatch(r"\d{4}|'?\d+'?s|[a-z]+ies", text):
             return Certainty.SURE
         # A year or a decade by itself may be a number, a title or a style: "1984", "a 1950s car".
@@ -263,7 +272,7 @@ class _Reader:
         if kinds <= {Kind.KEYWORD, Kind.NAME}:
             return Certainty.EVEN - prose - (self.has_article(part.start) and bool(others))
         if cue and Kind.DATE in kinds:
-            return Certainty.LIKELY - prose - is_attribute
+            return Certainty.LIKELY - prose - 2 * is_attribute
         if is_capital and Kind.DATE not in kinds:
             return Certainty.LIKELY + bool(cue) - self.has_article(part.start)
         if cue and not is_attribute and key not in LABEL_COLOURS:
@@ -285,6 +294,7 @@ class _Reader:
             is_choice = bool(between & {"or", "nor"}) or (part.kind in _ONE_EACH and "and" in between)
             if last and is_same and (is_nested or is_choice or (between and part.kind in _ONE_EACH)):
                 certainty = max(last.certainty, part.certainty)
+                certainty = Certainty.SURE if certainty == Certainty.LIKELY else certainty  # each confirms the other
                 joined[-1] = Part(last.start, part.stop, last.terms + part.terms, certainty, is_nested=is_nested)
             elif last and is_same and part.kind == Kind.PERSON and between:  # "Anna and Rose"
                 certainty = max(last.certainty, part.certainty)
@@ -376,5 +386,5 @@ def _is_filler(key: str) -> bool:
 
 
 def _bare(text: str) -> str:
-    keys = folded(text).split()
+    keys = [word.key for word in words_in(text)]
     return " ".join(keys[next((at for at, key in enumerate(keys) if not _is_filler(key)), 0) :])

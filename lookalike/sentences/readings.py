@@ -35,7 +35,8 @@ def readings_of(sentence: Sentence, parts: Sequence[Part]) -> list[Reading]:
         return prod(WEIGHTS[part.certainty][choice] for part, choice in zip(doubts, as_words, strict=True))
 
     *others, plainest = product((0, 1), repeat=len(doubts))
-    choices = [*sorted(others, key=weight, reverse=True)[: MOST_READINGS - 1], plainest]
+    others = sorted((each for each in others if weight(each) > MINOR), key=weight, reverse=True)
+    choices = [*others[: MOST_READINGS - 1], plainest]
     readings = []
     for as_words in sorted(choices, key=weight, reverse=True):
         filters = sure + [part for part, choice in zip(doubts, as_words, strict=True) if not choice]

@@ -20,6 +20,10 @@ class Kind(StrEnum):
     NAME = "name"  # found only in a path, title, caption or the like
     CONTENT = "content"  # which is a part only when it is negated
 
+    @property
+    def label(self) -> str:
+        return "Shows" if self == Kind.CONTENT else self.rpartition("_")[2].capitalize()
+
 
 @dataclass(frozen=True)
 class Term:

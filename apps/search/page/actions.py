@@ -13,6 +13,7 @@ from apps.search.page.state import BLANK, State, parse_round, read_state
 from apps.search.query.filters import Filters
 from apps.search.query.parser import wanted_words
 from lookalike.ranking.query import Round
+from lookalike.sentences.grammar import says
 
 
 def act(form: QueryDict) -> tuple[State, list[str]]:
@@ -77,6 +78,10 @@ def _acted(state: State, form: QueryDict) -> State:
             return state.changed(concepts=(*state.concepts, target))
         case "unconcept":
             return state.changed(concepts=tuple(name for name in state.concepts if name != target))
+        case "plain":
+            return state.changed(plain=(*state.plain, target), rounds=_picks_alone(state.rounds))
+        case "unplain":
+            return state.changed(plain=tuple(words for words in state.plain if not says(words, target)))
         case "uncolour":
             return state.changed(palette={}, canvas=BLANK.canvas)
         case "unfilter" if target in Filters.model_fields and target != "fields":

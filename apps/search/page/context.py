@@ -114,6 +114,7 @@ def search_of(scope: Scope, state: State) -> Search:
         rounds.append(replace(state.trial, shown=()))
     return Search(
         text=state.text,
+        plain=state.plain,
         concepts=state.concepts,
         examples=[stored_example(scope, each.source, each.box, each.mark) for each in state.examples],
         rounds=rounds,

@@ -20,6 +20,7 @@ from apps.search.query.values import MAX_EXAMPLES, MAX_LIMIT, MAX_MARKS, MAX_TEX
 from lookalike.colour import paint_named
 from lookalike.imaging.cropping import WHOLE, Box, checked_box
 from lookalike.ranking.query import Goal, Mark, Method, Round
+from lookalike.sentences.grammar import MOST_PARTS, says
 
 LETTERS = {Mark.LIKE: "l", Mark.CONTENT: "c", Mark.COLOUR: "k", Mark.UNLIKE: "n"}
 MARKS = {letter: mark for mark, letter in LETTERS.items()}
@@ -71,6 +72,7 @@ class Specimen:
 
 class State(Strict):
     text: Text = ""
+    plain: tuple[Text, ...] = ()  # parts of the text that are turned back into words
     concepts: tuple[Text, ...] = ()
     examples: tuple[Specimen, ...] = Field(default=(), max_length=MAX_EXAMPLES)
     palette: dict[str, Literal[1, 2, 3]] = {}
@@ -147,6 +149,8 @@ class State(Strict):
         """The words come first and the settings last, so that an address shows what it is about."""
         if self.text:
             yield PLAIN["text"], self.text
+        for words in self.plain:
+            yield "plain", words
         for name in self.concepts:
             yield "concept", name
         for example in self.examples:
@@ -196,6 +200,7 @@ class _Reader:
         return State(
             **self.settings(State, {name: key for name, key in PLAIN.items() if name != "text"}),
             text=self.words(),
+            plain=self.plain(),
             concepts=tuple(self.each("concept", self.first("concept", MAX_CONCEPTS), _concept)),
             examples=self.examples(),
             palette=self.palette(),
@@ -235,6 +240,12 @@ class _Reader:
         if len(text) > MAX_TEXT:
             self.notes.append(f"The words after the first {MAX_TEXT:,} characters were left out.")
         return text[:MAX_TEXT].strip()
+
+    def plain(self) -> tuple[str, ...]:
+        """Those that the text still has. A form also holds the text that it was made for."""
+        texts = [self.address.get(key, "")[:MAX_TEXT] for key in ("q", "was")]
+        given = [words[:MAX_TEXT].replace("\0", " ") for words in self.distinct("plain")[-MOST_PARTS:]]
+        return tuple(words for words in given if any(says(text, words) for text in texts))
 
     def examples(self) -> tuple[Specimen, ...]:
         examples = tuple(dict.fromkeys(self.each("example", self.distinct("example"), Specimen.parse)))

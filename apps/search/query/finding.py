@@ -12,8 +12,9 @@ from apps.library.models import Collection, Image
 from apps.search.query.corpus import Corpus, Member, RefusedError
 from apps.search.query.federating import ExamplePicture, Group, each_file_once, grouped, rank_groups
 from apps.search.query.filters import Filters, NothingPassesError
-from apps.search.query.parser import Meaning, UnknownConceptError, read_words
+from apps.search.query.parser import Meaning, UnknownConceptError
 from apps.search.query.scope import images_among
+from apps.search.query.sentence import Understanding, Wording, read_words
 from apps.search.query.sorting import ByDate, Sort, is_ranked
 from lookalike.arrays import Flags
 from lookalike.colour import paint_named
@@ -32,6 +33,7 @@ MOST_REASONS = 5  # in one message
 @dataclass(frozen=True)
 class Search:
     text: str = ""
+    plain: Sequence[str] = ()  # parts of the text that are to be taken as words
     concepts: Sequence[str] = ()
     examples: Sequence[ExamplePicture] = ()
     rounds: Sequence[Round] = ()
@@ -62,6 +64,7 @@ class Results:
     corpus: Corpus  # the collections that took part
     left_out: dict[Collection, str]  # and why the others could not
     wanted: Meaning | None
+    understanding: Understanding
     groups: list[Group]
     by_date: ByDate | None
     ranking: Ranking
@@ -121,27 +124,28 @@ def find_in(everything: Corpus, search: Search) -> Results:
     refusals: dict[Member, UserError] = {}
     while corpus := Corpus(member for member in everything if member not in refusals):
         try:
-            wanted, queries = _queries(corpus, search)
+            wording, queries = _queries(corpus, search)
             groups = grouped(queries, search.examples, everything)
         except RefusedError as refused:
             refusals |= refused.reasons
         else:
+            wanted = wording.wanted
             rank = partial(rank_groups, groups, _strong(corpus, wanted))
             query, by_date = groups[0].federation.queries[0], None
             if (sort := search.sort or (Sort.BEST if is_ranked(query) else Sort.NEWEST)) != Sort.BEST:
                 by_date = ByDate.of(groups, _strong(corpus, wanted), rank, sort, search.start)
                 rank = partial(by_date.rank)
-            found = partial(Results, corpus, _reasons(refusals), wanted, groups, by_date)
+            found = partial(Results, corpus, _reasons(refusals), wanted, wording.understanding, groups, by_date)
             if search.collapse and len(everything) > 1:
                 return found(*each_file_once(rank, query, everything, search.offset, search.limit))
             return found(rank(search.offset, search.limit))
     raise _refusal(everything, refusals)
 
 
-def _queries(corpus: Corpus, search: Search) -> tuple[Meaning | None, dict[Member, Query]]:
+def _queries(corpus: Corpus, search: Search) -> tuple[Wording, dict[Member, Query]]:
     """What the words mean, and each collection's query, but for the examples."""
     corpus.each(lambda member: _check_method(search.method, member.generation))
-    wording = read_words(corpus, search.text, search.concepts)
+    wording = read_words(corpus, search.text, search.concepts, search.plain)
     painted = [paint_named(cell) if cell else None for cell in search.canvas]
     wanted, palette = wording.wanted, [(paint_named(name), weight) for name, weight in search.palette]
     heaviest = max((weight for _, weight in palette), default=1.0)
@@ -161,12 +165,12 @@ def _queries(corpus: Corpus, search: Search) -> tuple[Meaning | None, dict[Membe
     def query_of(member: Member) -> Query:
         generation, own = member.generation, partial(corpus.part, member=member)
         allowed = search.filters.allowed(member)
-        if (banned := own(wording.banned)) is not None:
-            allowed = ~banned if allowed is None else allowed & ~banned
+        if (passing := own(wording.allowed)) is not None:
+            allowed = passing if allowed is None else allowed & passing
         query = replace(common, allowed=allowed, excluded=[own(word) for word in wording.excluded])
-        if wanted:
-            pinned = wanted.identified if could_outweigh_words else None
-            query = replace(query, phrase=own(wanted.match), pinned=own(pinned))
+        if wanted and wording.is_ranked:
+            first = wording.preferred if wanted.identified is None else wanted.identified
+            query = replace(query, phrase=own(wanted.match), pinned=own(first) if could_outweigh_words else None)
         if search.rejected:
             query = replace(query, allowed=_without(generation, query, search.rejected))
         if search.collapse and len(generation.copy_rows):
@@ -174,7 +178,7 @@ def _queries(corpus: Corpus, search: Search) -> tuple[Meaning | None, dict[Membe
             query = replace(query, allowed=_one_of_each(generation, query, [own(each) for each in merits]))
         return query
 
-    return wanted, dict(zip(corpus, corpus.each(query_of), strict=True))
+    return wording, dict(zip(corpus, corpus.each(query_of), strict=True))
 
 
 def _strong(corpus: Corpus, wanted: Meaning | None) -> dict[Member, Flags | None]:

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 
@@ -20,9 +20,8 @@ from lookalike.errors import UserError
 from lookalike.ranking.ann.estimates import PerImage, derived, roughly
 from lookalike.ranking.exact_matches import with_exact_words, with_whole_words
 from lookalike.ranking.presence import LIKELY
-from lookalike.ranking.query import Canvas
-from lookalike.ranking.sketch_parser import sketch_from_words
 from lookalike.semantics.zero_shot import TextMatch
+from lookalike.sentences.english import singulars
 
 SUGGESTIONS = 5
 MOST_TERMS = 10
@@ -55,55 +54,45 @@ class Meaning:
     is_name: bool = False  # and so nothing can come close to it
 
 
-@dataclass(frozen=True)
-class Wording:
-    wanted: Meaning | None
-    excluded: list[PerImage]  # the probabilities of each word that is not wanted
-    banned: Flags | None  # the images that show any of those words, or bear it
-    canvas: Canvas | None
-    colours: list[str]  # as "#rrggbb"
-
-
-def read_words(corpus: Corpus, text: str, chosen: Sequence[str]) -> Wording:
-    def names_a_picture(words: str) -> bool:
-        return bool(_identified(corpus, words).any())
-
+def split_signs(corpus: Corpus, text: str) -> tuple[str, list[str], list[str]]:
+    """The text that is wanted, the words after a minus, and the colours as "#rrggbb"."""
     unwanted: list[str] = []
     colours: list[str] = []
     # "Trip -final.jpg" and "#123" may be what a picture is called.
-    if (_EXCLUSION.search(text) or _HEX.search(text)) and not names_a_picture(_QUOTED.sub(r"\1", text)):
+    if (_EXCLUSION.search(text) or _HEX.search(text)) and not identified_by(corpus, _QUOTED.sub(r"\1", text)).any():
         unwanted = [quoted or word for quoted, word in _EXCLUSION.findall(text)]
         colours = list(map(_in_full, _HEX.findall(text)))
         text = wanted_words(text)
     if max(len(unwanted), len(colours)) > MOST_TERMS:
         raise UserError(f"A search may exclude at most {MOST_TERMS} words, and name as many colours.")
-    text = " ".join(re.sub(r"^\s*['‘](.+)['’]\s*$", r'"\1"', text).split())
-    canvas = sketch_from_words(text)
-    parts = [_meaning(corpus, text)] if text.strip(_MARKS) and not canvas else []
-    parts += [_end_to_end(corpus.each(partial(_of_concept, name))) for name in chosen]
-    exclusions = [_exclusion(corpus, words) for words in unwanted]
-    banned = reduce(np.logical_or, (flags for _, flags in exclusions)) if exclusions else None
-    return Wording(
-        _joined(parts) if parts else None, [each for each, _ in exclusions], banned, canvas, colours
-    )
+    return " ".join(re.sub(r"^\s*['‘](.+)['’]\s*$", r'"\1"', text).split()), unwanted, colours
+
+
+def has_words(text: str) -> bool:
+    return bool(text.strip(_MARKS))
+
+
+def of_chosen(corpus: Corpus, concept: str) -> Meaning:
+    return _end_to_end(corpus.each(partial(_of_concept, concept)))
 
 
 def wanted_words(text: str) -> str:
     return _HEX.sub(" ", _EXCLUSION.sub(" ", text))
 
 
-def _meaning(corpus: Corpus, typed: str) -> Meaning:
+def meaning_of(corpus: Corpus, typed: str, *, may_be_unknown: bool = False) -> Meaning:
+    """Words that nothing knows are an error, unless they `may_be_unknown`: then nothing matches."""
     text, phrases = " ".join(_QUOTED.sub(r" \1 ", typed).split()), _QUOTED.findall(typed)
     identified, named = _bearing(corpus, text, phrases)
     bearers, trust = identified | named, 1.0
     is_exact = bool(_QUOTED.fullmatch(typed) and bearers.any())
     is_concept = any(_concepts_named(member.generation, text) for member in corpus)
-    if not (is_concept or bearers.any()) and (mixed := _names_among_words(corpus, text)):
+    if not (is_concept or bearers.any()) and (mixed := _names_among_words(corpus, text, may_be_unknown)):
         return mixed
     if is_identifier(text) and not is_concept:
         seen, is_exact = Meaning([], np.zeros(corpus.size), bearers), True
     else:
-        seen, trust = _visible(corpus, text, bearers)
+        seen, trust = _visible(corpus, text, bearers, may_be_unknown)
 
     is_code = not is_concept and might_identify(text) and " " not in text
     if is_exact and identified.any():
@@ -119,7 +108,7 @@ def _meaning(corpus: Corpus, typed: str) -> Meaning:
     return Meaning(seen.concepts, merged, strong, bearers, first if first.any() else None, is_exact)
 
 
-def _visible(corpus: Corpus, text: str, bearers: Flags) -> tuple[Meaning, float]:
+def _visible(corpus: Corpus, text: str, bearers: Flags, may_be_unknown: bool) -> tuple[Meaning, float]:
     """What the pictures seem to show, on one scale for all collections, and how far to trust that.
 
     Free text has one threshold, which adapts to the whole corpus. Beside any concept's probabilities it has
@@ -129,7 +118,8 @@ def _visible(corpus: Corpus, text: str, bearers: Flags) -> tuple[Meaning, float]
     def look(member: Member) -> Meaning | TextMatch:
         if numbers := _concepts_named(member.generation, text):
             return _of_concepts(member, numbers)
-        return member.generation.match(text) or _without_model(member, text, corpus.part(bearers, member))
+        own = corpus.part(bearers, member)
+        return member.generation.match(text) or _without_model(member, text, own, may_be_unknown)
 
     parts = corpus.each(look)
     matches = [part for part in parts if isinstance(part, TextMatch)]
@@ -148,7 +138,7 @@ def _end_to_end(parts: list[Meaning]) -> Meaning:
     return Meaning(concepts, joined([part.match for part in parts]), joined([part.strong for part in parts]))
 
 
-def _names_among_words(corpus: Corpus, text: str) -> Meaning | None:
+def _names_among_words(corpus: Corpus, text: str, may_be_unknown: bool) -> Meaning | None:
     """Each identifier finds its own picture, and the other words are read without them."""
     words = text.replace(", ", " ").split()
     names = [word for word in words if is_identifier(word)][:MOST_TERMS]
@@ -159,7 +149,7 @@ def _names_among_words(corpus: Corpus, text: str) -> Meaning | None:
         return None
     seen = Meaning([], np.zeros(corpus.size), found, is_name=True)
     if rest := " ".join(word for word in words if not is_identifier(word)):
-        seen = _meaning(corpus, rest)
+        seen = meaning_of(corpus, rest, may_be_unknown=may_be_unknown)
     merged = with_exact_words(seen.match, 1.0, found, found)
     return replace(seen, match=merged, strong=seen.strong | found, identified=found if found.any() else None)
 
@@ -168,14 +158,14 @@ def _in_full(digits: str) -> str:
     return "#" + "".join(digit * (6 // len(digits)) for digit in digits)
 
 
-def _exclusion(corpus: Corpus, text: str) -> tuple[PerImage, Flags]:
+def exclusion(corpus: Corpus, text: str, *, may_be_unknown: bool = False) -> tuple[PerImage, Flags]:
     """How likely each image is to show `text`, and which are left out for it."""
     bearers = np.logical_or(*_bearing(corpus, text, [text]))
-    parts = corpus.each(lambda member: _excluded_from(member, text, corpus.part(bearers, member)))
+    parts = corpus.each(lambda member: _excluded_from(member, text, corpus.part(bearers, member), may_be_unknown))
     return joined([chances for chances, _ in parts]), joined([flags for _, flags in parts])
 
 
-def _excluded_from(member: Member, text: str, bearers: Flags) -> tuple[PerImage, Flags]:
+def _excluded_from(member: Member, text: str, bearers: Flags, may_be_unknown: bool) -> tuple[PerImage, Flags]:
     generation = member.generation
     if digits := _HEX.fullmatch(text):
         names = colour.name_probabilities(np.array(colour.paint_named(_in_full(digits[1])), np.uint8))
@@ -188,17 +178,17 @@ def _excluded_from(member: Member, text: str, bearers: Flags) -> tuple[PerImage,
     match = generation.match(text) if is_label or not numbers else None
     if match and not numbers:
         return match.absolute, bearers | match.shown
-    seen = _of_concepts(member, numbers) if numbers else _without_model(member, text, bearers)
+    seen = _of_concepts(member, numbers) if numbers else _without_model(member, text, bearers, may_be_unknown)
     return seen.match, bearers | (roughly(seen.match) > LIKELY) | (match.shown if match else False)
 
 
-def _identified(corpus: Corpus, text: str) -> Flags:
+def identified_by(corpus: Corpus, text: str) -> Flags:
     return corpus.flagged(lambda located: fulltext.identified_by(text, with_location=located))
 
 
 def _bearing(corpus: Corpus, text: str, phrases: list[str]) -> tuple[Flags, Flags]:
     """The images that `text` identifies, and those whose name or metadata has its words."""
-    if not (identified := _identified(corpus, text)).any():
+    if not (identified := identified_by(corpus, text)).any():
         identified = corpus.flagged(lambda _: fulltext.numbered(text))
     named = corpus.flagged(lambda located: fulltext.containing(text, with_location=located))
     in_order = [text] if is_identifier(text) else phrases
@@ -209,18 +199,23 @@ def _bearing(corpus: Corpus, text: str, phrases: list[str]) -> tuple[Flags, Flag
     return identified, corpus.flagged(saying) if in_order else named
 
 
+def saying_any(corpus: Corpus, phrases: Iterable[str]) -> Flags:
+    return reduce(np.logical_or, (_bearing(corpus, phrase, [phrase])[1] for phrase in set(phrases)))
+
+
 def _concepts_named(generation: Generation, text: str) -> list[int]:
-    """Two, for "horse, grass". None for "a horse, running", which is free text, commas and all."""
+    """Two, for "horses, grass". None for "a horse, running", which is free text, commas and all."""
     numbers, whole = generation.concept_numbers, concept_key(text)
     keys = [whole] if whole in numbers else list(filter(None, map(concept_key, text.split(","))))
+    keys = [next((form for form in (key, *singulars(key)) if form in numbers), key) for key in keys]
     return [numbers[key] for key in keys] if all(key in numbers for key in keys) else []
 
 
-def _without_model(member: Member, text: str, bearers: Flags) -> Meaning:
+def _without_model(member: Member, text: str, bearers: Flags, may_be_unknown: bool) -> Meaning:
     numbers = member.generation.concept_numbers
     if mentioned := _mentioned(concept_key(text), list(numbers)):
         return _of_concepts(member, [numbers[key] for key in mentioned])
-    if not bearers.any():
+    if not (may_be_unknown or bearers.any()):
         raise UnknownConceptError(text, member.concepts)
     return Meaning([], np.zeros(len(bearers)), bearers)
 
@@ -245,7 +240,7 @@ def _of_concepts(member: Member, numbers: list[int]) -> Meaning:
     return Meaning(keys, match, (probabilities.min(axis=0) > LIKELY) & are_present)
 
 
-def _joined(parts: list[Meaning]) -> Meaning:
+def all_of(parts: list[Meaning]) -> Meaning:
     """Eq. 2 for several wishes: each concept, and any free text, is one entry of q."""
     weights = [max(len(part.concepts), 1) for part in parts]
 

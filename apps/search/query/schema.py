@@ -15,12 +15,15 @@ from apps.search.query.federating import ExamplePicture
 from apps.search.query.filters import Filters, NothingPassesError
 from apps.search.query.finding import DEFAULT_METHOD, Search, find_in
 from apps.search.query.scope import Scope
+from apps.search.query.sentence import Understanding
 from apps.search.query.sorting import Sort
 from apps.search.query.values import MAX_EXAMPLES, MAX_LIMIT, MAX_MARKS, Crop, Id, Paint, Strict, Text
 from lookalike.errors import UserError
 from lookalike.imaging.cropping import WHOLE, cropped
 from lookalike.ranking.explanation import Reason
 from lookalike.ranking.query import Goal, Mark, Method, Round
+from lookalike.sentences.grammar import MOST_PARTS
+from lookalike.sentences.terms import Kind
 
 
 class NotIndexedError(UserError):
@@ -52,6 +55,9 @@ class Swatch(Strict):
 
 class Question(Strict):
     text: Text | None = None
+    plain: list[Text] = Field(
+        default=[], max_length=MOST_PARTS, description="The words of those parts of the text that are no filters"
+    )
     concepts: list[Text] = Field(default=[], max_length=100)
     image: str | None = Field(default=None, description="An image file, in base64: one liked example")
     examples: list[ExampleIn] = Field(default=[], max_length=MAX_EXAMPLES)
@@ -90,11 +96,41 @@ class Result(BaseModel):
     why: Reason | None = None
 
 
+class SentencePart(BaseModel):
+    words: str = Field(description="As they were typed, and as “plain” takes them")
+    kind: Kind
+    meaning: str
+    negated: bool
+    either: bool = Field(description="Whether the words also count as a description")
+    plain: bool
+
+
+class SentenceRead(BaseModel):
+    parts: list[SentencePart]
+    rest: str = Field(description="What describes the picture, in the likeliest reading")
+
+    @classmethod
+    def of(cls, understanding: Understanding) -> "SentenceRead":
+        parts = [
+            SentencePart(
+                words=part.words,
+                kind=part.kind,
+                meaning=part.title,
+                negated=part.is_negated,
+                either=part.is_doubtful,
+                plain=part.is_plain,
+            )
+            for part in understanding.parts
+        ]
+        return cls(parts=parts, rest=understanding.rest)
+
+
 class Answer(BaseModel):
     results: list[Result]
     total: int
     strong_total: int | None = None
     narrowing: list[str] | None = None
+    sentence: SentenceRead | None = Field(default=None, description="With explain: how the text was read")
     note: str | None = Field(default=None, description="Why no picture can pass the filters")
     left_out: dict[str, str] | None = Field(
         default=None, description="In a search of all collections: those that could not take part, and why"
@@ -125,6 +161,7 @@ def answer(scope: Scope, question: Question) -> Answer:
     examples = [*question.examples, *([ExampleIn(image=question.image)] if question.image else [])]
     search = Search(
         text=question.text or "",
+        plain=question.plain,
         concepts=question.concepts,
         examples=[_example(scope, each) for each in examples],
         rounds=[Round(turn.shown, turn.marks) for turn in question.rounds],
@@ -156,7 +193,9 @@ def answer(scope: Scope, question: Question) -> Answer:
         for hit in found.hits
     ]
     reply = Answer(results=results, total=found.total, left_out=scope.left_out(found.left_out) or None)
+    reply.note = found.understanding.note or None
     if question.explain:
+        reply.sentence = SentenceRead.of(found.understanding) if question.text else None
         reply.strong_total, reply.narrowing = found.strong_total, found.narrowing
         for result, hit, reason in zip(results, found.hits, found.reasons, strict=True):
             result.strong, result.why = hit.strong, reason

@@ -1,0 +1,140 @@
+"""What a corpus knows that a sentence may name, and which of its pictures pass each part."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, reduce
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from apps.indexing.cache import until_changed
+from apps.indexing.facets import Facet, Facets
+from apps.indexing.generations import Generation
+from apps.indexing.store.facet_columns import DAY, UNDATED
+from apps.library import fulltext
+from apps.search.query.corpus import Corpus, Member, joined
+from lookalike.arrays import Flags
+from lookalike.sentences.dates import SOUTHERN_COUNTRIES
+from lookalike.sentences.english import is_ordinary, singulars
+from lookalike.sentences.grammar import Part, Vocabulary
+from lookalike.sentences.names import Lexicon
+from lookalike.sentences.terms import Kind, Span, Term
+
+LISTED = (Kind.PLACE, Kind.PERSON, Kind.CREATOR, Kind.CAMERA, Kind.LENS)  # keywords are too many to list
+FEW_SPANS = 4  # are compared one by one
+
+_lexicons: WeakKeyDictionary[Generation, dict[bool, Lexicon]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Of a corpus's n pictures."""
+
+    passing: Flags
+    admitted: Flags  # those, and any that only might, such as a picture of 2020 in a folder called 2019
+
+
+def vocabulary_of(corpus: Corpus) -> Vocabulary:
+    def meant_by(typed: str) -> list[Term]:
+        key, names = typed.casefold(), dict[Kind, list[str]]()
+        forms = [typed, *singulars(key)]
+        for member in corpus:
+            lexicon, facets = _lexicon(member), member.generation.facets
+            for form in forms[: 1 if is_ordinary(key) else None]:  # "the Hansens", but not "roses"
+                for kind, found in lexicon.meant_by(form):
+                    names.setdefault(kind, []).extend(found)
+            if keywords := [form for form in forms if facets.knows(Facet.KEYWORD, form)]:
+                names.setdefault(Kind.KEYWORD, keywords)
+        mentions = () if is_ordinary(key) else (typed,)
+        distinct = {kind: tuple(dict.fromkeys(found)) for kind, found in names.items()}
+        return [
+            Term(kind, found[0] if len(found) == 1 else typed, found, mentions=mentions)
+            for kind, found in distinct.items()
+        ]
+
+    return Vocabulary(cache(meant_by), lambda name: any(_mentioning(each, name).any() for each in corpus))
+
+
+def _lexicon(member: Member) -> Lexicon:
+    known, facets = _lexicons.setdefault(member.generation, {}), member.generation.facets
+    if member.with_location not in known:
+        kinds = [kind for kind in LISTED if member.with_location or kind != Kind.PLACE]
+        names = {kind: [term.name for term in facets.terms(Facet[kind.name]).values()] for kind in kinds}
+        known[member.with_location] = Lexicon(names)
+    return known[member.with_location]
+
+
+def fit_of(corpus: Corpus, part: Part) -> Fit:
+    fits = [_of_member(member, part) for member in corpus]
+    passing, admitted = joined([fit.passing for fit in fits]), joined([fit.admitted for fit in fits])
+    if part.is_negated:
+        return Fit(~passing, ~passing)
+    return Fit(passing, admitted)
+
+
+def _of_member(member: Member, part: Part) -> Fit:
+    fits = [_of_term(member, term) for term in part.terms]
+    if part.is_nested:
+        places = [fit for fit, term in zip(fits, part.terms, strict=True) if term.kind == Kind.PLACE]
+        if (within := _combined(np.logical_and, places)).passing.any():
+            return within
+    return _combined(np.logical_or, fits)
+
+
+def _combined(join: np.ufunc, fits: Sequence[Fit]) -> Fit:
+    return Fit(reduce(join, (fit.passing for fit in fits)), reduce(join, (fit.admitted for fit in fits)))
+
+
+def _of_term(member: Member, term: Term) -> Fit:
+    """A mention in a path or a caption passes, unless the picture's own record says otherwise."""
+    facets, nothing = member.generation.facets, np.zeros(len(member.generation), bool)
+    mentioning = reduce(np.logical_or, (_mentioning(member, text) for text in term.mentions), nothing)
+    match term.kind:
+        case Kind.DATE:
+            passing = northern = _taken_in(facets, term.spans)
+            if term.southern and member.with_location:
+                is_south = facets.having(Facet.COUNTRY, *SOUTHERN_COUNTRIES)
+                passing = (northern & ~is_south) | (_taken_in(facets, term.southern) & is_south)
+            if mentioning.any():
+                passing = passing | (mentioning & (facets.moments == UNDATED) if passing.any() else mentioning)
+            return Fit(passing, passing | northern | mentioning)
+        case Kind.RATING:
+            admitted = (facets.ratings >= term.stars.start) & (facets.ratings < term.stars.stop)
+            is_few = term.stars.start == 0 and len(term.stars) > 1  # "under 3 stars" hardly means the unrated
+            return Fit(admitted & (facets.ratings > 0) if is_few else admitted, admitted)
+        case Kind.NAME:
+            return Fit(mentioning, mentioning)
+    is_hidden = term.kind == Kind.PLACE and not member.with_location
+    passing = nothing if is_hidden else facets.having(Facet[term.kind.name], *term.names)
+    if term.kind in (Kind.CREATOR, Kind.LENS) or not (mentioning & ~passing).any():
+        return Fit(passing, passing)
+    mentioning = mentioning & ~_named_otherwise(member, term)
+    contradicted = nothing
+    if term.kind in (Kind.PLACE, Kind.CAMERA) and not is_hidden:
+        contradicted = facets.having_any(Facet[term.kind.name])
+    return Fit(passing | (mentioning & ~contradicted), passing | mentioning)
+
+
+def _named_otherwise(member: Member, term: Term) -> Flags:
+    """A picture by Anna has her name among its words, and is no picture of her."""
+    facets, flags = member.generation.facets, np.zeros(len(member.generation), bool)
+    for kind, names in _lexicon(member).meant_by(term.mentions[0]):
+        flags |= facets.having(Facet[kind.name], *names)
+    return flags
+
+
+def _mentioning(member: Member, text: str) -> Flags:
+    def flags() -> Flags:
+        return member.generation.flagged(fulltext.containing(text, with_location=member.with_location))
+
+    question = (member.generation.name, "mentioning", text, member.with_location)
+    return until_changed(member.collection, question, flags)
+
+
+def _taken_in(facets: Facets, spans: Sequence[Span]) -> Flags:
+    if len(spans) <= FEW_SPANS:
+        return reduce(np.logical_or, (facets.taken_between(*span) for span in spans))
+    days = np.zeros(spans[-1][1].toordinal() + 2, bool)
+    for first, last in spans:
+        days[first.toordinal() : last.toordinal() + 1] = True
+    return days.take(facets.moments // DAY, mode="clip")
