@@ -13,19 +13,20 @@ from dateutil.easter import easter
 from dateutil.relativedelta import TH, relativedelta
 
 from lookalike.sentences.english import NUMBERS
-from lookalike.sentences.terms import Kind, Span, Term
+from lookalike.sentences.parts import Kind, Span, Term
 
 FIRST_YEAR = 1826  # of any photograph. A smaller number is no year
 YEARS_AHEAD = 10
 MOST_WORDS = 12  # of one date
 DAY = timedelta(1)
 
-MONTH_NAMES = "january february march april may june july august september october november december".split()
+_MONTH_NAMES = "january february march april may june july august september october november december"
+MONTH_NAMES = _MONTH_NAMES.split()
 MONTHS = {name[:cut]: number for number, name in enumerate(MONTH_NAMES, 1) for cut in (3, None)} | {"sept": 9}
 SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}  # first months, in the north
 SEASONS |= {f"{name}time": month for name, month in SEASONS.items()}
-WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
-DECADES = "twenties thirties forties fifties sixties seventies eighties nineties".split()
+WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+DECADES = ["twenties", "thirties", "forties", "fifties", "sixties", "seventies", "eighties", "nineties"]
 COUNTS = NUMBERS | {"a": 1, "a couple of": 2, "fifteen": 15, "twenty": 20, "thirty": 30}
 # The first day, and how many there are.
 HOLIDAYS: dict[str, tuple[Callable[[int], date], int]] = {
@@ -52,11 +53,12 @@ PORTIONS = {
     "second half": (1, 2, 2),
     **{f"q{number + 1}": (number, number + 1, 4) for number in range(4)},
 }
-SOUTHERN_COUNTRIES = (
+_SOUTH = (
     "Antarctica, Argentina, Australia, Bolivia, Botswana, Brazil, Chile, Eswatini, Falkland Islands, Fiji, "
     "Lesotho, Madagascar, Mauritius, Mozambique, Namibia, New Zealand, Paraguay, Peru, South Africa, "
     "Uruguay, Zambia, Zimbabwe"
-).split(", ")
+)
+SOUTHERN_COUNTRIES = _SOUTH.split(", ")
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,9 @@ class Calendar:
 
     def days_of_month(self, first: str, last: str | None, name: str) -> When:
         month = MONTHS[name]
-        return self.each_year(lambda year: _span(*(date(year, month, int(day or first)) for day in (first, last))))
+        return self.each_year(
+            lambda year: _span(*(date(year, month, int(day or first)) for day in (first, last)))
+        )
 
     def month_first(self, name: str, first: str, last: str | None) -> When:
         return self.days_of_month(first, last, name)
@@ -175,13 +179,15 @@ class Calendar:
         return _once(max(span for span in when.spans if span[0] <= self.today)) if when.is_yearly else when
 
     def within(self, text: str, period: str) -> When:
-        """"Winter 2019" may be either of two, but "winter 2018/19" and "New Year's Eve 2019" are one."""
+        """ "Winter 2019" may be either of two, but "winter 2018/19" and "New Year's Eve 2019" are one."""
         spans, outer = self.need(text, yearly=True).spans, self.need(period, yearly=False).spans
         if min(last - first for first, last in outer) < 364 * DAY:
             raise NoDateError
         inside = [span for span in spans if any(first <= span[0] <= span[1] <= last for first, last in outer)]
         ends = 1 if re.search("eve|nye", text) else 2
-        return When(tuple(inside or (s for s in spans if any(a <= day <= b for a, b in outer for day in s[:ends]))))
+        return When(
+            tuple(inside or (s for s in spans if any(a <= day <= b for a, b in outer for day in s[:ends])))
+        )
 
     def portion(self, name: str, text: str) -> When:
         share = next(each for pattern, each in PORTIONS.items() if re.fullmatch(pattern, name))
@@ -251,7 +257,9 @@ def _length(count: str, unit: str) -> relativedelta:
 def _portion(span: Span, start: int, stop: int, shares: int) -> Span:
     """In whole years of a decade, whole months of a year or a season, and else in days."""
     first, days = span[0], (span[1] - span[0]).days + 1
-    step, count = (12, round(days / 365)) if days > 1000 else (1, round(days / 30.4)) if days > 80 else (0, days)
+    step, count = (
+        (12, round(days / 365)) if days > 1000 else (1, round(days / 30.4)) if days > 80 else (0, days)
+    )
     low, high = count * start // shares, -(-count * stop // shares)
     if not step:
         return first + low * DAY, first + (high - 1) * DAY
@@ -333,7 +341,9 @@ def date_at(keys: list[str], today: date) -> tuple[Term, int, bool] | None:
             title = f"{typed.capitalize()}, any year" if when.is_yearly else _titled(when)
             mentions = tuple(re.split(", | or | and ", typed)) if re.search(r"\d{4}", typed) else ()
             mentions = mentions if all(map(str.isdecimal, mentions)) else (typed,)
-            term = Term(Kind.DATE, title, spans=when.spans, southern=other.spans if other else (), mentions=mentions)
+            term = Term(
+                Kind.DATE, title, spans=when.spans, southern=other.spans if other else (), mentions=mentions
+            )
             return term, count, when.is_yearly
     return None
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from lookalike.accents import folded
 from lookalike.places import names_for
 from lookalike.sentences.english import is_ordinary
-from lookalike.sentences.terms import Kind
+from lookalike.sentences.parts import Kind
 
 MOST_NAMESAKES = 3  # A name that means more places than this is a continent, and not another spelling
 SHORT_MAKES = {"fujifilm": "fuji", "panasonic": "lumix"}

@@ -4,7 +4,7 @@ import re
 
 from lookalike.metadata.details import REJECTED
 from lookalike.sentences.english import NUMBERS
-from lookalike.sentences.terms import Kind, Term
+from lookalike.sentences.parts import Kind, Term
 
 BEST = 5
 MOST_WORDS = 9

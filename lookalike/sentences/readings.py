@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from itertools import product
 from math import prod
 
-from lookalike.sentences.grammar import Certainty, Part, Sentence
+from lookalike.sentences.grammar import Sentence
+from lookalike.sentences.parts import Certainty, Part
 
 MOST_READINGS = 4  # each may cost one pass of the text model
 MOST_DOUBTS = 5
@@ -29,13 +30,15 @@ class Reading:
 def readings_of(sentence: Sentence, parts: Sequence[Part]) -> list[Reading]:
     """Likeliest first. The one that takes every doubtful part of `parts` for words is always among them."""
     sure = [part for part in parts if part.certainty == Certainty.SURE]
-    doubts = sorted((part for part in parts if part not in sure), key=lambda part: -part.certainty)[:MOST_DOUBTS]
+    doubts = sorted((part for part in parts if part not in sure), key=lambda part: -part.certainty)[
+        :MOST_DOUBTS
+    ]
 
     def weight(as_words: Sequence[int]) -> float:
         return prod(WEIGHTS[part.certainty][choice] for part, choice in zip(doubts, as_words, strict=True))
 
     *others, plainest = product((0, 1), repeat=len(doubts))
-    others = sorted((each for each in others if weight(each) > MINOR), key=weight, reverse=True)
+    others = sorted(others, key=weight, reverse=True)
     choices = [*others[: MOST_READINGS - 1], plainest]
     readings = []
     for as_words in sorted(choices, key=weight, reverse=True):

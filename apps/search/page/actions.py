@@ -13,7 +13,7 @@ from apps.search.page.state import BLANK, State, parse_round, read_state
 from apps.search.query.filters import Filters
 from apps.search.query.parser import wanted_words
 from lookalike.ranking.query import Round
-from lookalike.sentences.grammar import says
+from lookalike.sentences.english import says
 
 
 def act(form: QueryDict) -> tuple[State, list[str]]:

@@ -20,7 +20,8 @@ from apps.search.query.values import MAX_EXAMPLES, MAX_LIMIT, MAX_MARKS, MAX_TEX
 from lookalike.colour import paint_named
 from lookalike.imaging.cropping import WHOLE, Box, checked_box
 from lookalike.ranking.query import Goal, Mark, Method, Round
-from lookalike.sentences.grammar import MOST_PARTS, says
+from lookalike.sentences.english import says
+from lookalike.sentences.grammar import MOST_PARTS
 
 LETTERS = {Mark.LIKE: "l", Mark.CONTENT: "c", Mark.COLOUR: "k", Mark.UNLIKE: "n"}
 MARKS = {letter: mark for mark, letter in LETTERS.items()}

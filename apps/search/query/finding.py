@@ -135,7 +135,9 @@ def find_in(everything: Corpus, search: Search) -> Results:
             if (sort := search.sort or (Sort.BEST if is_ranked(query) else Sort.NEWEST)) != Sort.BEST:
                 by_date = ByDate.of(groups, _strong(corpus, wanted), rank, sort, search.start)
                 rank = partial(by_date.rank)
-            found = partial(Results, corpus, _reasons(refusals), wanted, wording.understanding, groups, by_date)
+            found = partial(
+                Results, corpus, _reasons(refusals), wanted, wording.understanding, groups, by_date
+            )
             if search.collapse and len(everything) > 1:
                 return found(*each_file_once(rank, query, everything, search.offset, search.limit))
             return found(rank(search.offset, search.limit))
@@ -170,7 +172,9 @@ def _queries(corpus: Corpus, search: Search) -> tuple[Wording, dict[Member, Quer
         query = replace(common, allowed=allowed, excluded=[own(word) for word in wording.excluded])
         if wanted and wording.is_ranked:
             first = wording.preferred if wanted.identified is None else wanted.identified
-            query = replace(query, phrase=own(wanted.match), pinned=own(first) if could_outweigh_words else None)
+            query = replace(
+                query, phrase=own(wanted.match), pinned=own(first) if could_outweigh_words else None
+            )
         if search.rejected:
             query = replace(query, allowed=_without(generation, query, search.rejected))
         if search.collapse and len(generation.copy_rows):

@@ -59,7 +59,9 @@ def split_signs(corpus: Corpus, text: str) -> tuple[str, list[str], list[str]]:
     unwanted: list[str] = []
     colours: list[str] = []
     # "Trip -final.jpg" and "#123" may be what a picture is called.
-    if (_EXCLUSION.search(text) or _HEX.search(text)) and not identified_by(corpus, _QUOTED.sub(r"\1", text)).any():
+    if (_EXCLUSION.search(text) or _HEX.search(text)) and not identified_by(
+        corpus, _QUOTED.sub(r"\1", text)
+    ).any():
         unwanted = [quoted or word for quoted, word in _EXCLUSION.findall(text)]
         colours = list(map(_in_full, _HEX.findall(text)))
         text = wanted_words(text)
@@ -86,7 +88,7 @@ def meaning_of(corpus: Corpus, typed: str, *, may_be_unknown: bool = False) -> M
     identified, named = _bearing(corpus, text, phrases)
     bearers, trust = identified | named, 1.0
     is_exact = bool(_QUOTED.fullmatch(typed) and bearers.any())
-    is_concept = any(_concepts_named(member.generation, text) for member in corpus)
+    is_concept = any(concepts_named(member.generation, text) for member in corpus)
     if not (is_concept or bearers.any()) and (mixed := _names_among_words(corpus, text, may_be_unknown)):
         return mixed
     if is_identifier(text) and not is_concept:
@@ -116,7 +118,7 @@ def _visible(corpus: Corpus, text: str, bearers: Flags, may_be_unknown: bool) ->
     """
 
     def look(member: Member) -> Meaning | TextMatch:
-        if numbers := _concepts_named(member.generation, text):
+        if numbers := concepts_named(member.generation, text):
             return _of_concepts(member, numbers)
         own = corpus.part(bearers, member)
         return member.generation.match(text) or _without_model(member, text, own, may_be_unknown)
@@ -161,7 +163,9 @@ def _in_full(digits: str) -> str:
 def exclusion(corpus: Corpus, text: str, *, may_be_unknown: bool = False) -> tuple[PerImage, Flags]:
     """How likely each image is to show `text`, and which are left out for it."""
     bearers = np.logical_or(*_bearing(corpus, text, [text]))
-    parts = corpus.each(lambda member: _excluded_from(member, text, corpus.part(bearers, member), may_be_unknown))
+    parts = corpus.each(
+        lambda member: _excluded_from(member, text, corpus.part(bearers, member), may_be_unknown)
+    )
     return joined([chances for chances, _ in parts]), joined([flags for _, flags in parts])
 
 
@@ -170,7 +174,7 @@ def _excluded_from(member: Member, text: str, bearers: Flags, may_be_unknown: bo
     if digits := _HEX.fullmatch(text):
         names = colour.name_probabilities(np.array(colour.paint_named(_in_full(digits[1])), np.uint8))
         return np.zeros(len(generation)), generation.main_colours[names.argmax()]
-    numbers = _concepts_named(generation, text)
+    numbers = concepts_named(generation, text)
     if is_identifier(text) and not numbers:
         return np.zeros(len(generation)), bearers
     # Labels say what a picture is of, and a rider's is of a horse. So the model is asked as well.
@@ -182,28 +186,36 @@ def _excluded_from(member: Member, text: str, bearers: Flags, may_be_unknown: bo
     return seen.match, bearers | (roughly(seen.match) > LIKELY) | (match.shown if match else False)
 
 
-def identified_by(corpus: Corpus, text: str) -> Flags:
+def _identified(corpus: Corpus, text: str) -> Flags:
     return corpus.flagged(lambda located: fulltext.identified_by(text, with_location=located))
+
+
+def identified_by(corpus: Corpus, text: str) -> Flags:
+    """By a whole name or identifier, or else by a number in the name."""
+    whole = _identified(corpus, text)
+    return whole if whole.any() else corpus.flagged(lambda _: fulltext.numbered(text))
 
 
 def _bearing(corpus: Corpus, text: str, phrases: list[str]) -> tuple[Flags, Flags]:
     """The images that `text` identifies, and those whose name or metadata has its words."""
-    if not (identified := identified_by(corpus, text)).any():
-        identified = corpus.flagged(lambda _: fulltext.numbered(text))
+    return identified_by(corpus, text), _named(corpus, text, phrases)
+
+
+def _named(corpus: Corpus, text: str, phrases: list[str]) -> Flags:
     named = corpus.flagged(lambda located: fulltext.containing(text, with_location=located))
     in_order = [text] if is_identifier(text) else phrases
 
     def saying(located: bool) -> Integers:
         return fulltext.saying(in_order, corpus.ids(named, with_location=located), with_location=located)
 
-    return identified, corpus.flagged(saying) if in_order else named
+    return corpus.flagged(saying) if in_order else named
 
 
 def saying_any(corpus: Corpus, phrases: Iterable[str]) -> Flags:
-    return reduce(np.logical_or, (_bearing(corpus, phrase, [phrase])[1] for phrase in set(phrases)))
+    return reduce(np.logical_or, (_named(corpus, phrase, [phrase]) for phrase in set(phrases)))
 
 
-def _concepts_named(generation: Generation, text: str) -> list[int]:
+def concepts_named(generation: Generation, text: str) -> list[int]:
     """Two, for "horses, grass". None for "a horse, running", which is free text, commas and all."""
     numbers, whole = generation.concept_numbers, concept_key(text)
     keys = [whole] if whole in numbers else list(filter(None, map(concept_key, text.split(","))))

@@ -23,7 +23,7 @@ from lookalike.imaging.cropping import WHOLE, cropped
 from lookalike.ranking.explanation import Reason
 from lookalike.ranking.query import Goal, Mark, Method, Round
 from lookalike.sentences.grammar import MOST_PARTS
-from lookalike.sentences.terms import Kind
+from lookalike.sentences.parts import Kind
 
 
 class NotIndexedError(UserError):
@@ -56,7 +56,9 @@ class Swatch(Strict):
 class Question(Strict):
     text: Text | None = None
     plain: list[Text] = Field(
-        default=[], max_length=MOST_PARTS, description="The words of those parts of the text that are no filters"
+        default=[],
+        max_length=MOST_PARTS,
+        description="The words of those parts of the text that are no filters",
     )
     concepts: list[Text] = Field(default=[], max_length=100)
     image: str | None = Field(default=None, description="An image file, in base64: one liked example")

@@ -13,14 +13,18 @@ from apps.indexing.generations import Generation
 from apps.indexing.store.facet_columns import DAY, UNDATED
 from apps.library import fulltext
 from apps.search.query.corpus import Corpus, Member, joined
+from apps.search.query.parser import concepts_named, exclusion, saying_any
 from lookalike.arrays import Flags
+from lookalike.ranking.ann.estimates import PerImage, roughly
+from lookalike.ranking.presence import LIKELY
 from lookalike.sentences.dates import SOUTHERN_COUNTRIES
 from lookalike.sentences.english import is_ordinary, singulars
-from lookalike.sentences.grammar import Part, Vocabulary
 from lookalike.sentences.names import Lexicon
-from lookalike.sentences.terms import Kind, Span, Term
+from lookalike.sentences.parts import Kind, Part, Span, Term, Vocabulary
 
 LISTED = (Kind.PLACE, Kind.PERSON, Kind.CREATOR, Kind.CAMERA, Kind.LENS)  # keywords are too many to list
+VISIBLE_SHARE = 0.25  # of the pictures that have a word, in which the model must see it
+PLAINLY = 0.8  # the chance of a negated thing that leaves a picture out. A likely one is only no clear match
 FEW_SPANS = 4  # are compared one by one
 
 _lexicons: WeakKeyDictionary[Generation, dict[bool, Lexicon]] = WeakKeyDictionary()
@@ -32,6 +36,7 @@ class Fit:
 
     passing: Flags
     admitted: Flags  # those, and any that only might, such as a picture of 2020 in a folder called 2019
+    chances: Sequence[PerImage] = ()  # that each negated thing is there
 
 
 def vocabulary_of(corpus: Corpus) -> Vocabulary:
@@ -52,7 +57,21 @@ def vocabulary_of(corpus: Corpus) -> Vocabulary:
             for kind, found in distinct.items()
         ]
 
-    return Vocabulary(cache(meant_by), lambda name: any(_mentioning(each, name).any() for each in corpus))
+    def is_written(name: str) -> bool:
+        return any(_mentioning(member, name).any() for member in corpus)
+
+    def is_visible(name: str) -> bool:
+        return any(_seen_in_bearers(member, name) for member in corpus)
+
+    return Vocabulary(cache(meant_by), is_written, is_visible)
+
+
+def _seen_in_bearers(member: Member, name: str) -> bool:
+    if concepts_named(member.generation, name):
+        return True
+    if not (bearers := _mentioning(member, name)).any() or not (match := member.generation.match(name)):
+        return False
+    return bool(np.count_nonzero(match.likely & bearers) >= VISIBLE_SHARE * np.count_nonzero(bearers))
 
 
 def _lexicon(member: Member) -> Lexicon:
@@ -64,12 +83,26 @@ def _lexicon(member: Member) -> Lexicon:
     return known[member.with_location]
 
 
+def all_fit(corpus: Corpus, fits: Sequence[Fit]) -> Fit:
+    return _combined(np.logical_and, fits or [Fit(everything := np.ones(corpus.size, bool), everything)])
+
+
 def fit_of(corpus: Corpus, part: Part) -> Fit:
+    if part.kind == Kind.CONTENT:
+        return _lacking(corpus, part.terms[0].title)
     fits = [_of_member(member, part) for member in corpus]
     passing, admitted = joined([fit.passing for fit in fits]), joined([fit.admitted for fit in fits])
     if part.is_negated:
         return Fit(~passing, ~passing)
     return Fit(passing, admitted)
+
+
+def _lacking(corpus: Corpus, thing: str) -> Fit:
+    chances, shown = exclusion(corpus, thing, may_be_unknown=True)
+    is_doubtful = (roughly(chances) > LIKELY) & (roughly(chances) < PLAINLY)
+    if (named := saying_any(corpus, [thing])).any():  # a caption may say "with no rider" too
+        shown = shown & ~saying_any(corpus, [f"{word} {thing}" for word in ("no", "without", "without a")])
+    return Fit(~shown, ~shown | (is_doubtful & ~named), [chances])
 
 
 def _of_member(member: Member, part: Part) -> Fit:
@@ -82,7 +115,11 @@ def _of_member(member: Member, part: Part) -> Fit:
 
 
 def _combined(join: np.ufunc, fits: Sequence[Fit]) -> Fit:
-    return Fit(reduce(join, (fit.passing for fit in fits)), reduce(join, (fit.admitted for fit in fits)))
+    passing, admitted = (
+        reduce(join, (fit.passing for fit in fits)),
+        reduce(join, (fit.admitted for fit in fits)),
+    )
+    return Fit(passing, admitted, [chances for fit in fits for chances in fit.chances])
 
 
 def _of_term(member: Member, term: Term) -> Fit:
@@ -96,7 +133,9 @@ def _of_term(member: Member, term: Term) -> Fit:
                 is_south = facets.having(Facet.COUNTRY, *SOUTHERN_COUNTRIES)
                 passing = (northern & ~is_south) | (_taken_in(facets, term.southern) & is_south)
             if mentioning.any():
-                passing = passing | (mentioning & (facets.moments == UNDATED) if passing.any() else mentioning)
+                passing = passing | (
+                    mentioning & (facets.moments == UNDATED) if passing.any() else mentioning
+                )
             return Fit(passing, passing | northern | mentioning)
         case Kind.RATING:
             admitted = (facets.ratings >= term.stars.start) & (facets.ratings < term.stars.stop)
