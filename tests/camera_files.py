@@ -21,7 +21,7 @@ def quarters(size=(96, 64), colours=(RED, GREEN, BLUE, GREY)):
     )
 
 
-def dng(sensor, preview=None, *, orientation=1, place=b"", is_nef=False):
+def dng(sensor, preview=None, *, orientation=1, place=b"", is_nef=False, taken=""):
     """Laid out as cameras do: a thumbnail first, and below it the sensor's mosaic and any JPEG preview."""
     tiff = Tiff(Cursor.over(b"II*\0\0\0\0\0"))
     body = bytearray(8)
@@ -73,6 +73,8 @@ def dng(sensor, preview=None, *, orientation=1, place=b"", is_nef=False):
         Base.AsShotNeutral: Value(5, struct.pack("<6I", *[1] * 6)),
         IFD.GPSInfo: {28: Value(7, b"ASCII\0\0\0" + place)},
     }
+    if taken:
+        first[IFD.Exif] = {Base.DateTimeOriginal: Value(ASCII, f"{taken}\0".encode())}
     if not is_nef:
         first[Base.DNGVersion] = Value(BYTE, b"\1\4\0\0")
     body[:8] = b"II*\0" + struct.pack("<I", written(first))

@@ -187,7 +187,7 @@ def plan(job: Job, pk: int, whole: bool = True) -> list[Step]:
     images = (
         describing.undescribed(collection, model)
         if whole
-        else collection.images.present().filter(changed=True)
+        else collection.images.with_partners().filter(changed=True)
     )
     if images.exists():
         publishing.publish(collection, job.report, filling=True)  # what is there need not wait for them
@@ -246,7 +246,7 @@ def describe(job: Job, pk: int, ids: list[int]) -> list[Step]:
         publish_some = partial(publishing.publish_some, collection, filling=True)
         gives_way = partial(queue.is_in_the_way, job)
         if rest := describing.describe(images, model, job.report, publish_some, gives_way):
-            job.report(done := len(ids) - len(rest), done)
+            job.report(done := len(set(ids) - set(rest)), done)
             return [_describe_step(pk, rest)]
         # A collection that is deleted meanwhile takes with it the descriptors that these were to share.
         if bereft := list(describing.undescribed(collection, model).readable().filter(pk__in=ids)):
@@ -255,8 +255,10 @@ def describe(job: Job, pk: int, ids: list[int]) -> list[Step]:
         # Workers keep dying here, so the files go one at a time until the culprit shows.
         job.report(0, 0)
         return [_describe_step(pk, [image.pk]) for image in images]
-    else:
-        describing.save_readings(dict.fromkeys(images, describing.Reading(error=describing.CRASHED)))
+    elif rest := describing.save_readings(
+        dict.fromkeys(images, describing.Reading(error=describing.CRASHED))
+    ):
+        return [_describe_step(pk, rest)]
     if job.run.jobs.filter(stage=Stage.DESCRIBE, state__in=UNFINISHED).exclude(pk=job.pk).exists():
         publishing.publish(collection, filling=True)
     return []

@@ -5,7 +5,7 @@ import re
 from django.http import HttpRequest, QueryDict
 from django.shortcuts import get_object_or_404
 
-from apps.library.models import Collection, Image
+from apps.library.models import Collection, Image, Presence
 
 
 def visible_collection(request: HttpRequest, name: str) -> Collection:
@@ -14,6 +14,13 @@ def visible_collection(request: HttpRequest, name: str) -> Collection:
 
 def visible_image(request: HttpRequest, name: str, pk: int) -> Image:
     return get_object_or_404(visible_collection(request, name).images.readable(), pk=pk)
+
+
+def visible_file(request: HttpRequest, name: str, pk: int) -> Image:
+    """An image, or a RAW partner of one."""
+    images = visible_collection(request, name).images
+    partner = images.partners().filter(pk=pk, picture__presence=Presence.PRESENT).first()
+    return partner or get_object_or_404(images.readable(), pk=pk)
 
 
 def requested_ids(form: QueryDict, name: str = "image") -> list[int]:

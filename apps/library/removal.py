@@ -63,10 +63,15 @@ def erase_image(removal: Removal) -> None:
         image.delete()
         return
     if image.presence == Presence.REMOVED and not image.collection.folder:
-        with suppress(FileNotFoundError):
-            if file_digest(image.file) == image.digest:  # and not one that has just arrived in its place
-                _erase_sidecars(image)
-                image.file.unlink()
+        # The copy that was kept is no reason to destroy the only RAW.
+        files = [image] if removal.keeper_id else image.files
+        for file in reversed(files):
+            Image.objects.filter(pk=file.pk).update(presence=Presence.REMOVED)
+            with suppress(FileNotFoundError):
+                if file_digest(file.file) == file.digest:  # and not one that has just arrived in its place
+                    _erase_sidecars(file)
+                    file.file.unlink()
+            Image.objects.filter(pk=file.pk).update(picture=None)
     removal.delete()
 
 

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase, JsonResponse
 from django.shortcuts import render
 
-from apps.library.access import visible_image
+from apps.library.access import visible_file, visible_image
 from apps.library.files.location import open_download, sees_location
 from apps.library.files.renditions import rendition
 from apps.library.models import Image
@@ -26,7 +26,7 @@ def rendition_response(kind: str, image: Image) -> FileResponse:
 
 
 def original_file(request: HttpRequest, name: str, pk: int) -> HttpResponseBase:
-    image = visible_image(request, name, pk)
+    image = visible_file(request, name, pk)
     try:
         file, path = open_download(image, with_location=sees_location(request.user, image.collection))
     except OSError as error:

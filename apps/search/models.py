@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from apps.accounts.credentials import revoking
-from apps.library.models import Collection, Image, ImageQuerySet
+from apps.library.models import Collection, Image, ImageQuerySet, merging
 from apps.library.trash import Trashable
 from apps.library.typed_text import NameField
 
@@ -64,6 +64,13 @@ class Shortlist(Trashable):
 @receiver(revoking)
 def revoke_links(user: User, **_: Any) -> None:
     Shortlist.with_trashed.filter(owner=user).update(link="", link_expires=None)
+
+
+@receiver(merging)
+def follow_merged_picture(collection: Collection, keeper: int, other: int, **_: Any) -> None:
+    from apps.search.keeping.keepers import take_over  # which imports this module
+
+    take_over(collection, keeper, {other})
 
 
 class Entry(models.Model):

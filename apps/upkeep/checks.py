@@ -62,6 +62,7 @@ def collection_faults(collection: Collection) -> Iterator[Fault]:
         yield from original_is_as_indexed(image)
         if not collection.trashed:
             yield from renditions_are_whole(image)
+    yield from partners_are_as_indexed(collection)
     yield from uploads_are_there(collection)
     yield from tables_are_there(collection)
     if not collection.trashed:  # else what is derived is made when it comes back
@@ -77,6 +78,12 @@ def original_is_as_indexed(image: Image) -> Iterator[Fault]:
             yield Fault(f"{image} has changed since it was indexed. {advice}")
     except OSError as error:
         yield Fault(f"{image} cannot be read: {error.strerror}. {advice}")
+
+
+def partners_are_as_indexed(collection: Collection) -> Iterator[Fault]:
+    for pks in batches(ids_of(collection.images.partners()).tolist()):
+        for partner in collection.images.filter(pk__in=pks).only("path", "digest", "collection"):
+            yield from original_is_as_indexed(partner)
 
 
 def renditions_are_whole(image: Image) -> Iterator[Fault]:

@@ -17,7 +17,7 @@ def test_add_then_search_agrees_with_the_api(lookalike, scenes):
     )
     assert added.returncode == 0
     assert "Failed: broken.jpg: Not a picture" in added.stdout
-    assert "40 added, 0 duplicate, 1 skipped, 1 failed" in added.stdout
+    assert "40 added, 0 duplicate, 0 skipped, 1 failed, 1 sidecar" in added.stdout
     assert "%" in added.stderr
 
     marks = ["--like", "scene-001.jpg", "--unlike", scenes / "scene-002.jpg"]
@@ -70,4 +70,4 @@ def test_add_finishes_an_interrupted_run(lookalike, tmp_path, how):
             time.sleep(0.01)
         os.killpg(process.pid, how)
     assert process.returncode != 0
-    assert "200 added, 0 duplicate, 1 skipped, 0 failed" in lookalike.run(*command)
+    assert "200 added, 0 duplicate, 0 skipped, 0 failed, 1 sidecar" in lookalike.run(*command)

@@ -234,7 +234,7 @@ def test_a_file_that_crashes_its_decoder_is_listed_and_the_rest_are_indexed(look
     (folder / "poison.jpg").write_bytes((folder / "scene-001.jpg").read_bytes() + POISON)
     summary = Traps(lookalike, {}).lookalike.run(*add(folder))
     assert "Failed: poison.jpg: Reading it crashes the decoder." in summary
-    assert "32 added, 0 duplicate, 1 skipped, 1 failed" in summary
+    assert "32 added, 0 duplicate, 0 skipped, 1 failed, 1 sidecar" in summary
     undisturbed.check(lookalike)
 
 

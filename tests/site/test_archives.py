@@ -124,6 +124,6 @@ def test_an_archive_brings_its_own_metadata(add, scenes, tmp_path):
     shutil.make_archive(tmp_path / "scenes", "zip", tmp_path, "scenes")
     collection = add(tmp_path / "scenes.zip")
     assert collection.images.readable().exclude(labels=[]).count() == 40
-    assert list(entries(collection, "skipped")) == [("scenes/metadata.csv", "Read as metadata.")]
+    assert list(entries(collection, "sidecar")) == [("scenes/metadata.csv", "Read as metadata.")]
     assert tally(collection)["note"] == 0
     assert (tmp_path / "scenes.zip").exists()

@@ -18,8 +18,9 @@ from apps.indexing.models import Descriptor
 from apps.library.files.decoding import CRASHED, HUNG, read_for_index
 from apps.library.files.renditions import save_renditions
 from apps.library.ingest.listing import Stamp, file_digest
-from apps.library.metadata.precedence import embedded_layer, set_layers
-from apps.library.models import Collection, Image, ImageQuerySet
+from apps.library.ingest.pairing import pair
+from apps.library.metadata.precedence import embedded_layer, recombine, set_layers
+from apps.library.models import Collection, Image, ImageQuerySet, Presence
 from lookalike import colour, imaging
 from lookalike.encoder import Encoder
 from lookalike.metadata import Embedded, read_embedded
@@ -55,10 +56,11 @@ def undescribed(collection: Collection, encoder: Encoder | None) -> ImageQuerySe
 
     Those that crashed or hung get theirs once a scan has flagged them as changed.
     """
-    lacking = Q(changed=True)
+    lacking = Q()
     for kind in kinds_of(encoder):
         lacking |= ~Q(kind.stored())
-    return collection.images.present().filter(lacking).exclude(error__in=BLAMES, changed=False)
+    lacking = Q(lacking, presence=Presence.PRESENT) | Q(changed=True) | Q(digest="")  # a partner needs none
+    return collection.images.with_partners().filter(lacking).exclude(error__in=BLAMES, changed=False)
 
 
 def describe(
@@ -70,11 +72,11 @@ def describe(
 ) -> list[int]:
     """`on_saved` is called whenever some are saved before the end.
 
-    If it `gives_way` after some picture, it returns the ids of the rest.
+    Returns the ids of those that it leaves when it `gives_way`, and of RAW files that prove to stand alone.
     """
     if not images:
         return []
-    collection, hashed = images[0].collection, []
+    collection, hashed, unpaired = images[0].collection, [], []
     try:
         with picture_threads() as pool:
             hashed = list(pool.map(_identify, images))
@@ -85,7 +87,9 @@ def describe(
                     and (layer := embedded_layer(identity.embedded)) != image.embedded
                 ):
                     changed[image.pk] = layer
-                if identity.digest:
+                if identity.digest and image.presence == Presence.PARTNER:
+                    outcomes[image] = identity
+                elif identity.digest:
                     holders[identity.digest].append((image, identity))
                 elif (
                     identity.error in BLAMES or not image.digest
@@ -99,11 +103,11 @@ def describe(
                 if gives_way():
                     break
                 if time.monotonic() > saved + SAVED_EVERY:
-                    save_readings(outcomes)
+                    unpaired += save_readings(outcomes)
                     on_saved()
                     saved, outcomes = time.monotonic(), {}
-        save_readings(outcomes)
-        return [image.pk for own in holders.values() for image, _ in own]
+        unpaired += save_readings(outcomes)
+        return sorted({*unpaired, *(image.pk for own in holders.values() for image, _ in own)})
     finally:
         # Deleting a collection cannot find the renditions of content that no row names yet.
         if not Collection.objects.filter(pk=collection.pk).exists():
@@ -111,11 +115,17 @@ def describe(
 
 
 @transaction.atomic
-def save_readings(readings: Mapping[Image, Reading]) -> None:
+def save_readings(readings: Mapping[Image, Reading]) -> list[int]:
+    """Returns the ids of the rows that have to be read now, because of what these say of their shots."""
+    if not readings:
+        return []
+    collection = next(iter(readings)).collection
+    # Jobs take turns, since a shot's files may be in several.
+    Collection.with_trashed.select_for_update(no_key=True).filter(pk=collection.pk).exists()
     rows = [row for reading in readings.values() for row in reading.descriptors]
     Descriptor.objects.bulk_create(rows, ignore_conflicts=True)
     for image, reading in readings.items():
-        Image.objects.present().filter(pk=image.pk).update(
+        Image.objects.filter(pk=image.pk, path=image.path, presence=image.presence).update(
             changed=False,
             digest=reading.digest,
             width=reading.width,
@@ -123,6 +133,10 @@ def save_readings(readings: Mapping[Image, Reading]) -> None:
             monochrome=reading.monochrome,
             error=reading.error,
         )
+    recombine(collection, sorted({image.picture_id for image in readings if image.picture_id}))
+    newcomers = {image.pk for image, reading in readings.items() if reading.width and not image.digest}
+    paths = [image.path for image in readings]
+    return [row.pk for row in pair(collection, paths, newcomers) if row.changed]
 
 
 def _identify(image: Image) -> Reading:
@@ -149,7 +163,9 @@ def _read_all(
 def _known(digests: list[str], encoder: Encoder | None) -> dict[str, Reading]:
     """Readings of content that has been described before, under any name."""
     held = set.intersection(*(kind.held(digests) for kind in kinds_of(encoder)))
-    twins = Image.objects.filter(digest__in=held).values_list("digest", "width", "height", "monochrome")
+    twins = Image.objects.filter(digest__in=held, width__gt=0).values_list(
+        "digest", "width", "height", "monochrome"
+    )
     return {twin[0]: Reading(*twin) for twin in twins.distinct()}
 
 

@@ -81,7 +81,8 @@ def files(request: HttpRequest, name: str) -> HttpResponse:
     pages = Paginator(report.entries(collection, outcome), 100)
     vars(pages)["count"] = counts[outcome]  # which spares it counting them again
     context = {
-        "counts": {key: count for key, count in counts.items() if count or key in report.OUTCOMES[:4]},
+        "counts": counts,
+        "chips": {key: report.counted(key, n) for key, n in counts.items() if n or key in report.ALWAYS_TOLD},
         "total": sum(counts[key] for key in report.OUTCOMES),
         "outcome": outcome,
         "entries": pages.get_page(request.GET.get("page")),

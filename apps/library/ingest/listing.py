@@ -14,6 +14,7 @@ from django.conf import settings
 from apps.library.files.originals import open_regular
 from apps.library.ingest.notices import printable
 from lookalike.imaging import SUFFIXES
+from lookalike.imaging.formats import RAW_SUFFIXES
 
 LITTER = {
     *("__macosx", "@eadir", "$recycle.bin", "#recycle", "system volume information"),
@@ -172,6 +173,10 @@ def suffix_of(name: str) -> str:
 
 def is_picture(name: str) -> bool:
     return suffix_of(name) in SUFFIXES
+
+
+def is_raw(name: str) -> bool:
+    return suffix_of(name) in RAW_SUFFIXES
 
 
 def file_digest(file: Path) -> str:

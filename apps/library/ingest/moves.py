@@ -8,10 +8,12 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 
+from apps.library import changes
 from apps.library.batches import batches
 from apps.library.files.outlines import still_shows
 from apps.library.ingest.listing import Stamp, file_digest
 from apps.library.ingest.survey import Survey
+from apps.library.metadata.precedence import recombine
 from apps.library.models import Collection, Image, Presence, Removal, TableRow
 from lookalike.imaging import UnreadableImageError
 
@@ -19,7 +21,6 @@ _HOMELESS = "SELECT path, files.size, files.digest FROM files WHERE home IS NULL
 _IN_PLACE = "FROM files JOIN rows USING (path) WHERE home IS NULL AND is_loose"
 _HOUSED = "FROM files JOIN rows ON pk = home"
 _STAMP = "files.size, files.modified, files.touched"
-_KEYS = ("name_key", "stem_key", "shot_key")
 
 
 class _Row(NamedTuple):
@@ -32,9 +33,9 @@ def match_rows(survey: Survey) -> None:
     collection, query = survey.collection, survey.database.execute
     # The first release kept no `touched`. A file that is older than the collection is as it was read.
     for path, pk in query(
-        f"SELECT path, pk {_IN_PLACE} AND rows.touched IS NULL AND files.touched < ? AND presence != ?"
-        " AND files.size = rows.size AND files.modified = rows.modified",
-        [collection.created.timestamp() * 1e9, Presence.MISSING.value],
+        f"SELECT path, pk {_IN_PLACE} AND rows.touched IS NULL AND files.touched < ?"
+        " AND presence NOT IN (?, ?) AND files.size = rows.size AND files.modified = rows.modified",
+        [collection.created.timestamp() * 1e9, *Presence.of_gone_files()],
     ):
         _claim(survey, path, pk)
     _hash_files(survey)
@@ -103,14 +104,21 @@ def _save(survey: Survey) -> None:
             f"SELECT pk, files.path, is_edited, {_STAMP} {_HOUSED} WHERE {is_moved} OR is_edited"
         ):
             _update(images.get(pk=pk), path, Stamp(*stamp), is_edited=is_edited)
-        select = "SELECT pk FROM rows WHERE presence = ? AND is_loose = ?"
-        for pks in batches(pk for (pk,) in query(select, [Presence.MISSING.value, False])):
-            back = images.filter(pk__in=pks, presence=Presence.MISSING)
+        select, gone = (
+            "SELECT pk FROM rows WHERE presence IN (?, ?) AND is_loose = ?",
+            Presence.of_gone_files(),
+        )
+        for pks in batches(pk for (pk,) in query(select, [*gone, False])):
+            back = images.filter(pk__in=pks, presence__in=gone)
             Removal.with_trashed.filter(image__in=back).delete()
+            back.exclude(picture=None).update(presence=Presence.PARTNER, changed=True)
             back.update(presence=Presence.PRESENT, changed=True)  # the encoder may be another by now
-        for pks in batches(pk for (pk,) in query(select, [Presence.PRESENT.value, True])):
-            images.present().filter(pk__in=pks).update(presence=Presence.MISSING)
-        for pks in batches(pk for (pk,) in query(select, [Presence.PRESENT.value, True])):
+        for pks in batches(pk for (pk,) in query(select, [*Presence.of_files(), True])):
+            lost = images.with_partners().filter(pk__in=pks)
+            bereft = list(lost.filter(presence=Presence.PARTNER).values_list("picture", flat=True))
+            lost.update(presence=Presence.MISSING)
+            recombine(survey.collection, bereft)
+        for pks in batches(pk for (pk,) in query(select, [*Presence.of_files(), True])):
             _follow_copies(survey, pks)
     for rows in batches(query(f"SELECT path, {_STAMP} FROM files WHERE home IS NULL ORDER BY path"), 4000):
         fresh = {path: Stamp(*stamp)._asdict() for path, *stamp in rows}
@@ -146,6 +154,7 @@ def _follow_copies(survey: Survey, gone: Sequence[int]) -> None:
             _update(image, copy.path, Stamp(copy.size, copy.modified, copy.touched or 0), is_edited=False)
             images.filter(pk=image.pk).update(presence=Presence.PRESENT)
             survey.pictures.add(copy.path)
+            survey.copies.append(copy.path)
 
 
 def _name(path: str) -> str:
@@ -162,7 +171,7 @@ def _likeliest(twins: list[_Row], path: str) -> _Row:
 
 def _is_still_it(collection: Collection, row: _Row) -> bool:
     """What an admin removed or forgot was a picture, not a name: another under that name is a new image."""
-    if row.presence == Presence.MISSING:
+    if row.presence in Presence.of_gone_files():
         return not Removal.with_trashed.filter(image=row.pk).exists()
     if row.presence == Presence.REMOVED:
         if not (collection.folder or collection.uploads.exclude(source="").exists()):
@@ -175,7 +184,7 @@ def _is_still_it(collection: Collection, row: _Row) -> bool:
 def _vacate(image: Image) -> None:
     image.former_paths = list(dict.fromkeys([*image.former_paths, image.path]))
     image.path = f"{image.path} (was image {image.pk})"
-    image.save(update_fields=["path", *_KEYS, "former_paths"])
+    image.save(update_fields=["path", *Image.PATH_KEYS, "former_paths"])
 
 
 def _update(image: Image, path: str, stamp: Stamp, *, is_edited: bool) -> None:
@@ -185,4 +194,6 @@ def _update(image: Image, path: str, stamp: Stamp, *, is_edited: bool) -> None:
         if image.presence == Presence.REMOVED:  # no job will read it, and it must be known if it moves
             with suppress(OSError):
                 image.digest = file_digest(image.file)
-    image.save(update_fields=["path", *_KEYS, *Stamp._fields, "changed", "error", "digest"])
+    image.save(update_fields=["path", *Image.PATH_KEYS, *Stamp._fields, "changed", "error", "digest"])
+    if image.picture_id:  # which is found by its partners' names
+        changes.log(image.collection, [image.picture_id])

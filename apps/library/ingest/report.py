@@ -9,8 +9,14 @@ from apps.library.ingest.uploads import unindexed
 from apps.library.models import Collection, Presence
 
 UPLOADED = "Its upload has begun. The Add tab can finish it."
-OUTCOMES = ("added", "duplicate", "skipped", "failed", "waiting")
-OTHER_LISTS = ("missing", "note")
+ALWAYS_TOLD = ("added", "duplicate", "skipped", "failed")
+OUTCOMES = (*ALWAYS_TOLD, "partner", "sidecar", "waiting")
+OTHER_LISTS = ("left out", "missing", "note")  # what is left out has a line for each folder
+_NOUNS = {"partner": "RAW partner{}", "sidecar": "sidecar{}", "note": "note{} on metadata"}
+
+
+def counted(outcome: str, count: int) -> str:
+    return f"{count:,} {_NOUNS.get(outcome, outcome).format('' if count == 1 else 's')}"
 
 
 def entries(collection: Collection, outcome: str) -> QuerySet:
@@ -18,8 +24,8 @@ def entries(collection: Collection, outcome: str) -> QuerySet:
     images = collection.images.order_by()
     earlier = images.readable().filter(digest=OuterRef("digest"), pk__lt=OuterRef("pk")).order_by("pk")
     readable = images.readable().annotate(original=Subquery(earlier.values("path")[:1]))
-    counted = images.readable().values("digest").annotate(files=Count("*"))
-    repeated = counted.filter(files__gt=1).values("digest")  # which spares pairing all the other rows
+    contents = images.readable().values("digest").annotate(files=Count("*"))
+    repeated = contents.filter(files__gt=1).values("digest")  # which spares pairing all the other rows
     lists: dict[str, tuple[QuerySet, Any]] = {
         "added": (readable.filter(original=None), Value("")),
         "duplicate": (
@@ -31,11 +37,14 @@ def entries(collection: Collection, outcome: str) -> QuerySet:
             Value("An admin removed it from the collection."),
         ),
         "failed": (images.unreadable(), F("error")),
-        "waiting": (images.present().filter(digest="", error=""), Value("")),
+        "partner": (
+            images.partners(),
+            Concat(Value("One picture with "), "picture__path", output_field=TextField()),
+        ),
+        "waiting": (images.with_partners().filter(digest="", error=""), Value("")),
         "missing": (images.missing(), Value("The file has gone.")),
-        "note": (images.none(), Value("")),
     }
-    rows, reason = lists[outcome]
+    rows, reason = lists.get(outcome, (images.none(), Value("")))
     notices = collection.notices.filter(outcome=outcome).values_list("path", "reason")
     parts = [rows.annotate(reason=reason).values_list("path", "reason")]
     if outcome == "waiting":

@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from contextlib import closing
 
 from apps.library import changes
+from apps.library.batches import by_pages
 from apps.library.files.outlines import outline_removed
 from apps.library.ingest import uploads
-from apps.library.ingest.listing import READABLE, Listing, has_pictures
+from apps.library.ingest.listing import READABLE, Listing, has_pictures, is_raw
 from apps.library.ingest.moves import match_rows
 from apps.library.ingest.notices import note_disks, noted_disks, printable
+from apps.library.ingest.pairing import pair
 from apps.library.ingest.survey import Survey
 from apps.library.metadata.applying import apply_metadata
 from apps.library.models import HELD_OUT, Collection
@@ -38,6 +40,7 @@ def scan(collection: Collection, paths: Iterable[str] | None = None) -> None:
         collection.ask_for_full_scan()  # a second attempt could not tell what the first had changed
         note_disks(collection, listing.disks if is_whole and not is_wary else listing.disks | disks)
         match_rows(survey)
+        _pair(survey, is_due=is_due)
         if is_whole:
             outline_removed(collection)
         apply_metadata(survey, rereads_tables=is_due)
@@ -47,10 +50,21 @@ def scan(collection: Collection, paths: Iterable[str] | None = None) -> None:
     row.update(needs_full_scan=False)
 
 
+def _pair(survey: Survey, *, is_due: bool) -> None:
+    paths = survey.stirred()
+    if is_due:  # an earlier scan may have stopped short of this
+        rows = by_pages(survey.collection.images.with_partners(), "path", "picture")
+        paths = (path for _, path, picture in rows if picture or is_raw(path))
+    for row in pair(survey.collection, paths):
+        if not survey.is_whole:
+            survey.ids.add(row.pk)
+            survey.pictures.add(row.path)
+
+
 def distrust_stamps(collection: Collection) -> None:
     """Make the next import read every file, whatever its size and times."""
     collection.images.update(touched=-1)
-    collection.images.present().update(changed=True)
+    collection.images.with_partners().update(changed=True)
     collection.ask_for_full_scan()
 
 

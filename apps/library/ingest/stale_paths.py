@@ -28,8 +28,9 @@ class Records:
     @classmethod
     def of_pictures(cls, collection: Collection, paths: Paths) -> "Records":
         rows = within(collection, collection.images.all(), paths, "size", "modified", "touched", "presence")
+        gone = Presence.of_gone_files()
         return cls(
-            (pk, 0 if presence == Presence.MISSING else hash((path, hash((size, modified, touched)))))
+            (pk, 0 if presence in gone else hash((path, hash((size, modified, touched)))))
             for pk, path, size, modified, touched, presence in rows
         )
 
@@ -90,7 +91,7 @@ def differing_paths(collection: Collection, paths: Paths) -> Iterator[str]:
             {path: hash(stamp) for path, stamp in files if is_picture(path)}
         )
     failed = set(map(printable, listing.failures))
-    for rows, records in ((collection.images.present(), pictures), (collection.notices.all(), others)):
+    for rows, records in ((collection.images.with_partners(), pictures), (collection.notices.all(), others)):
         for pks in records.unmet():
             for path in rows.filter(pk__in=pks).values_list("path", flat=True):
                 if path not in failed and (path in named or not listing.is_out_of_reach(path)):

@@ -32,6 +32,7 @@ class Survey:
         # Unless it is of the whole folder: the paths and rows of the pictures that it has looked for.
         self.pictures: set[str] = set()
         self.ids: set[int] = set()
+        self.copies: list[str] = []  # files whose rows have given way to older ones
         self._paths: set[str] = set()
         self.database = sqlite3.connect("")  # which spills into a file that nobody has to delete
         self.database.executescript(_SCHEMA)
@@ -61,6 +62,13 @@ class Survey:
     def look_at_others(self, paths: Iterable[str]) -> None:
         self._paths.update(paths := list(set(paths) - self._paths))
         self._insert("others", (file for file in self.listing.files(paths) if not is_picture(file[0])))
+
+    def stirred(self) -> Iterator[str]:
+        """The paths at which pictures have come, changed or gone."""
+        yield from (
+            path for (path,) in self.database.execute("SELECT path FROM files UNION SELECT path FROM rows")
+        )
+        yield from self.copies
 
     def others(self) -> Iterator[str]:
         """The files that are no pictures."""

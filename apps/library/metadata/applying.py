@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Set
 from itertools import chain
 
 from apps.library.batches import batches, by_pages
-from apps.library.ingest.listing import NOT_A_PICTURE
+from apps.library.ingest.listing import NOT_A_PICTURE, is_raw, suffix_of
 from apps.library.ingest.notices import Outcome, Remark, printable, replace_notices
 from apps.library.ingest.stale_paths import mark_of
 from apps.library.ingest.survey import Survey
@@ -30,6 +30,7 @@ from apps.library.metadata.spellings import Spellings
 from apps.library.metadata.table_rows import match_waiting_rows, said_by_tables
 from apps.library.metadata.tables import State, is_table
 from apps.library.models import FOLDER, Collection, Presence, TableRow
+from apps.library.shots import is_in_format_folder
 from lookalike.metadata.charsets import composed
 from lookalike.metadata.moments import moment_in_name
 
@@ -104,7 +105,9 @@ def _follow_others(survey: Survey) -> tuple[set[int], set[int]]:
             if path in reading.failures:
                 outcome, reason = Outcome.FAILED, reading.failures[path]
             elif path in reading.used or (is_table(path) and path in sources):
-                outcome, reason = Outcome.SKIPPED, "Read as metadata."
+                outcome, reason = Outcome.SIDECAR, "Read as metadata."
+            elif suffix_of(path) == ".xmp":
+                outcome, reason = Outcome.SIDECAR, "It says nothing of any picture that is here."
             else:
                 outcome, reason = Outcome.SKIPPED, FOUND_TABLE if is_table(path) else NOT_A_PICTURE
             remarks.append(Remark(outcome, path, reason))
@@ -128,7 +131,8 @@ def _give_layers(survey: Survey, ids: Set[int] | None, unknown: Set[int]) -> boo
         from_sidecars, from_tables = said_by_sidecars(pks), said_by_tables(tables, pks if tables else [])
         layers = {pk: overlaid(from_sidecars.get(pk, {}), located(from_tables.get(pk, {}))) for pk in pks}
         for pk, path, _ in rows if collection.labels_from_folders else ():
-            if folder := path.rpartition("/")[0].rpartition("/")[2]:
+            is_sorted_away = is_raw(path) and is_in_format_folder(path)
+            if not is_sorted_away and (folder := path.rpartition("/")[0].rpartition("/")[2]):
                 layers[pk] |= {"labels": [*layers[pk].get("labels", []), composed(folder)]}
         spellings.unify(layers)
         for pk, path, given in rows:
@@ -151,7 +155,7 @@ def _with_name(given: Layer, path: str) -> Layer:
 
 
 def _rows(collection: Collection, ids: Set[int] | None, has_metadata: bool) -> Iterator[tuple]:
-    present = collection.images.present()
+    present = collection.images.with_partners()
     if ids is None:
         is_any = has_metadata or collection.labels_from_folders
         rows = by_pages(present, "path", "given")
@@ -162,7 +166,7 @@ def _rows(collection: Collection, ids: Set[int] | None, has_metadata: bool) -> I
 
 def _name_fields(collection: Collection, names: Iterable[str], lost: Set[str] | None) -> None:
     """`lost` are the names that some pictures no longer have, or None if `names` are those of all."""
-    present = collection.images.present()
+    present = collection.images.with_partners()
     if lost is not None:
         gone = {name for name in lost if not present.filter(given__fields__has_key=name).exists()}
         names = [*(name for name in collection.field_names if name not in gone), *names]

@@ -9,7 +9,7 @@ from typing import Any
 from django.db import transaction
 
 from apps.library.batches import batches
-from apps.library.models import Collection, Image
+from apps.library.models import Collection, Image, fetch_files
 from lookalike.metadata.details import Details
 from lookalike.metadata.moments import moment_in_name
 from lookalike.metadata.placing import names_at, placed
@@ -101,11 +101,23 @@ def joined(own: Layer, copys: Layer) -> Layer:
     return merged | lists | {"caption": caption, "fields": fields}
 
 
+def given_together(own: Layer, partners: Layer) -> Layer:
+    """What is given for a picture's own file, with what is given for its RAW."""
+    lists = {
+        key: [*(each for each in partners.get(key, []) if each not in own.get(key, [])), *own.get(key, [])]
+        for key in ("labels", "keywords", SIDECARS)
+    }
+    return overlaid(partners, own) | layer(**lists)
+
+
 def said_of(image: Image) -> Layer:
     """Its labels are as they were given: neither renamed nor dropped."""
-    additions = [image.given.get(NAMED, {}), *image.given.get(SIDECARS, ())]
-    of_files = reduce(supplemented, filter(None, additions), image.embedded)
-    own = overlaid(overlaid(of_files, image.given), image.edits)
+    embedded, given = image.embedded, image.given
+    for partner in image.files[1:]:
+        embedded, given = supplemented(partner.embedded, embedded), given_together(given, partner.given)
+    additions = [given.get(NAMED, {}), *given.get(SIDECARS, ())]
+    of_files = reduce(supplemented, filter(None, additions), embedded)
+    own = overlaid(overlaid(of_files, given), image.edits)
     details = placed(_details(own), own.get(LOCATED, ()))
     if own.get(DATING) in (Dating.UTC, Dating.UPLOAD):
         details = replace(details, time="")
@@ -175,10 +187,17 @@ def revise(
     """Let `change` alter the named `layers` of each image, which nobody else can write meanwhile."""
     for pks in batches(ids):
         with transaction.atomic():
-            for image in collection.images.select_for_update().filter(pk__in=pks):
+            fetch_files(images := list(collection.images.select_for_update().filter(pk__in=pks)))
+            for image in images:
                 change(image)
                 combine(image)
                 image.save(update_fields=[*layers, *COMBINED])
+            recombine(collection, [each.picture_id for each in images if layers and each.picture_id])
+
+
+def recombine(collection: Collection, ids: Sequence[int]) -> None:
+    """For pictures whose partners have changed."""
+    revise(collection, ids, [], lambda image: None)
 
 
 def set_layers(collection: Collection, name: str, layers: dict[int, Layer]) -> None:

@@ -93,7 +93,7 @@ class Files:
         names = match_paths(said, self.below(base), shift)
         found = {path: {self.ids[base + name] for name in names[path]} for path in said}
         disputed = {
-            path: {pk for pk in pks if self.presence[pk] != Presence.REMOVED} or pks
+            path: {pk for pk in pks if self.presence[pk] not in (Presence.REMOVED, Presence.PARTNER)} or pks
             for path, pks in found.items()
             if len(pks) > 1
         }
@@ -148,7 +148,8 @@ def fit(
             ids |= {
                 path: pk
                 for path, pk in disputed.items()
-                if files.presence.get(earlier[path][0]) != Presence.PRESENT and sums[path] != earlier[path][1]
+                if files.presence.get(earlier[path][0]) not in Presence.of_files()
+                and sums[path] != earlier[path][1]
             }
         # A picture that has been forgotten leaves its row only to one that has the very same path.
         ids |= {

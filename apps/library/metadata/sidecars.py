@@ -54,7 +54,7 @@ def read_sidecars(collection: Collection, paths: Sequence[str], gone: Sequence[s
         if holder == collection.pk:
             former_owners[path].append(image)
             earlier[path, image] = Sidecar(pk=pk, said=said)
-            present |= {image} if presence == Presence.PRESENT else set()
+            present |= {image} if presence in Presence.of_files() else set()
     takeouts = {}  # which are read first, since only their content tells them from tables
     for path in (path for path in paths if suffix_of(path) == ".json"):
         with suppress(OSError, UserError):
@@ -124,7 +124,7 @@ def _owners(
 
     `titles` are those of Takeout's. The owners that are found by name join `present`.
     """
-    pictures = collection.images.present().values_list("pk", "path")
+    pictures = collection.images.with_partners().values_list("pk", "path")
     beside, anywhere = defaultdict(list), defaultdict(list)
     plain = [path for path in paths if suffix_of(path) != ".json"]
     stems = {stem_key(name) for path in plain for name in (path, _stem(path))}  # a.xmp or a.jpg.xmp
@@ -151,7 +151,9 @@ def _takeout_owners(collection: Collection, titles: dict[str, str]) -> dict[str,
     stems = {stem for each in readings.values() for reading in each for stem, _ in reading}
     pictures = defaultdict(list)
     for keys in batches((stem_key(f"{stem}.") for stem in stems), KEYS_AT_ONCE):
-        for pk, picture in collection.images.present().filter(stem_key__in=keys).values_list("pk", "path"):
+        for pk, picture in (
+            collection.images.with_partners().filter(stem_key__in=keys).values_list("pk", "path")
+        ):
             pictures[_stem(picture)].append((pk, suffix_of(picture)))
 
     def named(reading: list[tuple[str, str]]) -> list[int]:

@@ -11,6 +11,7 @@ from apps.library.models.images import (
     Removal,
     Words,
     fetch_files,
+    merging,
 )
 from apps.library.models.ingest import FOLDER, Notice, Upload
 from apps.library.models.metadata import DroppedLabel, MetadataTable, Sidecar, Spelling, TableRow
@@ -36,5 +37,6 @@ __all__ = [
     "Upload",
     "Words",
     "fetch_files",
+    "merging",
     "valid_name",
 ]

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db import models
 from django.db.models import Q
+from django.dispatch import Signal
 from django.urls import reverse
 
 from apps.library.batches import batches
@@ -15,6 +16,8 @@ from lookalike.metadata.details import Details
 
 HELD_OUT = "test"  # the split whose labels neither training nor ranking may read
 
+merging = Signal()  # of two pictures, with their `collection`, the id of the `keeper` and that of the `other`
+
 
 class Presence(models.TextChoices):
     PRESENT = "present"
@@ -22,6 +25,16 @@ class Presence(models.TextChoices):
     REMOVED = "removed"  # by an admin; the row stays, so that a rescan does not bring it back
     LEFT_OUT = "left out"  # by a rule of `leaving_out`; it keeps all that a missing one does
     PARTNER = "partner"  # a RAW file that another row's picture stands for: see `pairing`
+
+    @classmethod
+    def of_files(cls) -> list[str]:
+        """Of those that are there, and are read."""
+        return [cls.PRESENT.value, cls.PARTNER.value]
+
+    @classmethod
+    def of_gone_files(cls) -> list[str]:
+        """Of those that a scan brings back."""
+        return [cls.MISSING.value, cls.LEFT_OUT.value]
 
 
 # As OR, because SQLite cannot tell from IN or NOT that a query for one of them may use its index.
@@ -38,11 +51,15 @@ class ImageQuerySet(models.QuerySet["Image"]):
 
     def with_partners(self) -> "ImageQuerySet":
         """The present ones and the RAW partners: all the files that are read."""
-        return self.filter(presence__in=[Presence.PRESENT, Presence.PARTNER])
+        return self.filter(presence__in=Presence.of_files())
 
     def readable(self) -> "ImageQuerySet":
         """Those that have been decoded."""
         return self.present().exclude(digest="")
+
+    def partners(self) -> "ImageQuerySet":
+        """Those that have been read."""
+        return self.filter(presence=Presence.PARTNER, picture__isnull=False).exclude(digest="")
 
     def absent(self) -> "ImageQuerySet":
         return self.filter(ABSENT)
@@ -52,7 +69,7 @@ class ImageQuerySet(models.QuerySet["Image"]):
         return self.filter(presence=Presence.MISSING, removal=None)
 
     def unreadable(self) -> "ImageQuerySet":
-        return self.present().filter(digest="").exclude(error="")
+        return self.with_partners().filter(digest="").exclude(error="")
 
 
 class PathKey(models.BigIntegerField):
@@ -65,6 +82,8 @@ class PathKey(models.BigIntegerField):
 
 class Image(models.Model):
     """One file of a collection. All that is derived from its pixels is filed under `digest`."""
+
+    PATH_KEYS = ("name_key", "stem_key", "shot_key")
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="images")
     path = models.TextField()  # below the collection's root, with forward slashes
@@ -129,7 +148,8 @@ class Image(models.Model):
         return self.path
 
     def get_absolute_url(self) -> str:
-        return reverse("image", args=[self.collection.name, self.pk])
+        shown = self.picture_id if self.presence == Presence.PARTNER else self.pk
+        return reverse("image", args=[self.collection.name, shown])
 
     @property
     def file(self) -> Path:
@@ -159,6 +179,10 @@ class Image(models.Model):
     @property
     def description(self) -> str:
         return self.caption[:200] or self.file_name
+
+    @property
+    def original_url(self) -> str:
+        return reverse("original", args=[self.collection.name, self.pk])
 
     @property
     def thumbnail_url(self) -> str:

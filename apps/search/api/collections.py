@@ -24,7 +24,9 @@ from lookalike.errors import UserError
 router = Router(tags=["Collections"])
 
 
-Outcome = Literal["added", "duplicate", "skipped", "failed", "waiting", "missing", "note"]
+Outcome = Literal[
+    "added", "duplicate", "skipped", "failed", "partner", "sidecar", "waiting", "left out", "missing", "note"
+]
 Offset = Annotated[int, Field(ge=0, le=10**9)]
 
 

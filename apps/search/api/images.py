@@ -13,7 +13,7 @@ from apps.library import views
 from apps.library.access import visible_collection, visible_image
 from apps.library.files.location import sees_location
 from apps.library.metadata import precedence
-from apps.library.models import Collection
+from apps.library.models import Collection, fetch_files
 from apps.library.removal import remove_images
 from apps.search.api.access import require_admin
 from apps.search.browsing import readable_ids
@@ -23,9 +23,16 @@ from apps.search.query.values import MAX_LIMIT, Id, Name, Strict, Text
 router = Router(tags=["Images"])
 
 
+class FileOut(BaseModel):
+    id: int = Field(description="By which its original is fetched")
+    path: str
+    size: int
+
+
 class ImageOut(BaseModel):
     id: int
     path: str
+    files: list[FileOut] = Field(description="Its own file, and then any RAW files of the same shot")
     width: int
     height: int
     date: datetime.date | None
@@ -107,4 +114,7 @@ def get_file(
 
 def _records(request: HttpRequest, collection: Collection, ids: list[int]) -> list[dict]:
     with_location = sees_location(request.user, collection)
-    return list(records(collection, live_generation(collection), ids, with_location=with_location))
+    images = collection.images.only("collection", "path", "size").in_bulk(ids)
+    fetch_files(images.values())
+    found = records(collection, live_generation(collection), ids, with_location=with_location)
+    return [record | {"files": list(map(vars, images[record["id"]].files))} for record in found]

@@ -88,11 +88,15 @@ def keep_only(collection: Collection, keeper_id: int, shown: Mapping[int, str]) 
         for copy in copies:
             inherit(keeper, copy)
         ids = {copy.pk for copy in copies}
-        _take_stars(keeper_id, ids)
-        _take_searches(collection, keeper_id, ids)
-        _take_lessons(collection, keeper_id, ids)
+        take_over(collection, keeper_id, ids)
         remove_images(collection, sorted(ids), keeper)
     return copies
+
+
+def take_over(collection: Collection, keeper: int, copies: set[int]) -> None:
+    _take_stars(keeper, copies)
+    _take_searches(collection, keeper, copies)
+    _take_lessons(collection, keeper, copies)
 
 
 def _take_stars(keeper: int, copies: set[int]) -> None:

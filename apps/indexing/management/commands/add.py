@@ -109,5 +109,5 @@ def summary(collection: Collection) -> Iterator[str]:
             used = " (used by search)" if name == generation.labelling.labeller else ""
             title = Collection.Labeller(name).label
             yield f"{title}: cross-validated accuracy {marksheet.accuracy:.3f}{used}"
-    shown = [*report.OUTCOMES[:4], *["missing"] * bool(counts["missing"])]
-    yield f"{collection}: {', '.join(f'{counts[outcome]:,} {outcome}' for outcome in shown)}."
+    shown = [*report.ALWAYS_TOLD, *filter(counts.get, ["partner", "sidecar", "left out", "missing"])]
+    yield f"{collection}: {', '.join(report.counted(outcome, counts[outcome]) for outcome in shown)}."
