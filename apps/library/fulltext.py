@@ -118,9 +118,10 @@ def _searchable(row: dict[str, Any], labels_from_folders: bool) -> tuple[str, li
         *shown_keywords(row["keywords"], with_location=False),
         *shown_fields(row["fields"], with_location=False).values(),
     ]
-    places = {*row["keywords"], *row["fields"].values(), *about.places} - {*shown}
+    shown += about.shown(with_location=False).notes
+    places = {*row["keywords"], *row["fields"].values(), *about.places, *about.notes} - {*shown}
     shown += [*filter(None, [about.title]), *about.people, *about.creators]
-    return name, [row["caption"], *shown, *([] if is_hidden else row["labels"]), *about.notes], sorted(places)
+    return name, [row["caption"], *shown, *([] if is_hidden else row["labels"])], sorted(places)
 
 
 def _shown_path(path: str, row: dict[str, Any], labels_from_folders: bool) -> str:

@@ -46,7 +46,7 @@ def text_of(kind: bytes, body: bytes, most: int = MOST_READ) -> tuple[bytes, byt
 
 
 def raw_profile(text: bytes) -> bytes:
-    _, _, digits = text.split(None, 2)
+    _, _, digits = text.lstrip().split(b"\n", 2)  # after its name, which may be several words, and its size
     return bytes.fromhex("".join(digits.decode().split()))
 
 

@@ -4,11 +4,18 @@ import re
 from collections.abc import Sequence
 
 _COMPANY = re.compile(
-    r"""[\s,]+(ag|camera|co|company|computer|corp|corporation|digital|electric|electronics?|gmbh|imaging|inc
-    |international|ltd|mobile|optical|photo|techwin|technolog\w+)\b.*""",
+    r"""[\s,]+(ab|ag|camera|co|company|computer|corp|corporation|digital|electric|electronics?|gmbh|imaging|inc
+    |international|ltd|mobile|optical|photo|systems|techwin|technolog\w+)\b.*""",
     re.IGNORECASE | re.VERBOSE,
 )
-_BRANDS = {"eastman kodak": "Kodak", "hewlett-packard": "HP", "lge": "LG", "om": "OM", "seiko epson": "Epson"}
+_BRANDS = {
+    "eastman kodak": "Kodak",
+    "general": "GE",
+    "hewlett-packard": "HP",
+    "lge": "LG",
+    "om": "OM",
+    "seiko epson": "Epson",
+}
 _OWN_BRANDS = ("Pentax", "Ricoh", "Nokia")  # which several companies have made
 
 

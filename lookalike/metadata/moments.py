@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from contextlib import suppress
 from email.utils import parsedate
 from typing import Literal, NamedTuple
 
@@ -46,6 +47,14 @@ def read_moment(text: str) -> Moment | None:
         moment = _real(year, month or 1, 1, [])
         return moment and moment._replace(precision="month" if month else "year")
     return _real(year, month, day, clock)
+
+
+def clock_reading(seconds: int) -> str:
+    """As `read_moment` takes it, from seconds since 1970. Empty for a clock that was never set."""
+    with suppress(OverflowError):
+        if seconds not in (0, -1):
+            return (datetime.datetime(1970, 1, 1) + datetime.timedelta(seconds=seconds)).isoformat()
+    return ""
 
 
 def moment_in_name(path: str) -> Moment | None:

@@ -10,7 +10,7 @@ from functools import reduce
 from lookalike.metadata.charsets import clean, decode
 from lookalike.metadata.details import MOST_NAMES, MOST_NOTES, PLACE_NAMES, REJECTED, Details
 from lookalike.metadata.lists import distinct
-from lookalike.metadata.moments import read_moment
+from lookalike.metadata.moments import Moment, read_moment
 
 MAX_CAPTION = 10_000
 MAX_KEYWORDS = 500
@@ -20,6 +20,7 @@ _BOILERPLATE = re.compile(
     r"""[\W_]*+ | (\w+\ ){0,2}digital\ (still\ )?camera | sony\ dsc | samsung(\ csc|\ camera\ pictures)?
     | <[^>]*> | default | untitled | unknown | (exif_)?jpeg(_\w+)? | camera | picture | cof | dav | mde | sdr
     | oznor | ptr | rhdr | [fn]bt | rpt | hdrpl | mmexport\d+ | my\ beautiful\ picture | user\ comments?
+    | dcf\ 1\.0 | gcm_tag
     | created\ with\ (the\ )?gimp.* | processed\ with\ vsco.* | lead\ technologies.* | dcim[\\/].*
     | (img|dsc[nf]?|dc|pict|p)_?\d+m? | \S+\.(jpe?g|tiff?|png|heic)""",
     re.IGNORECASE | re.VERBOSE,
@@ -32,7 +33,7 @@ _MACHINE_NOTE = re.compile(
         | \*?photoshop\ \d | software: | xat\.com | cmp3\. | kodak\ digital | jpe?g\ encoder | screenshot$
         | ascii$ | \{ | <\S | \["?\d)
     | [\0-\x08\x0e-\x1f\ufffd] | \bijg\ jpeg | quality\ ?[=:]\ ?\d
-    | (?<!\w)\w++\ ?[=:]\ ?-?\d++[;,\s]++\w++\ ?[=:]\ ?-?\d
+    | (?<!\w)(\w++\ ?[=:]\ *+-?[\d.]++[;,\s]*+){3}
     | ^[\d\W_]{5,}+$ | ^[!-~]{32,}+$(?<![a-z]{4})""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -106,8 +107,8 @@ def best_of(*blocks: Properties) -> Embedded:
     caption, title, creators = next(iter(texts), ""), next(iter(titles), ""), next(iter(credits), ())
     texts += [note for note in written(every("notes")) if not _MACHINE_NOTE.search(note)]
     texts += [name for names in credits for name in names if name not in creators]
-    taken = next(filter(None, map(read_moment, every("dates"))), None)
-    moment = taken or next(filter(None, map(read_moment, every("file_dates"))), None)
+    taken = _best_moment(every("dates"))
+    moment = taken or _best_moment(every("file_dates"))
     places = [_place(place) for block in reversed(blocks) for place in reversed(block.places[:MOST_NOTES])]
     details = replace(
         reduce(Details.overlaid, places, Details()),
@@ -192,8 +193,8 @@ def position_of(latitude: float | None, longitude: float | None) -> tuple[float,
 def rating_of(stars: float | None, *, percent: float | None = None) -> int | None:
     if stars is not None and REJECTED <= stars <= 5:
         return REJECTED if stars < 0 else int(stars + 0.5)
-    if percent is not None and 0 <= percent <= 100:  # Windows writes 1, 25, 50, 75 and 99
-        return int(percent / 25 + 1.5) if percent else 0
+    if percent and 0 < percent <= 100:  # Windows writes 1, 25, 50, 75 and 99
+        return int(percent / 25 + 1.5)
     return None
 
 
@@ -202,6 +203,13 @@ def read_caption(data: bytes) -> str:
     text, _ = decode(data[: 8 * MAX_CAPTION])
     caption = clean(" ".join(text.split())[:MAX_CAPTION])
     return "" if " " in caption and re.fullmatch(r"[-+.,\deE ]+", caption) else caption
+
+
+def _best_moment(texts: Iterable[str]) -> Moment | None:
+    """The first, or a later one that has the time of that same day."""
+    moments = [moment for text in texts if (moment := read_moment(text))]
+    timed = (each for each in moments if each.time and each._replace(time="") == moments[0]._replace(time=""))
+    return next(timed, moments[0] if moments else None)
 
 
 def _names(texts: Iterable[str]) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """Google Takeout: the JSON that it puts beside each picture, and the many ways in which it names that."""
 
-import datetime
 import json
 import re
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from itertools import product
 from typing import Any
 
 from lookalike.metadata.charsets import decode
+from lookalike.metadata.moments import clock_reading
 from lookalike.metadata.properties import Dating, Embedded, Properties, best_of, position_of
 
 MAX_TAKEOUT_BYTES = 2**18
@@ -59,7 +59,7 @@ def read_takeout(path: str, data: bytes) -> Takeout | None:
         Properties(
             captions=[_text(record, "description")],
             people=[_text(person, "name") for person in people] if isinstance(people, list) else [],
-            dates=[moment.isoformat() for moment in (taken, uploaded) if moment],
+            dates=[taken, uploaded],
             position=_position(record.get("geoData")) or _position(record.get("geoDataExif")),
             rating=FAVOURITE if record.get("favorited") is True else None,
         )
@@ -128,11 +128,10 @@ def _text(record: Any, key: str) -> str:
     return text if isinstance(record, dict) and isinstance(text := record.get(key), str) else ""
 
 
-def _time(record: Any) -> datetime.datetime | None:
+def _time(record: Any) -> str:
     with suppress(TypeError, LookupError, ValueError, OverflowError):
-        if (seconds := int(record["timestamp"])) not in (0, -1):
-            return datetime.datetime(1970, 1, 1) + datetime.timedelta(seconds=seconds)
-    return None
+        return clock_reading(int(record["timestamp"]))
+    return ""
 
 
 def _position(record: Any) -> tuple[float, float] | None:

@@ -11,7 +11,7 @@ from lookalike.location.iptc import resources_in
 from lookalike.location.pieces import Cursor, UncertainError
 from lookalike.metadata.properties import Properties
 
-MOST_BLOCKS = 16  # of one kind
+MOST_BLOCKS, MOST_PACKETS = 16, 3  # of one kind, and of XMP
 _NUMBERS = {1: "B", 3: "H", 4: "I", 5: "II", 8: "h", 9: "i", 10: "ii", 11: "f", 12: "d", 13: "I", 16: "Q"}
 _IPTC, _EXIF, _XMP, _IPTC_DIGEST = 0x404, 0x422, 0x424, 0x425  # among Photoshop's resources
 
@@ -52,7 +52,7 @@ class Blocks:
     others: list[Properties] = field(default_factory=list)  # what only one format has
 
     def add_xmp(self, packet: bytes) -> None:
-        if packet and packet not in self.xmp and len(self.xmp) < MOST_BLOCKS:
+        if packet and packet not in self.xmp and len(self.xmp) < MOST_PACKETS:
             self.xmp.append(packet)
 
     def add_other(self, properties: Properties) -> None:

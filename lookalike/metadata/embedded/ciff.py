@@ -1,12 +1,12 @@
 """Canon's CRW, which is older than EXIF in RAW files: heaps of records (CIFF 1.0)."""
 
-import datetime
 from collections.abc import Iterator
 from contextlib import suppress
 
 from lookalike.location.pieces import Cursor
 from lookalike.metadata.cameras import camera_name, exposure_text
 from lookalike.metadata.charsets import decode
+from lookalike.metadata.moments import clock_reading
 from lookalike.metadata.properties import Properties
 
 _COMMENT, _CAMERA, _OWNER, _LENS, _SHOT, _SETTINGS, _TIME = (
@@ -33,8 +33,7 @@ def ciff_properties(file: Cursor) -> Properties:
 
     found = Properties(notes=texts(_COMMENT)[:1], creators=texts(_OWNER)[:1])
     found.camera = camera_name(*[*texts(_CAMERA), "", ""][:2])
-    if _TIME in records and (seconds := records[_TIME].number(4)):  # by the camera's clock
-        found.dates = [datetime.datetime.fromtimestamp(seconds, datetime.UTC).isoformat()]
+    found.dates = [clock_reading(records[_TIME].number(4))] if _TIME in records else []
     with suppress(ValueError, LookupError, ArithmeticError):
         # In 32nds of a stop, as ExifTool's table of Canon's tags lists them.
         shot, units = records[_SHOT].unpack("23h"), records[_SETTINGS].unpack("26H")[25]

@@ -1,16 +1,19 @@
 """Where each format keeps its metadata. A file is known by its content, not by its name."""
 
 import zlib
+from collections import defaultdict
 from contextlib import suppress
 
 from lookalike.location.exif import EXIF
 from lookalike.location.iptc import PHOTOSHOP
 from lookalike.location.pieces import Cursor
 from lookalike.location.png import RAW_PROFILE, raw_profile, text_of
+from lookalike.metadata.cameras import camera_name
 from lookalike.metadata.charsets import decode
 from lookalike.metadata.embedded.blocks import MOST_BLOCKS, AnyTiff, Blocks
 from lookalike.metadata.embedded.boxes import find_in_boxes
 from lookalike.metadata.embedded.ciff import ciff_properties
+from lookalike.metadata.moments import clock_reading
 from lookalike.metadata.properties import Properties
 
 _COMMENT, _APP1, _APP13, _SCAN, _END = 0xFE, 0xE1, 0xED, 0xDA, 0xD9
@@ -49,6 +52,8 @@ def find_blocks(file: Cursor, blocks: Blocks) -> None:
         _jpeg(file.at(file.at(84).number(4)), blocks)
     elif start.startswith(b"\0MRM"):
         _minolta(file.at(8), blocks)
+    elif start.startswith(b"FOVb"):
+        _sigma(file, blocks)
     elif start[6:14] == b"HEAPCCDR":
         blocks.add_other(ciff_properties(file))
 
@@ -124,6 +129,23 @@ def _webp(file: Cursor, blocks: Blocks) -> None:
         elif kind == b"XMP ":
             blocks.add_xmp(body.rest())
         file.skip(size % 2)
+
+
+def _sigma(file: Cursor, blocks: Blocks) -> None:
+    """Later cameras have EXIF in their preview, and early ones only a list of names and values."""
+    file.order = "<"
+    table = file.at(file.at(file.span.stop - 4).number(4) + 8)
+    for _ in range(table.number(4)):
+        position, size, kind = table.unpack("II4s")
+        section = file.at(position).part(size)
+        if kind == b"PROP":
+            section.skip(8 * section.unpack("8xI12x")[0])
+            texts = section.peek(2**16).decode("utf-16-le", "ignore").split("\0")
+            said = defaultdict(str, zip(texts[::2], texts[1::2], strict=False))
+            dates = [clock_reading(int(said["TIME"][:10] or 0))]
+            blocks.add_other(Properties(dates=dates, camera=camera_name(said["CAMMANUF"], said["CAMMODEL"])))
+        elif section.peek(30)[28:] == b"\xff\xd8":
+            _jpeg(section.at(position + 28), blocks)
 
 
 def _minolta(file: Cursor, blocks: Blocks) -> None:
