@@ -4,6 +4,7 @@ import datetime
 import re
 from collections.abc import Iterable
 from enum import StrEnum
+from functools import cache
 from itertools import pairwise
 
 from lookalike.accents import folded
@@ -60,10 +61,10 @@ class Doubt(StrEnum):
 def read_dates(cells: list[str]) -> list[tuple[Moment | None, Doubt | None]]:
     """A column's dates. 01/02/2024 is None unless other cells show whether day or month comes first."""
     parts = {cell: _apart_from_time(_FILLER.sub("", folded(cell[:60]))) for cell in dict.fromkeys(cells)}
-    column = _Column(text for text, _ in parts.values())
+    read_day = cache(_Column(text for text, _ in parts.values()).read)
     read = {}
     for cell, (text, time) in parts.items():
-        moment, doubt = column.read(text)
+        moment, doubt = read_day(text)
         read[cell] = _timed(moment, time), doubt
     return [read[cell] for cell in cells]
 

@@ -95,6 +95,7 @@ def test_namesakes_of_details_are_only_fields():
     [
         {"Lat": "-33,5", "Long": "-70,25"},
         {"GPS": "33 deg 30' 0.00\" S, 70 deg 15' 0.00\" W"},
+        {"latitude": "−3.35E+01", "longitude": "(70.25)"},
         {"coordinates": "-33.5 -70.25"},
         {"Location": "(-33.5, -70.25)"},
         {
@@ -112,6 +113,23 @@ def test_positions(cells):
 def test_every_column_that_gives_a_place_is_hidden_from_visitors():
     names = [*" ".join(LOCATING.values()).split(), "XMP-photoshop:State", "Province-State", "緯度", "Città"]
     assert [name for name in names if not is_location_name(name)] == []
+
+
+def test_a_row_of_totals_does_not_change_how_columns_are_read():
+    row = rows("path,date,rating\na.jpg,43545,4\nb.jpg,44139,5\nTotal,87684,9")[0]
+    assert (str(row.date), row.details.rating) == ("2019-03-21", 4)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Path,Score,Caption,Machine Labels\na.jpg,0.7,'=A,dog",
+        "source_file,exif_tool_version,file_size,description\na.jpg,12.57,3 kB,=A",
+    ],
+)
+def test_a_program_is_known_under_rewritten_headers(table):
+    (row,) = rows(table)
+    assert (row.path, row.caption, row.labels, row.fields) == ("a.jpg", "=A", (), {})
 
 
 def test_tags_that_someone_chose_from_exiftool():

@@ -2,6 +2,7 @@
 
 import unicodedata
 from itertools import count
+from typing import Any
 
 from django.db import migrations
 
@@ -15,7 +16,7 @@ TEXTS = {
 }
 
 
-def composed(value):
+def composed(value: Any) -> Any:
     if isinstance(value, dict):
         return {composed(key): composed(each) for key, each in value.items()}
     if isinstance(value, list):
@@ -24,7 +25,7 @@ def composed(value):
     return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
 
 
-def compose_texts(apps, schema_editor):
+def compose_texts(apps: Any, _: Any) -> None:
     changes = apps.get_model("library.Change")._base_manager
     for model, columns in TEXTS.items():
         rows, is_image = apps.get_model(model)._base_manager, model == "library.Image"
@@ -39,7 +40,7 @@ def compose_texts(apps, schema_editor):
                 changes.create(collection_id=collection, image=pk, digest=digest)
 
 
-def compose_collection_names(apps, schema_editor):
+def compose_collection_names(apps: Any, _: Any) -> None:
     """Of two names that differ only in form, the decomposed one gets a number."""
     collections = apps.get_model("library.Collection")._base_manager
     for pk, name in list(collections.values_list("pk", "name")):

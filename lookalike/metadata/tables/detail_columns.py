@@ -41,12 +41,13 @@ LOCATING = {
 }
 _MEANINGS = {name: part for part, names in (_DESCRIBING | LOCATING).items() for name in folded(names).split()}
 
-_DECIMAL = r"\d+(?:[.,]\d+)?"
+_DECIMAL = r"\d+(?:[.,]\d+)?(?:e[-+]\d\d?)?"
 _ANGLE = re.compile(
-    rf"""([-+nsew]?)\ ?({_DECIMAL})\ ?(?:°|deg)?\ ?
-    (?:({_DECIMAL})\ ?['′’]\ ?(?:({_DECIMAL})\ ?(?:["″”]|''))?)?\ ?([nsew]?)""",
+    rf"""([-+(nsew]?)\ ?({_DECIMAL})\ ?(?:°|deg)?\ ?
+    (?:({_DECIMAL})\ ?['′’]\ ?(?:({_DECIMAL})\ ?(?:["″”]|''))?)?\ ?([-)nsew]?)""",
     re.VERBOSE,
 )
+_PLAIN_SIGNS = str.maketrans("−–－．，º", "---.,°")
 _BETWEEN_ANGLES = re.compile(r"[,;/] ?| ")
 _STARS = re.compile(r"(-1|[0-5])(?:[.,]0+)?(?: ?/ ?5| ?stars?| ?★)?")
 
@@ -74,15 +75,15 @@ def details_of(columns: list[tuple[str, list[str]]], count: int) -> list[Details
 
 def _details(said: dict[str, Any]) -> Details:
     def text(part: str) -> str:
-        return said.get(part, "")
+        return " ".join(said.get(part, "").split())
 
     places = _places(text("place"), alone="spot" if text("town") else "town")
     places |= {part: text(part) for part in ("spot", "town", "region", "country") if text(part)}
     return Details(
         title=text("title"),
         people=said.get("people", ()),
-        creators=listed(text("creators"))
-        or distinct(re.split(r"[;|\n]", text("creators"))),  # "Dürer, Albrecht" is one
+        creators=listed(creators := said.get("creators", ""))
+        or distinct(re.split(r"[;|\n]", creators)),  # "Dürer, Albrecht" is one
         camera=text("camera") or camera_name(text("make"), text("model")),
         lens=text("lens") if is_lens(text("lens")) else "",
         rating=said.get("rating"),
@@ -132,8 +133,8 @@ def _pair(cell: str) -> tuple[float, float] | None:
 
 
 def _angle(cell: str, hemisphere: str = "") -> float | None:
-    if not (match := _ANGLE.fullmatch(cell[:50].lower())):
+    if not (match := _ANGLE.fullmatch(cell[:50].lower().translate(_PLAIN_SIGNS))):
         return None
     degrees, minutes, seconds = (float((part or "0").replace(",", ".")) for part in match.groups()[1:4])
-    sign = -1 if (match[1] or match[5] or hemisphere[:1].lower()) in ("-", "s", "w") else 1
+    sign = -1 if (match[1] or match[5] or hemisphere[:1].lower()) in ("-", "(", "s", "w") else 1
     return sign * (degrees + minutes / 60 + seconds / 3600)

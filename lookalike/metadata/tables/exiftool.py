@@ -44,6 +44,7 @@ _PLACES = {
 }
 _TEXTS = ("Description", "Title", "Comment")
 _OF_EVERY_FILE = ("ExifToolVersion", "FileModifyDate", "FilePermissions")
+TAGS = (*_PLACES, *_OF_EVERY_FILE)
 _TAG = re.compile(r"((?:[\w-]+[:.])*)([A-Z][\w-]*)")  # with its groups, if they were asked for
 _GROUPS = ("Composite", "XMP", "IPTC", "EXIF", "ExifIFD", "IFD0")  # best first
 _FOREIGN_CELL = re.compile(rb'(?<![^,"\n])[^,"\n\x80-\xff]*+[\x80-\xff][^,"\n]*+')

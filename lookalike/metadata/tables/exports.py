@@ -24,6 +24,7 @@ _DETAILS = ("title", "camera", "lens", "rating", "place", "people")
 _MORE_DETAILS = ("creators", "colour_label", "position")
 _DATE_LENGTHS = {"year": 4, "month": 7}
 _BY_MACHINE = ("id", "score", "width", "height", "machine_labels", "machine_probabilities", "machine_model")
+COLUMNS = (*_SAID, *_DETAILS, *_BY_MACHINE)
 _LISTS = ("keywords", "labels", "people")
 
 

@@ -20,6 +20,7 @@ from lookalike.metadata.tables.sheet import Sheet
 
 ANY_ENDING = ".*"  # added to a path that is written without one
 _ENDING = re.compile(r"(^|\.(\*|(?=\d?[a-z])[a-z\d]{3,4})|[/\\])\Z", re.IGNORECASE)
+_NO_PICTURE = re.compile(r"((grand )?totals?|sum|summe|gesamt|average):?|", re.IGNORECASE)
 _SAMPLE_ROWS = 1_000
 _SPLIT = re.compile(
     r"(?:(test)(?:ing)?|(train)(?:ing)?|(val)(?:id|idation)?)(?:[-_ ]?(?:set|data|split|\d+))?"
@@ -88,7 +89,14 @@ def rows_of(sheet: Sheet, mapping: Mapping[str, Role]) -> list[Row]:
             raise UserError(f"Both “{first}” and “{second}” are marked as the {role}. Choose one.")
         return next(iter(columns[role].values()), [""] * len(sheet.records))
 
-    paths, days, splits = only(Role.path), only(Role.date), only(Role.split)
+    paths, splits = only(Role.path), only(Role.split)
+    sums = {at for at, path in enumerate(paths) if _NO_PICTURE.fullmatch(path)}
+
+    def of_pictures(cells: list[str]) -> list[str]:
+        """A row of totals must not count when a column's form is judged."""
+        return ["" if at in sums else cell for at, cell in enumerate(cells)] if sums else cells
+
+    days = of_pictures(only(Role.date))
     moments, doubts = zip(*read_dates(days), strict=True) if days else ((), ())
     labels = [split_column(cells) for cells in columns[Role.label].values()]
     keywords = [split_column(cells) for cells in columns[Role.keywords].values()]
@@ -97,7 +105,9 @@ def rows_of(sheet: Sheet, mapping: Mapping[str, Role]) -> list[Row]:
     named = ((sheet.field_names.get(column, column), column) for column in sheet.columns if column in kept)
     fields = [(name, kept[column]) for name, column in named if name]
     telling = columns[Role.path] | columns[Role.caption] | columns[Role.field]
-    details = details_of([(_meaning(sheet, column), cells) for column, cells in telling.items()], len(paths))
+    details = details_of(
+        [(_meaning(sheet, column), of_pictures(cells)) for column, cells in telling.items()], len(paths)
+    )
     return [
         Row(
             line=line,
