@@ -1,5 +1,7 @@
 """What every command shares: a ready database, and failures of one line."""
 
+import os
+import re
 import sys
 import time
 from collections.abc import Iterator
@@ -18,8 +20,16 @@ from apps.snapshots import refuse_newer, write_snapshot
 from lookalike.errors import UserError
 
 MIGRATION_LOCK = 2**40  # beyond the 32-bit hashes that the queue locks
+CLOSED_PIPE = 141  # as a shell reports a program that SIGPIPE has ended
+# What a terminal would obey, or what would break or reverse a line.
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 upgraded = Signal()  # from an earlier format; sent again if the process is killed before the format is raised
+
+
+def harmless(text: str) -> str:
+    """One line that is safe to show or paste: a file's name can hold line breaks and escape codes."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 class LookalikeCommand(BaseCommand):
@@ -39,14 +49,24 @@ class LookalikeCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
             prepare_database(restoring=self.restores)
-            return super().execute(*args, **options)
+            output = super().execute(*args, **options)
+            self.stdout.flush()
+            return output
+        except BrokenPipeError:  # as after `| head`. Python would flush again as it ends, and complain
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(CLOSED_PIPE)
         except (UserError, OSError, OperationalError) as error:
             if options["traceback"]:
                 raise
-            sys.exit(f"Error: {error.detail if isinstance(error, UserError) else error}")
+            reason = error.detail if isinstance(error, UserError) else str(error)
+            sys.exit("Error: " + "\n".join(map(harmless, reason.split("\n"))))
         except KeyboardInterrupt:
             self.stderr.write("Stopped. Run it again to carry on.")
             sys.exit(130)
+
+    def tell(self, remark: str) -> None:
+        """To the person, and never to a pipe."""
+        self.stderr.write(harmless(remark), style_func=str)
 
 
 def prepare_database(*, restoring: bool = False) -> None:

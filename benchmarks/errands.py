@@ -20,6 +20,7 @@ EXPORTED = 1000
 WATCHED_SECONDS = 20  # of the minutes in which a worker clears away a million images
 COMMANDS = {
     "--help": ["--help"],
+    "list": ["list"],
     "search, a concept": ["search", synthetic.NAME, "horse"],
     "search, a text": ["search", synthetic.NAME, "a red boat at dusk"],
     "duplicates": ["duplicates", synthetic.NAME],

@@ -16,7 +16,7 @@ POLL_SECONDS = 0.2
 LOG_SECONDS = 5  # between lines, when standard error is not a terminal
 
 
-def follow(run: Run) -> Run | None:
+def follow(run: Run, *, with_background: bool = True) -> Run | None:
     """Show progress until `run` ends and, if it succeeds, until what its subject then had to do is done.
 
     Later runs are not awaited, since a watched folder may start them without end.
@@ -31,7 +31,7 @@ def follow(run: Run) -> Run | None:
                 if stored.state == State.DONE:
                     runs = runs.filter(pk__lte=runs.aggregate(last=Max("pk", default=0))["last"])
                 ended = stored
-            if ended.state in (State.FAILED, State.CANCELLED):
+            if ended.state != State.RUNNING and not (with_background and ended.state == State.DONE):
                 return ended
             if first := runs.under_way().first():
                 if first.background:

@@ -186,9 +186,9 @@ def test_collections_that_differ_take_part_as_far_as_they_can(part, photos, clie
     call_command(
         "search", "--all", "--like", str(plain.root / "twin.jpg"), "--lambda=0", stdout=(out := io.StringIO())
     )
-    assert out.getvalue().splitlines()[0].endswith(f"  {modelled.root / '2.jpg'}")
+    assert out.getvalue().splitlines()[0] == str(modelled.root / "2.jpg")
     call_command("search", "--all", "7.jpg", "--top=1", stdout=(out := io.StringIO()))
-    assert out.getvalue().endswith(f"  {plain.root / '7.jpg'}\n")
+    assert out.getvalue() == f"{plain.root / '7.jpg'}\n"
 
     part("blind", [], {"again.jpg": photos[3]}, features="portmanteau")  # which knows only colours
     for mark, weight, place in (("content", 0.5, -1), ("like", 1, -1), ("colour", 0.5, 0)):

@@ -136,10 +136,10 @@ def test_filters_and_words_cannot_probe_for_location(catalogue, ask, admin, clie
 
     words = ["Hideaway", "48.8584", "Vermeer Hideaway", "2.2945", "sea -Hideaway"]
     of_member, of_visitor, by_maker = answers(words, **token), answers(words), answers(["Vermeer"])
-    call_command("search", "scenes", "48.8584")
+    call_command("search", "scenes", "48.8584", "--json")
     printed = capsys.readouterr().out
     Words.objects.all().delete()
-    call_command("search", "scenes", "48.8584")
+    call_command("search", "scenes", "48.8584", "--json")
     assert printed != capsys.readouterr().out
     assert of_visitor == answers(words)
     assert by_maker != answers(["Vermeer"])

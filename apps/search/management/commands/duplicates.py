@@ -2,7 +2,7 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
-from apps.command import LookalikeCommand
+from apps.command import LookalikeCommand, harmless
 from apps.library.ingest.sources import existing_collection
 from apps.search.browsing import duplicate_paths
 from apps.search.query.schema import searchable
@@ -18,5 +18,5 @@ class Command(LookalikeCommand):
     def handle(self, *, name: str, **options: Any) -> None:
         collection = existing_collection(name)
         groups = duplicate_paths(collection, searchable(collection))
-        listed = "\n\n".join(map("\n".join, groups)) or "No duplicates."
+        listed = "\n\n".join("\n".join(map(harmless, group)) for group in groups) or "No duplicates."
         self.stdout.write(json.dumps({"groups": groups}) if options["json"] else listed)
