@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from apps.search.views import browsing, duplicates, keeping, loop, pictures, saved, shortlists
+from apps.search.views import browsing, duplicates, keeping, loop, paths, pictures, saved, shortlists
 
 of_any_search = [
     path("", loop.search, name="search"),
@@ -9,6 +9,7 @@ of_any_search = [
     path("images/<int:pk>/", pictures.image, name="image"),
     path("images/<int:pk>/more", pictures.more_like, name="more_like"),
     path("shortlists/star", shortlists.star, name="star"),
+    path("paths", paths.paths, name="paths"),
 ]
 everywhere = [*of_any_search, path("images/<int:pk>/original", pictures.original, name="original")]
 of_a_collection = [
@@ -24,6 +25,8 @@ of_a_collection = [
     path("labels.json", saved.labels, {"kind": "json"}, name="labels_json"),
     path("shortlists/", shortlists.create, name="new_shortlist"),
     path("shortlists/<int:pk>/", shortlists.shortlist, name="shortlist"),
+    path("shortlists/<int:pk>/arrange", shortlists.arrange, name="arrange"),
+    path("sidecars.zip", keeping.sidecars, name="sidecars"),
 ]
 
 urlpatterns = [

@@ -9,6 +9,7 @@ from lookalike.markup import parse_xml
 from lookalike.metadata.cameras import camera_name, exposure_text, lens_of_range
 from lookalike.metadata.charsets import decode
 from lookalike.metadata.details import REJECTED, Details
+from lookalike.metadata.keywording import GUESS
 from lookalike.metadata.properties import Embedded, Properties, best_of, position_of, rating_of
 
 if TYPE_CHECKING:
@@ -198,7 +199,7 @@ def _keywords(xmp: _Struct) -> list[str]:
         branches = [child for branch in branches for child in branch.structs("mwg-kw:Children")]
     if (categories := xmp.text("acdsee:categories")) and (tree := _parse(categories.encode())) is not None:
         keywords += [category.text or "" for category in tree.iter("Category")]
-    return keywords
+    return [keyword for keyword in keywords if not keyword.startswith(GUESS)]  # or it would confirm itself
 
 
 def _places(xmp: _Struct) -> list[Details]:

@@ -1,4 +1,4 @@
-// What every page does with htmx: report failures, keep the place, and follow indexing. And Copy buttons.
+// What every page does with htmx: report failures, keep the place, and follow indexing.
 
 const places = new Map();
 
@@ -53,13 +53,4 @@ document.addEventListener("click", ({ target }) => {
   const boxes = [...target.form.querySelectorAll("[type=checkbox]")];
   const ticked = boxes.every((box) => box.checked);
   boxes.forEach((box) => (box.checked = !ticked));
-});
-
-// The clipboard is open only to https and localhost. Elsewhere the text is left selected.
-document.addEventListener("click", async ({ target }) => {
-  if (!target.dataset.copy) return;
-  const text = document.getElementById(target.dataset.copy);
-  getSelection().selectAllChildren(text);
-  const copied = await navigator.clipboard?.writeText(text.textContent).then(() => true, () => false);
-  target.textContent = copied ? "Copied" : "Selected";
 });

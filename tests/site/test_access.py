@@ -26,6 +26,7 @@ FOR_MEMBERS = {
     "clusters",
     "cluster_sheet",
     *("crop", "browse", "duplicates", "keep", "saved", "labels_csv", "labels_json", "study"),
+    *("paths", "sidecars"),
 }
 REDIRECTS = {"more_like"}
 OWN_THINGS = {"star", "new_shortlist", "forget"}
@@ -55,6 +56,7 @@ def every_url(collection, admin):
     study = collection.studies.create(kind="finding", rounds=2)
     shortlist = collection.shortlists.create(owner=first_admin(), name="classified")
     special |= {"study": {"pk": study.pk}, "study_csv": {"pk": study.pk}, "shortlist": {"pk": shortlist.pk}}
+    special["arrange"] = special["shortlist"]
     routes = get_resolver().reverse_dict
     for name in (name for name in routes if isinstance(name, str) and name != "sign_out"):
         own = values | special.get(name, {}) | ({"pk": report.pk} if "report" in name else {})

@@ -1,7 +1,6 @@
 """The caller's own shortlists."""
 
 from datetime import datetime
-from typing import Literal
 
 from django.db import transaction
 from django.http import HttpRequest, HttpResponseBase
@@ -12,8 +11,9 @@ from pydantic import BaseModel, Field
 
 from apps.library.access import visible_collection
 from apps.search.api.access import caller
+from apps.search.browsing import readable_ids
 from apps.search.keeping import arranging, shortlists
-from apps.search.keeping.downloads import shortlist_download
+from apps.search.keeping.downloads import ShortlistKind, shortlist_download, xmp_download
 from apps.search.models import Shortlist
 from apps.search.query.values import Id, Name, Strict
 
@@ -90,9 +90,18 @@ def delete_shortlist(request: HttpRequest, name: Name, pk: Id) -> Status:
 
 @router.get("/{name}/shortlists/{pk}/{kind}")
 def download_shortlist(
-    request: HttpRequest, name: Name, pk: Id, kind: Literal["zip", "csv", "json"]
+    request: HttpRequest, name: Name, pk: Id, kind: ShortlistKind, machine_labels: bool = False
 ) -> HttpResponseBase:
-    return shortlist_download(_own(request, name, pk), request.user, kind)
+    """`zip` has the originals. `xmp` is a zip of sidecars, to which `machine_labels` adds guesses."""
+    return shortlist_download(_own(request, name, pk), request.user, kind, machine_labels=machine_labels)
+
+
+@router.get("/{name}/sidecars", tags=["Images"])
+def download_sidecars(request: HttpRequest, name: Name, machine_labels: bool = False) -> HttpResponseBase:
+    """A zip of XMP sidecars for the whole collection, with its labels as keywords."""
+    collection = visible_collection(request, name)
+    ids = readable_ids(collection).tolist()
+    return xmp_download(collection.name, collection, request.user, ids, machine_labels=machine_labels)
 
 
 def _own(request: HttpRequest, name: str, pk: int) -> Shortlist:

@@ -1,4 +1,4 @@
-"""Keeping a search: by name, as a concept, or as a table of its results."""
+"""Keeping a search: by name, as a concept, or as its results' records, paths or sidecars."""
 
 from dataclasses import replace
 from typing import Any, cast
@@ -15,7 +15,9 @@ from apps.library.access import visible_collection
 from apps.library.files.location import is_member
 from apps.library.models import Collection
 from apps.library.typed_text import TypedField
+from apps.search.browsing import readable_ids
 from apps.search.keeping import downloads
+from apps.search.keeping.paths import paths_response
 from apps.search.keeping.saved_searches import save_search
 from apps.search.keeping.shortlists import MAX_ADDED, add_images, current_shortlist, target_shortlist
 from apps.search.page.context import search_of
@@ -69,6 +71,16 @@ def keep(request: HttpRequest, name: str) -> HttpResponseBase:
     return render(request, "search/keep.html", context, status=400 if error else 200)
 
 
+def sidecars(request: HttpRequest, name: str) -> HttpResponseBase:
+    collection, guesses = visible_collection(request, name), "machine_labels" in request.GET
+    try:
+        ids = readable_ids(collection).tolist()
+        return downloads.xmp_download(collection.name, collection, request.user, ids, machine_labels=guesses)
+    except UserError as error:
+        messages.error(request, str(error))
+        return redirect("saved", name)
+
+
 def _usual_count(state: State, results: Results) -> int:
     """The strong matches. Without any, the picks alone, or else one page."""
     is_name = results.wanted and results.wanted.is_name
@@ -84,6 +96,11 @@ def _keep(request: HttpRequest, scope: Scope, member: Member, state: State) -> H
         return downloads.records_download(
             f"{collection} results", way, collection, generation, user, list(scores), list(scores.values())
         )
+    if way == "paths":
+        return paths_response(scope, list(_chosen(request, scope, state)))
+    if way == "xmp":
+        ids, guesses = list(_chosen(request, scope, state)), "machine_labels" in request.POST
+        return downloads.xmp_download(f"{collection} results", collection, user, ids, machine_labels=guesses)
     if not user.is_authenticated:
         return redirect("sign_in")
     if way == "shortlist":

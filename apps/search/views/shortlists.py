@@ -1,6 +1,6 @@
 """Shortlists, for their owners and for anyone with a shared one's link."""
 
-from typing import cast
+from typing import cast, get_args
 
 from django.conf import settings
 from django.contrib import messages
@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 
 from apps.library.access import requested_ids, visible_collection
 from apps.library.views import rendition_response
-from apps.search.keeping import downloads, shortlists
+from apps.search.keeping import arranging, downloads, shortlists
 from apps.search.models import Shortlist
 from apps.search.query.scope import requested_scope
 from apps.search.views.keeping import NameForm
@@ -67,7 +67,7 @@ def create(request: HttpRequest, name: str) -> HttpResponse:
 
 @signed_in
 def shortlist(request: HttpRequest, name: str, pk: int) -> HttpResponseBase:
-    own = get_object_or_404(shortlists.own_shortlists(visible_collection(request, name), request.user), pk=pk)
+    own = _own(request, name, pk)
     if request.method != "POST":
         address = own.link and request.build_absolute_uri(
             settings.SITE_URL + reverse("shared", args=[own.link])
@@ -95,6 +95,41 @@ def shortlist(request: HttpRequest, name: str, pk: int) -> HttpResponseBase:
     return redirect(own)
 
 
+@signed_in
+def arrange(request: HttpRequest, name: str, pk: int) -> HttpResponse:
+    own = _own(request, name, pk)
+    if request.method == "POST":
+        return _move(request, own)
+    page = Paginator(own.images, PAGE).get_page(request.GET.get("page"))
+    skipped = (page.number - 1) * PAGE
+    # With the neighbours on the pages before and after, past which the first and the last can move.
+    row = [*[None] * (not skipped), *own.images[max(skipped - 1, 0) : skipped + PAGE + 1], None]
+    cards = zip(range(skipped + 1, skipped + PAGE + 1), row, row[1:], row[2:], strict=False)
+    context = {"collection": own.collection, "shortlist": own, "images": page, "cards": list(cards)}
+    return render(request, "search/arrange.html", context)
+
+
+def _move(request: HttpRequest, own: Shortlist) -> HttpResponse:
+    moved, before, after, position = (
+        requested_ids(request.POST, key)[:1] for key in ("move", "before", "after", "position")
+    )
+    try:
+        if moved and (before or after):
+            arranging.move(own, moved[0], (before or after)[0], after=not before)
+        elif moved and position:
+            arranging.move_to(own, moved[0], position[0])
+        else:
+            raise UserError("A position is a whole number, from 1.")
+    except UserError as error:
+        messages.error(request, str(error))
+    return redirect(request.get_full_path() + "".join(f"#i{pk}" for pk in moved))
+
+
+def _own(request: HttpRequest, name: str, pk: int) -> Shortlist:
+    lists = shortlists.own_shortlists(visible_collection(request, name), request.user)
+    return get_object_or_404(lists, pk=pk)
+
+
 def shared(request: HttpRequest, secret: str) -> HttpResponseBase:
     return _show(request, _linked(secret), {})
 
@@ -112,7 +147,12 @@ def _linked(secret: str) -> Shortlist:
 
 
 def _show(request: HttpRequest, shown: Shortlist, context: dict) -> HttpResponseBase:
-    if (kind := request.GET.get("download")) in ("zip", "csv", "json"):
-        return downloads.shortlist_download(shown, request.user, kind)
+    if (kind := request.GET.get("download", "")) in get_args(downloads.ShortlistKind):
+        try:
+            guesses = "machine_labels" in request.GET
+            return downloads.shortlist_download(shown, request.user, kind, machine_labels=guesses)
+        except UserError as error:
+            messages.error(request, str(error))
+            return redirect(request.path)
     images = Paginator(shown.images, PAGE).get_page(request.GET.get("page"))
     return render(request, "search/shortlist.html", {"shortlist": shown, "images": images, **context})
