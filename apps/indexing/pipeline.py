@@ -4,7 +4,7 @@
     an edit         is published by its own request, or else by a job
     then, once for a burst of either, in the background:
                     refit the models and merge -> neighbours, duplicates and tables -> Portmanteau
-    an upgrade      makes the next scan a whole one; then, in the background: read headers again -> publish
+    an upgrade      makes the next scan a whole one; then, in the background: read headers again -> the above
 
 Each job does only what is still missing, so starting again is how a failed or stopped run is retried.
 """
@@ -83,13 +83,17 @@ def apply_edits(collection: Collection) -> Run:
 
 
 def start_learning(collection: Collection, *, at_once: bool = False) -> None:
-    at, delay = {"pk": collection.pk}, timedelta(seconds=0 if at_once else settings.LEARNING_DELAY)
-    steps = [
+    delay = timedelta(seconds=0 if at_once else settings.LEARNING_DELAY)
+    queue.debounce(collection.subject, _learning_steps(collection), f"Learn from {collection}", delay)
+
+
+def _learning_steps(collection: Collection) -> list[Step]:
+    at = {"pk": collection.pk}
+    return [
         Step(refit, Stage.FIT, "Learning from the changes", at),
         Step(compare, Stage.COMPARE, "Comparing the pictures", at),
         Step(learn_vocabularies, Stage.VOCABULARIES, "Learning shapes and colours", at),
     ]
-    queue.debounce(collection.subject, steps, f"Learn from {collection}", delay)
 
 
 def catch_up() -> None:
@@ -123,7 +127,7 @@ def _start_rereading(collection: Collection) -> None:
     for ids in batches(ids_of(rereading.outdated(collection)).tolist(), HEADERS_AT_ONCE):
         span = {"first": ids[0], "last": ids[-1]}
         steps.append(Step(reread, Stage.DESCRIBE, activity, at | span, "pictures", len(ids)))
-    steps.append(Step(publish, Stage.PUBLISH, PUBLISHING, at | {"whole": False}))
+    steps += _learning_steps(collection)  # since training gives way to a later run, as to one that trains
     queue.start(collection.subject, steps, f"{REREAD} {collection}", background=True)
 
 
