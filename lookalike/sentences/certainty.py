@@ -15,7 +15,7 @@ _WHOSE = "(?: (?:the|my|our|an?|his|her))?"
 CUES = {
     Kind.DATE: (
         "(?:in|at|on|during|from)(?: the)?",
-        f"(?:{TAKEN}|{PICTURES}) (?:in|on|at|during|from)(?: the)?",
+        f"(?:{TAKEN}|{PICTURES}) (?:in|on|at|during|from)(?: the)?|every",
     ),
     Kind.PLACE: (
         f"(?:in|at|near|from|around|outside)(?: the)?|{PICTURES} of",
@@ -120,7 +120,7 @@ def _of_name(part: Part, words: Words, cue: int, prose: int) -> int:
     if words.has_article(part.start) and not cue:
         return Certainty.EVEN - prose // 2
     is_specific = len(part.span) > 1 or re.search(r"\d", words[part.start])
-    return Certainty.SURE if cue or (is_specific and not prose) else Certainty.LIKELY
+    return Certainty.SURE if (cue and prose < 2) or (is_specific and not prose) else Certainty.LIKELY
 
 
 def _of_word(part: Part, words: Words, cue: int, prose: int) -> int:
@@ -133,4 +133,6 @@ def _of_word(part: Part, words: Words, cue: int, prose: int) -> int:
     is_subject = not is_attribute or words[part.stop].endswith("ing") or words.each[part.start].is_possessive
     if part.kind == Kind.PERSON and part.start == 0 and is_subject:  # "Rose riding a horse on a beach"
         return Certainty.EVEN
-    return Certainty.EVEN - prose - words.has_article(part.start)
+    is_modified = words.is_content(part.start - 1) and not words[part.start - 1].endswith("s")
+    is_in_phrase = (is_attribute or is_modified) and not words.each[part.start].is_capital  # "orange cat"
+    return Certainty.EVEN - prose - (is_in_phrase or words.has_article(part.start))

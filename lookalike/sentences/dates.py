@@ -27,7 +27,7 @@ SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}  # fi
 SEASONS |= {f"{name}time": month for name, month in SEASONS.items()}
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 DECADES = ["twenties", "thirties", "forties", "fifties", "sixties", "seventies", "eighties", "nineties"]
-COUNTS = NUMBERS | {"a": 1, "a couple of": 2, "fifteen": 15, "twenty": 20, "thirty": 30}
+COUNTS = NUMBERS | {"a": 1, "a couple of": 2, "a few": 3, "few": 3, "fifteen": 15, "twenty": 20, "thirty": 30}
 # The first day, and how many there are.
 HOLIDAYS: dict[str, tuple[Callable[[int], date], int]] = {
     "(?:christmas|xmas)(?: time)?": (lambda year: date(year, 12, 24), 3),
@@ -37,7 +37,7 @@ HOLIDAYS: dict[str, tuple[Callable[[int], date], int]] = {
     "new years? eve|nye": (lambda year: date(year, 12, 31), 2),
     "new years? day": (lambda year: date(year, 1, 1), 1),
     "new years?": (lambda year: date(year, 12, 31), 2),
-    "valentines?(?: day)?": (lambda year: date(year, 2, 14), 1),
+    "(?:valentine|valentines)(?: day)?": (lambda year: date(year, 2, 14), 1),
     "easter(?: weekend)?": (lambda year: easter(year) - 2 * DAY, 4),
     "easter (?:sunday|day)": (easter, 1),
     "independence day|fourth of july": (lambda year: date(year, 7, 4), 1),
@@ -184,9 +184,9 @@ class Calendar:
         if min(last - first for first, last in outer) < 364 * DAY:
             raise NoDateError
         inside = [span for span in spans if any(first <= span[0] <= span[1] <= last for first, last in outer)]
-        ends = 1 if re.search("eve|nye", text) else 2
+        ends = slice(0, 1) if re.search("eve|nye", text) else slice(1, 2) if "new" in text else slice(2)
         return When(
-            tuple(inside or (s for s in spans if any(a <= day <= b for a, b in outer for day in s[:ends])))
+            tuple(inside or (s for s in spans if any(a <= day <= b for a, b in outer for day in s[ends])))
         )
 
     def portion(self, name: str, text: str) -> When:
@@ -227,6 +227,9 @@ class Calendar:
             first = self.within(one, str(second.spans[0][0].year))
         elif second.is_yearly != first.is_yearly:
             raise NoDateError
+        earlier, later = sorted((first.spans[0], second.spans[0]))
+        if earlier[0] == date.min and later[1] == date.max and later[0] <= earlier[1]:
+            return _once((later[0], earlier[1]))  # "after 2015 and before 2018"
         return replace(second, spans=tuple(sorted({*first.spans, *second.spans})))
 
 
@@ -274,7 +277,7 @@ def _any(names: Iterable[str]) -> str:
 _MONTH, _COUNT = _any(MONTHS), _any([*COUNTS, r"\d{1,3}"])
 _UNIT = "(day|week|month|year|decade)s?"
 _TO = "(?:-|to|until|till|through|thru)"
-_DAYS = rf"(\d\d?)(?:st|nd|rd|th)?(?: ?{_TO} ?(\d\d?)(?:st|nd|rd|th)?)?"
+_DAYS = rf"(\d\d?)(?:st|nd|rd|th)?(?: ?(?:{_TO}|and) ?(\d\d?)(?:st|nd|rd|th)?)?"
 _RULES: dict[str, Callable[..., When]] = {
     r"(?:year )?(\d{4}|'\d\d)": Calendar.year,
     rf"'?(\d\d0|\d0|\d\d\d0)'?s|{_any(DECADES)}": Calendar.decade,
@@ -284,13 +287,13 @@ _RULES: dict[str, Callable[..., When]] = {
     r"(\d\d?)[-/.](\d{4})": Calendar.numbered_month,
     r"(\d{4})[-/](\d{4}|\d\d)": Calendar.years,
     _MONTH: Calendar.month,
-    f"{_DAYS}(?: of)? {_MONTH}": Calendar.days_of_month,
+    f"(?:between )?{_DAYS}(?: of)? {_MONTH}": Calendar.days_of_month,
     f"{_MONTH}(?: the)? {_DAYS}": Calendar.month_first,
     _any(SEASONS): Calendar.season,
     _any(HOLIDAYS): Calendar.holiday,
     "today|tonight|this (?:morning|afternoon|evening)": lambda calendar: calendar.ago("0", "day"),
     "yesterday|last night": lambda calendar: calendar.ago("1", "day"),
-    "(?:this|current) (week|weekend|month|year)": lambda calendar, unit: calendar.ago("0", unit),
+    "(?:(?:earlier )?this|current) (week|weekend|month|year)": lambda calendar, unit: calendar.ago("0", unit),
     "(?:last|previous) (week|weekend|month|year)": lambda calendar, unit: calendar.ago("1", unit),
     "(day|week|month|year) before (?:last|yesterday)": lambda calendar, unit: calendar.ago("2", unit),
     f"{_COUNT} (day|week|month|year)s? (?:ago|back)": Calendar.ago,
@@ -298,11 +301,15 @@ _RULES: dict[str, Callable[..., When]] = {
     f"(?:newer|less) than {_COUNT} {_UNIT}(?: ago| old)?": Calendar.past,
     f"(?:older than|more than|over) {_COUNT} {_UNIT}(?: ago)?": Calendar.older,
     f"(?:last|on) {_any(WEEKDAYS)}": Calendar.weekday,
+    r"(\D+?)(?:(?<=er|ng|mn)s)? (?:of |in )?(\d{4}(?: , \d{4})* (?:or|and) \d{4})": Calendar.within,
+    r"(\d{4})\+": Calendar.since,
     f"between (.+?) (?:and|{_TO}) (.+)": Calendar.between,
     "(.+) (?:onwards?|(?:or|and) (?:later|after|newer)|to now|until now)": Calendar.since,
     "(.+) (?:or|and) (?:earlier|before|older)": Calendar.until,
     f"(.+?) {_TO} (.+)": Calendar.between,
     "(.+?) (?:, )?(?:or|and) (.+)": Calendar.either,
+    "(.+) , ((?:before|until|after|since) .+)": Calendar.either,
+    "(?:before|by) the end of (.+)": Calendar.until,
     "(?:before|pre(?: -)?|prior to|earlier than|older than) (.+)": Calendar.before,
     "(?:after|post(?: -)?|later than|newer than) (.+)": Calendar.after,
     "(?:until|till|up to|up until|no later than) (.+)": Calendar.until,
@@ -319,7 +326,7 @@ _RULES: dict[str, Callable[..., When]] = {
     "(?:the|in|from) (.+)": Calendar.need,
 }
 RULES = [(re.compile(pattern, re.ASCII), rule) for pattern, rule in _RULES.items()]
-_VOCABULARY = {word for each in _RULES for word in re.findall("[a-z]+", re.sub(r"\\.", " ", each))}
+_VOCABULARY = {word for each in _RULES for word in re.findall("[a-z]+[1-4]?", re.sub(r"\\.", " ", each))}
 _VOCABULARY |= {",", "-", *(f"{word}s" for word in _VOCABULARY), "christmases"}
 _FILLER = re.compile(r"(?:the(?! last)|in|from) ")  # which a date may hold, but does not begin with
 

@@ -24,7 +24,7 @@ LEADING = re.compile(
 )
 _ASKING = re.compile(
     "please|show|find|search|give|get|look(?:ing)?|for|me|us|all|everything|anything|to|trips?|or|together"
-    "|both|either|want|can|you|showing|sometime|somewhere"
+    "|ones|who|both|either|want|can|you|showing|sometime|somewhere"
 )
 # A quoted phrase is one word, and so is an identifier, with its dots and dashes.
 _WORD = re.compile(r"""["“„][^"“”]+["”“]|[,;]|[^\s,;()"“”„]*[^\s,;()"“”„.!?:]""")

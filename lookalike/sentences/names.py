@@ -13,6 +13,7 @@ MOST_NAMESAKES = 3  # A name that means more places than this is a continent, an
 SHORT_MAKES = {"fujifilm": "fuji", "panasonic": "lumix"}
 # Of the ordinary words in the names of cameras, only these and the make say which is meant.
 FAMILIES = {"pixel", "galaxy", "rebel", "kodak", "hero", "alpha"}
+_SONY = re.compile(r"ilce-(\w+?)(?:m([2-5]))?$")  # ILCE-7M3 is sold as a7 III
 _FOCAL_LENGTH = re.compile(r"(\d+(?:\.\d+)?(?:-\d+(?:\.\d+)?)?) ?mm(?: ?f/?(\d+(?:\.\d+)?))?")
 
 
@@ -65,7 +66,8 @@ def _of_person(name: str) -> Iterator[str]:
 
 def _of_equipment(name: str) -> Iterator[str]:
     """Any run of its words that has a telling one, with or without the make."""
-    make, *_ = words = folded(name).split()[:8] or [""]
+    make, *_ = words = _SONY.sub(_as_sold, folded(name)).split()[:8] or [""]
+    yield from (_squashed(name), _squashed(name.partition(" ")[2]) if _SONY.search(folded(name)) else make)
     for maker in {make, SHORT_MAKES.get(make, make)}:
         yield maker
         for run in _runs(words[1:]):
@@ -77,6 +79,10 @@ def _of_equipment(name: str) -> Iterator[str]:
     for run in _runs(words):
         if run[0] == make:
             yield _squashed(" ".join(run))
+
+
+def _as_sold(code: re.Match[str]) -> str:
+    return f"a{code[1]} {('', '', 'ii', 'iii', 'iv', 'v')[int(code[2] or 0)]}"
 
 
 def _of_lens(name: str) -> Iterator[str]:

@@ -14,11 +14,11 @@ NEGATION = re.compile(
 )
 NOBODY = re.compile(r"(?:nobody|no[ -]one|without any(?:one|body))\b")
 NOWHERE = re.compile(
-    r"(?:around|visible|(?:in|on) (?:it|them|sight|view|the (?:picture|frame|photo|background)))\b"
+    r"(?:visible|(?:in|on|around|\w+ing) (?:it|them|sight|view|the (?:picture|frame|photo|background))|around$)\b"
 )
 # After "no" or "not", these more often name a sign or a saying than what is to be left out.
 SAYINGS = re.compile(
-    r"\b(?:signs?|parking|entry|smoking|trespassing|enter|disturb|vacancy|outlet|turns?|\d+)\b"
+    r"\b(?:signs?|allowed|parking|entry|smoking|trespassing|enter|disturb|vacancy|outlet|turns?|\d+)\b"
 )
 QUOTING = {"a", "the", "says", "saying", "reads", "do", "forget"}  # and so do these, before it
 IDIOMS = re.compile(r"(?:far|only|just|yet|longer|quite|very|too|so|much|more|man land|idea)\b")
@@ -37,6 +37,10 @@ def with_negations(parts: list[Part], words: Words, vocabulary: Vocabulary) -> l
             found.append(_prefixed(words, at, vocabulary))
         elif negation := NEGATION.match(text):
             found += _negated(words, at, at + len(negation[0].split()), starts)
+        elif outside := re.match("outside(?: of)?(?: the)? ", text):  # "a cat outside" negates nothing
+            place = starts.get(at + len(outside[0].split()))
+            if place and place.kind == Kind.PLACE and not place.is_doubtful:
+                found.append(replace(place, start=at, is_negated=True))
         at = max(at + 1, found[-1].stop if found else 0)
     return found
 
@@ -85,6 +89,8 @@ def _end_of_thing(words: Words, first: int, starts: Mapping[int, Part]) -> int:
     def continues(at: int) -> bool:
         if at in starts and starts[at].certainty > Certainty.EVEN:
             return False
+        if words.run(at - 1, at + 2) == "black and white":
+            return True
         if words[at] in ("a", "an", "the", "any"):  # "not wearing a hat"
             return words[at - 1].endswith("ing") and words.is_content(at + 1)
         is_verb = words[at].endswith("ing") and bool(words[at + 1]) and not words.is_content(at + 1)
