@@ -16,7 +16,10 @@ COMPARISONS = {
     "less than|fewer than|lower than|worse than|under|below|<": (False, 1),
 }
 NAMED = {
-    "unrated|unstarred|no stars|not (?:yet )?(?:rated|starred)|(?:no|without(?: a)?) (?:star )?rating": (0, 0),
+    "unrated|unstarred|no stars|not (?:yet )?(?:rated|starred)|(?:no|without(?: a)?) (?:star )?rating": (
+        0,
+        0,
+    ),
     "rejected|rejects": (REJECTED, REJECTED),
     "(?:top|best|highest)[ -]rated": (BEST, BEST),
     "(?:highly|well)[ -]rated": (BEST - 1, BEST),

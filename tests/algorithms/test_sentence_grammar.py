@@ -1,0 +1,189 @@
+"""How sentences are read, on a Wednesday in October 2026."""
+
+from datetime import date
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lookalike.sentences.grammar import MOST_PARTS, read_sentence
+from lookalike.sentences.names import Lexicon
+from lookalike.sentences.parts import Kind, Term, Vocabulary
+from lookalike.sentences.readings import MOST_READINGS, readings_of
+
+PLACES = "Portugal,Spain,France,Paris,Nice,Reading,Turkey,Orange,Man,München,United States,London"
+LEXICON = Lexicon(
+    {
+        Kind.PLACE: PLACES.split(","),
+        Kind.CAMERA: [
+            "FUJIFILM X100V",
+            "FUJIFILM X-T4",
+            "Apple iPhone 8",
+            "Apple iPhone 8 Plus",
+            "SONY ILCE-7M3",
+        ],
+        Kind.LENS: ["EF50mm f/1.8 STM", "24.0-70.0 mm f/2.8", "iPhone 8 back camera 3.99mm f/1.8"],
+        Kind.PERSON: ["Anna Hansen", "Tom Berg", "Rose Miller"],
+        Kind.CREATOR: ["Tom Berg"],
+    }
+)
+
+
+def meant_by(typed):
+    terms = [Term(kind, " / ".join(names), tuple(names)) for kind, names in LEXICON.meant_by(typed)]
+    return terms + [Term(Kind.KEYWORD, typed, (typed,))] * (typed in ("beach", "holiday"))
+
+
+def read(text, plain=()):
+    vocabulary = Vocabulary(meant_by, {"Okafor", "Baker"}.__contains__, {"beach"}.__contains__)
+    return read_sentence(text, vocabulary, date(2026, 10, 14), plain)
+
+
+def check(table):
+    """Rows are "sentence = part; part | rest". A doubtful part ends in its certainty."""
+    expected = dict(row.strip().split(" = ") for row in table.strip().splitlines())
+    found = {}
+    for text in expected:
+        sentence = read(text)
+        parts = [part.title + f" {part.certainty.name}" * part.is_doubtful for part in sentence.parts]
+        found[text] = f"{'; '.join(parts)} | {readings_of(sentence, sentence.parts)[0].rest}".strip(" |")
+    assert found == expected
+
+
+def test_dates():
+    check("""
+        show me photos of dogs taken in 2019 = 2019 | dogs
+        December 2016 = Dec 2016
+        May 3rd, 2019 = 3 May 2019
+        the 4th of July 2018 = 4 Jul 2018
+        2019-05-03 = 3 May 2019
+        3.5.19 = 3 May 2019
+        03/05/2019 = 5 Mar 2019 or 3 May 2019
+        between 1 and 15 May 2019 = 1 May – 15 May 2019
+        summer of '19 = Jun – Aug 2019
+        winter 2018/19 = Dec 2018 – Feb 2019
+        winter 2019 = Dec 2018 – Feb 2019 or Dec 2019 – Feb 2020
+        last summer = Jun – Aug 2026
+        last autumn = Sep – Nov 2025
+        two summers ago = Jun – Aug 2025
+        cars from the 90s = 1990 – 1999 LIKELY | cars
+        the early 2000s = 2000 – 2003
+        mid-2019 = May – Aug 2019
+        2015–18 = 2015 – 2018
+        between 2015 and 2018 = 2015 – 2018
+        cats from November to February 2020 = Nov 2019 – Feb 2020 | cats
+        before 2018 = until 2017
+        until 2018 = until 2018
+        after June 2018 = since Jul 2018
+        since March = since Mar 2026
+        after 2015 and before 2018 = 2016 – 2017
+        before 2015 or after 2018 = until 2014 or since 2019
+        last year's birds = 2025 | birds
+        in the last year = 14 Oct 2025 – 14 Oct 2026
+        past 6 months = 14 Apr – 14 Oct 2026
+        this month = Oct 2026
+        yesterday = 13 Oct 2026
+        last weekend = 10 Oct – 11 Oct 2026
+        two years ago = 2024
+        boats in June = June, any year | boats
+        Christmas 2018 and 2019 = 24 Dec – 26 Dec 2018 or 24 Dec – 26 Dec 2019
+        New Year's Eve 2019 = 31 Dec 2019 – 1 Jan 2020
+        Easter 2021 = 2 Apr – 5 Apr 2021
+        June or July 2019 = Jun 2019 or Jul 2019
+        2016, 2017 and 2019 = 2016 or 2017 or 2019
+    """)
+    [summer] = read("summer 2018/19").parts[0].terms
+    assert summer.southern == ((date(2018, 12, 1), date(2019, 2, 28)),)
+
+
+def test_ratings_and_labels():
+    check("""
+        5 star portraits = 5 stars | portraits
+        five stars = 5 stars
+        rated 5 = 5 stars
+        ★★★★ = 4 stars
+        4+ stars = 4–5 stars
+        at least 3 stars = 3–5 stars
+        more than three stars = 4–5 stars
+        2 stars or less = 0–2 stars
+        3 or 4 stars = 3–4 stars
+        4 stars over the sea = 4 stars | over the sea
+        unrated cats = unrated | cats
+        not rejected = not rejected
+        boats with the red label = red label | boats
+        a five star hotel = 5 stars EVEN | hotel
+    """)
+
+
+def test_names():
+    check("""
+        Paris, France = Paris, France
+        boats in Spain and Portugal = Spain or Portugal | boats
+        in Munich = München
+        dogs in the USA = United States | dogs
+        X100V, before 2018 = FUJIFILM X100V; until 2017
+        fuji xt4 = FUJIFILM X-T4
+        shot on iPhone = Apple iPhone 8 / Apple iPhone 8 Plus
+        iphone 8 = Apple iPhone 8
+        Sony a7 III = SONY ILCE-7M3
+        birds with the 50mm lens = EF50mm f/1.8 STM | birds
+        24-70mm = 24.0-70.0 mm f/2.8
+        Anna and Rose = Anna Hansen; Rose Miller
+        anna or tom = Anna Hansen or Tom Berg
+        Hansen's dog = Anna Hansen LIKELY | dog
+        Okafor wedding cake = Okafor LIKELY | wedding cake
+        Baker wedding cake = Baker LIKELY | wedding cake
+        holiday boats = holiday LIKELY | boats
+        beach boats = beach EVEN | boats
+    """)
+    assert [read(text).parts[0].kind for text in ("with Tom", "by Tom")] == [Kind.PERSON, Kind.CREATOR]
+
+
+def test_negations():
+    check("""
+        horse with no rider = not rider | horse
+        not a circle = not circle
+        animals but not dogs = not dogs | animals
+        street without cars, vans or people in 2019 = not cars; not vans; not people; 2019 | street
+        girl not wearing a hat = not wearing a hat | girl
+        dog without a leash on the grass = not leash | dog on the grass
+        room with nobody in it = not people | room
+        non-red cars = not red | cars
+        dogs not in Spain or Portugal = not Spain or Portugal | dogs
+        without Anna and Tom = not Anna Hansen; not Tom Berg
+        cats except 2019 = not 2019 | cats
+        no parking sign = not parking sign UNLIKELY | no parking sign
+    """)
+
+
+def test_a_word_that_may_be_either_and_plain_descriptions():
+    check("""
+        Turkey = Turkey EVEN
+        dogs in turkey = Turkey LIKELY | dogs
+        dogs in Turkey = Turkey | dogs
+        a turkey = Turkey UNLIKELY | a turkey
+        orange cat = Orange UNLIKELY | orange cat
+        May = May, any year EVEN
+        1984 = 1984 EVEN
+        a red London bus = London EVEN | red bus
+        two zebras in the spring grass = Spring, any year UNLIKELY | two zebras in the spring grass
+        "Paris 2019" in 2020 = 2020 | "Paris 2019"
+    """)
+    for text in ("A man in a nice suit may be reading", "forget me not", "IMG_2019 INV-2019-3 1923.45.a"):
+        assert read(text).parts == [], text
+    sentence = read("Turkey in 2019")
+    readings = readings_of(sentence, sentence.parts)
+    assert [(len(each.parts), each.rest) for each in readings] == [(2, ""), (1, "Turkey")]
+    assert [part.is_plain for part in read("dogs in Spain, 2019", ["in spain"]).parts] == [True, False]
+
+
+WORDS = "no not without or and , - non- non-Nice in to the last May 31 2019 9999 0 ago years 999 before mid winter"
+WORDS += " stars 5 + Nice Turkey Anna's a dog beach ' \" outside nobody 99/99/99 2019-00 0000s ²"
+
+
+@given(st.lists(st.sampled_from(WORDS.split()), max_size=12), st.sampled_from([1, 100]))
+def test_any_words_give_few_parts_that_do_not_overlap(words, repeats):
+    sentence = read(" ".join(words * repeats))
+    covered = [at for part in sentence.parts for at in part.span]
+    assert covered == sorted(set(covered))
+    assert len(sentence.parts) <= MOST_PARTS
+    assert len(readings_of(sentence, sentence.parts)) <= MOST_READINGS

@@ -1,0 +1,140 @@
+"""Sentences through the API, the page and the command line. What is seen comes from labels."""
+
+import io
+import re
+from datetime import date
+from html import unescape
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from django.core.management import call_command
+from django.test import Client
+
+from apps.indexing import publishing
+from apps.library.metadata.precedence import layer, set_layers
+from lookalike.metadata.details import Details
+
+SPAIN, SYDNEY = {"town": "Madrid", "country": "Spain"}, {"town": "Sydney", "country": "Australia"}
+# Each picture's label, date and details.
+PICTURES = {
+    "dog-a": ("dog", date(2019, 7, 1), SPAIN | {"rating": 5, "people": ("Anna Hansen", "Tom Berg")}),
+    "dog-b": ("dog", date(2016, 12, 25), {"country": "Turkey", "camera": "FUJIFILM X100V"}),
+    "dog-c": ("dog", date(2020, 1, 5), SYDNEY | {"rating": 4, "people": ("Anna Hansen",)}),
+    "2019/dog-d": ("dog", None, {"creators": ("Anna Hansen",)}),
+    "2019/dog-e": ("dog", date(2021, 3, 3), {"camera": "FUJIFILM X100V", "colour_label": "Red"}),
+    "Okafor wedding/cake-a": ("cake", date(2019, 7, 2), SYDNEY),
+    "cake-b": ("cake", date(2016, 7, 9), SPAIN),
+    "bird-a": ("turkey", date(2011, 2, 3), SPAIN),
+    "bird-b": ("turkey", date(2012, 5, 6), {}),
+    "IMG_2012": ("cake", date(2013, 5, 6), {}),
+}
+DOGS = {name for name in PICTURES if "dog" in name}
+
+
+@pytest.fixture
+def library(add, folder, photos, untrained):
+    def make(name="scenes", **fields):
+        table = "path,label\n" + "".join(f"{path}.jpg,{label}\n" for path, (label, *_) in PICTURES.items())
+        source = folder(
+            {f"{path}.jpg": data for path, data in zip(PICTURES, photos, strict=False)} | {"m.csv": table}
+        )
+        collection, layers = add(source, name, metadata=source / "m.csv", **fields), {}
+        for image in collection.images.all():
+            _, day, about = PICTURES[image.path.removesuffix(".jpg")]
+            layers[image.pk] = layer(date=day, details=Details(**about).stored)
+        set_layers(collection, "embedded", layers)
+        publishing.publish_some(collection)
+        return collection
+
+    return make
+
+
+def found(client, text, url="/api/v1/collections/scenes/search", **more):
+    """All the names in order, the strong ones, and the whole answer."""
+    response = client.post(url, {"text": text, "explain": True, **more}, "application/json")
+    assert response.status_code == 200, response.text
+    results = [(each["path"].removesuffix(".jpg"), each.get("strong")) for each in response.json()["results"]]
+    return [name for name, _ in results], {name for name, is_strong in results if is_strong}, response.json()
+
+
+def chips(page):
+    sentence = re.search(r'<div class="sentence".*?</div>', page.text, re.DOTALL)
+    return list(map(unescape, re.findall(r'name="do" value="([^"]*)"', sentence[0]))) if sentence else []
+
+
+def test_a_sentence_is_understood_alike_everywhere(library, api, admin):
+    collection = library()
+    for text, expected in {
+        "December 2016": {"dog-b"},
+        "X100V, before 2018": {"dog-b"},
+        "4+ stars": {"dog-a", "dog-c"},
+        "red label": {"2019/dog-e"},
+        "Anna and Tom": {"dog-a"},
+        "with Anna without Tom": {"dog-c"},
+        "by Anna": {"2019/dog-d"},
+        "Madrid, España in 2016 or 2011": {"cake-b", "bird-a"},
+        "every Christmas": {"dog-b"},
+    }.items():
+        names, strong, _ = found(api, text)
+        assert (set(names), strong) == (expected, expected), text
+    for text, expected in {
+        "dogs in 2019": {"dog-a", "2019/dog-d"},
+        "dogs not in Spain": DOGS - {"dog-a"},
+        "taken in summer": {"dog-a", "dog-c", "cake-b"},
+        "Okafor cake": {"Okafor wedding/cake-a"},
+        "Turkey": {"dog-b", "bird-a", "bird-b"},
+        "2012": {"bird-b", "IMG_2012"},
+        "not a dog": PICTURES.keys() - DOGS,
+    }.items():
+        names, strong, _ = found(api, text)
+        assert (set(names[: len(expected)]), strong) == (expected, expected), text
+    assert "2019/dog-e" in found(api, "dogs in 2019")[0]
+    assert not DOGS & {*found(api, "in 2016 without dogs", method="qbse")[0]}
+
+    liked = [{"marks": {collection.images.get(path="dog-b.jpg").pk: "like"}}]
+    for weight in (0, 1):
+        names, _, whole = found(api, "dogs in Spain", rounds=liked, **{"lambda": weight})
+        assert set(names) == {"dog-a", "cake-b", "bird-a"}
+    part = {"words": "Spain", "kind": "place", "meaning": "Spain", "negated": False, "either": False}
+    assert whole["sentence"] == {"parts": [part | {"plain": False}], "rest": "dogs"}
+    assert found(api, "dogs in Spain", plain=["Spain"])[2]["total"] == len(PICTURES)
+    assert found(api, "dogs in 1999")[2]["note"] == "No picture fits “1999” (1999)."
+    assert found(api, "5 stars in 2016")[2]["note"] == "No picture fits all of “5 stars”, “2016”."
+
+    call_command("search", "scenes", "X100V before 2018", "--json", stdout=(printed := io.StringIO()))
+    assert re.findall(r'"path":"(.*?)"', printed.getvalue()) == ["dog-b.jpg"]
+
+    def send(**form):
+        address = admin.get("/c/scenes/", {"was": "dogs in 1999", "q": "dogs in 1999", **form}).url
+        return parse_qs(urlsplit(address).query).get("plain"), admin.get(address)
+
+    _, page = send()
+    assert (chips(page), page.status_code) == (["plain:1999"], 200)
+    assert "No picture fits “1999”" in page.text
+    plain, page = send(do="plain:1999")
+    assert (plain, chips(page), page.context["results"].total) == (["1999"], ["unplain:1999"], len(PICTURES))
+    assert 'form="ask" name="plain" value="1999"' in page.text
+    assert send(plain="1999", do="pass", listed="1.")[0] == ["1999"]
+    assert send(plain="1999", do="slide", q="half typ")[0] == ["1999"]
+    assert send(plain="1999", q="cake in 1999")[0] == ["1999"]
+    assert send(plain="1999", q="dogs in 2019")[0] is None
+    assert send(plain="1999", do="unplain:1999")[0] is None
+
+
+def test_places_are_known_only_where_they_may_be_seen_and_no_model_is_needed(library):
+    hidden, visitor = library(features="portmanteau"), Client()
+    assert found(visitor, "dogs in 2016")[1] == {"dog-b"}
+    assert found(visitor, "dog without a leash")[1] == DOGS
+    names, strong, _ = found(visitor, "Okafor cake")
+    assert ({*names[1:]}, strong) == ({"cake-b", "IMG_2012"}, {"Okafor wedding/cake-a"})
+    for text in ("dog in Spain", "dog not in Spain", "dog Turkey"):
+        parts = found(visitor, text)[2]["sentence"]["parts"]
+        assert "place" not in [part["kind"] for part in parts], text
+    assert found(visitor, "dog in Spain")[1] == found(visitor, "dog in Peru")[1] == DOGS
+    assert chips(visitor.get("/c/scenes/", {"q": "dog in Spain"})) == []
+    assert "dog-c" not in found(visitor, "taken in summer")[0]
+
+    library("open", shows_location=True)
+    for text, expected in {"in Spain": {"open": 3}, "not in Spain": {"open": 7, hidden.name: 10}}.items():
+        owners = [each["collection"] for each in found(visitor, text, "/api/v1/search")[2]["results"]]
+        assert {name: owners.count(name) for name in owners} == expected
