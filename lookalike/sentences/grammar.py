@@ -97,8 +97,9 @@ def _is_stranger(words: Words, at: int) -> bool:
     key = words[at]
     if not (key.isalpha() and len(key) > 2 and words.is_content(at)) or key in _ANY_STOP_WORDS:
         return False
-    is_host = words.each[at].is_capital and words[at + 1] in OCCASIONS  # "Baker wedding"
-    return is_host or words.is_capital(at) or not is_ordinary(key)
+    host = at - (at > 0 and key in OCCASIONS)  # both words of "Baker wedding" may name a folder
+    is_name = words.is_content(host) and (words.each[host].is_capital or not is_ordinary(words[host]))
+    return (is_name and words[host + 1] in OCCASIONS) or words.is_capital(at) or not is_ordinary(key)
 
 
 def _written(words: Words, at: int, vocabulary: Vocabulary) -> Part | None:

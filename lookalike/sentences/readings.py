@@ -10,7 +10,7 @@ from lookalike.sentences.parts import Certainty, Part
 
 MOST_READINGS = 4  # each may cost one pass of the text model
 MOST_DOUBTS = 5
-MINOR = 0.05
+MINOR = 0.02
 # As a filter, and as words.
 WEIGHTS = {Certainty.LIKELY: (1.0, MINOR), Certainty.EVEN: (1.0, 0.6), Certainty.UNLIKELY: (0.5, 1.0)}
 

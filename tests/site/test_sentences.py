@@ -81,7 +81,7 @@ def test_a_sentence_is_understood_alike_everywhere(library, api, admin):
         "dogs in 2019": {"dog-a", "2019/dog-d"},
         "dogs not in Spain": DOGS - {"dog-a"},
         "taken in summer": {"dog-a", "dog-c", "cake-b"},
-        "Okafor cake": {"Okafor wedding/cake-a"},
+        "Okafor wedding cake": {"Okafor wedding/cake-a"},
         "Turkey": {"dog-b", "bird-a", "bird-b"},
         "2012": {"bird-b", "IMG_2012"},
         "not a dog": PICTURES.keys() - DOGS,

@@ -21,7 +21,7 @@ from lookalike.sentences.grammar import read_sentence
 from lookalike.sentences.parts import Certainty, Part
 from lookalike.sentences.readings import Reading, readings_of
 
-ADMITTED = 0.05  # the weight of a picture that only might pass a part
+ADMITTED = 0.02  # the weight of a picture that only might pass a part
 PASSING = 0.95  # the match of a picture that passes where nothing is described. Marks can still outweigh it
 MOST_NAMESAKES = 20  # pictures that a sentence may be the name or the title of
 
