@@ -14,7 +14,8 @@ NEGATION = re.compile(
 )
 NOBODY = re.compile(r"(?:nobody|no[ -]one|without any(?:one|body))\b")
 NOWHERE = re.compile(
-    r"(?:visible|(?:in|on|around|\w+ing) (?:it|them|sight|view|the (?:picture|frame|photo|background))|around$)\b"
+    r"(?:visible|(?:in|on|around|\w+ing) (?:it|them|sight|view|the (?:picture|frame|photo|background))"
+    r"|around$)\b"
 )
 # After "no" or "not", these more often name a sign or a saying than what is to be left out.
 SAYINGS = re.compile(

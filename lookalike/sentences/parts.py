@@ -23,7 +23,7 @@ class Kind(StrEnum):
 
     @property
     def label(self) -> str:
-        return "Shows" if self == Kind.CONTENT else self.rpartition("_")[2].capitalize()
+        return self.rpartition("_")[2].capitalize()
 
 
 @dataclass(frozen=True)

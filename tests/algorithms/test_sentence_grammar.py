@@ -176,8 +176,8 @@ def test_a_word_that_may_be_either_and_plain_descriptions():
     assert [part.is_plain for part in read("dogs in Spain, 2019", ["in spain"]).parts] == [True, False]
 
 
-WORDS = "no not without or and , - non- non-Nice in to the last May 31 2019 9999 0 ago years 999 before mid winter"
-WORDS += " stars 5 + Nice Turkey Anna's a dog beach ' \" outside nobody 99/99/99 2019-00 0000s ²"
+WORDS = "no not without or and , - non- non-Nice in to the last May 31 2019 9999 0 ago years 999 before"
+WORDS += " mid winter stars 5 + Nice Turkey Anna's a dog beach ' \" outside nobody 99/99/99 2019-00 0000s ²"
 
 
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=12), st.sampled_from([1, 100]))
