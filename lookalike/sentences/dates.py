@@ -184,10 +184,9 @@ class Calendar:
         if min(last - first for first, last in outer) < 364 * DAY:
             raise NoDateError
         inside = [span for span in spans if any(first <= span[0] <= span[1] <= last for first, last in outer)]
-        ends = slice(0, 1) if re.search("eve|nye", text) else slice(1, 2) if "new" in text else slice(2)
-        return When(
-            tuple(inside or (s for s in spans if any(a <= day <= b for a, b in outer for day in s[ends])))
-        )
+        ends = (0,) if re.search("eve|nye", text) else (1,) if "new" in text else (0, 1)
+        touching = (span for span in spans if any(a <= span[end] <= b for a, b in outer for end in ends))
+        return When(tuple(inside or touching))
 
     def portion(self, name: str, text: str) -> When:
         share = next(each for pattern, each in PORTIONS.items() if re.fullmatch(pattern, name))
@@ -333,10 +332,12 @@ _FILLER = re.compile(r"(?:the(?! last)|in|from) ")  # which a date may hold, but
 
 def date_at(keys: list[str], today: date) -> tuple[Term, int, bool] | None:
     """The longest date that `keys` begin with, how many of them it takes, and whether it is in every year."""
-    pieces = []
+    pieces: list[str] = []
     for key in keys[:MOST_WORDS]:
         piece = key if re.fullmatch(r"[\d-]+", key) else " ".join(key.replace("-", " - ").split())
         if not all(word in _VOCABULARY or word.lstrip("'")[:1].isdigit() for word in piece.split()):
+            break
+        if sum(len(each.split()) for each in (*pieces, piece)) > MOST_WORDS:  # the rules call each other
             break
         pieces.append(piece)
     north, south = _calendars(today)

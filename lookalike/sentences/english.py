@@ -27,7 +27,8 @@ _ASKING = re.compile(
     "|ones|who|both|either|want|can|you|showing|sometime|somewhere"
 )
 # A quoted phrase is one word, and so is an identifier, with its dots and dashes.
-_WORD = re.compile(r"""["“„][^"“”]+["”“]|[,;]|[^\s,;()"“”„]*[^\s,;()"“”„.!?:]""")
+_LETTERS = r"""[^\s,;()"“”„.!?:]+"""
+_WORD = re.compile(rf"""["“„][^"“”„]+["”“]|[,;]|{_LETTERS}(?:[.!?:]+{_LETTERS})*""")
 _SIGNS = str.maketrans({"’": "'", "‘": "'", "–": "-", "—": "-", ";": ",", "⭐": "★", "\ufe0f": None})
 _PLURAL_ONLY = {"glasses", "shorts", "woods", "sales", "arms", "customs"}
 _IRREGULAR = {"people": "person", "mice": "mouse", "geese": "goose", "knives": "knife"}

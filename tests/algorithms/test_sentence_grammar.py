@@ -168,7 +168,7 @@ def test_a_word_that_may_be_either_and_plain_descriptions():
         two zebras in the spring grass = Spring, any year UNLIKELY | two zebras in the spring grass
         "Paris 2019" in 2020 = 2020 | "Paris 2019"
     """)
-    for text in ("A man in a nice suit may be reading", "forget me not", "IMG_2019 INV-2019-3 1923.45.a"):
+    for text in ("A man in a nice suit may be reading", "forget me not", "IMG_2019 INV-2019-3", "may-" * 500):
         assert read(text).parts == [], text
     sentence = read("Turkey in 2019")
     readings = readings_of(sentence, sentence.parts)

@@ -98,7 +98,7 @@ def test_a_sentence_is_understood_alike_everywhere(library, api, admin):
     part = {"words": "Spain", "kind": "place", "meaning": "Spain", "negated": False, "either": False}
     assert whole["sentence"] == {"parts": [part | {"plain": False}], "rest": "dogs"}
     assert found(api, "dogs in Spain", plain=["Spain"])[2]["total"] == len(PICTURES)
-    assert found(api, "dogs in 1999")[2]["note"] == "No picture fits “1999” (1999)."
+    assert found(api, "dogs before 1999")[2]["note"] == "No picture fits “before 1999” (until 1998)."
     assert found(api, "5 stars in 2016")[2]["note"] == "No picture fits all of “5 stars”, “2016”."
 
     call_command("search", "scenes", "X100V before 2018", "--json", stdout=(printed := io.StringIO()))

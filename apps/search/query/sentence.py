@@ -94,11 +94,16 @@ def _understood(corpus: Corpus, text: str, plain: Sequence[str]) -> tuple[_Score
         scored, rest = _Scored(parser.meaning_of(corpus, text)), text
     if scored.meaning.strong.any():  # "Christmas tree" has its answer, though no picture is from Christmas
         parts = [part for part in parts if part not in lacking or part.certainty > Certainty.EVEN]
-    note = " ".join(f"No picture fits “{part.words}” ({part.title})." for part in lacking if part in parts)
+    note = " ".join(_lack(part) for part in lacking if part in parts)
     firm = [part for part in active if part.certainty > Certainty.EVEN]
     if firm and not note and not all_fit(corpus, [fits[part] for part in firm]).admitted.any():
         note = "No picture fits all of " + ", ".join(f"“{part.words}”" for part in firm) + "."
     return scored, Understanding(parts, rest, note)
+
+
+def _lack(part: Part) -> str:
+    meaning = "" if part.title.casefold() == part.words.casefold() else f" ({part.title})"
+    return f"No picture fits “{part.words}”{meaning}."
 
 
 def _scored(corpus: Corpus, reading: Reading, fits: Mapping[Part, Fit], *, may_be_unknown: bool) -> _Scored:
