@@ -166,7 +166,9 @@ def _with_namesakes(corpus: Corpus, scored: _Scored, text: str, *, may_be_title:
 
 
 def _fitting(seen: Floats, passing: Flags, admitted: Flags, *chances: Floats) -> Floats:
-    match = seen * (passing * np.float32(1 - ADMITTED) + admitted * np.float32(ADMITTED))
+    match = seen * passing
+    if admitted is not passing:
+        match = np.maximum(match, seen * admitted * np.float32(ADMITTED))
     return reduce(lambda values, chance: values * (1 - chance), chances, match)
 
 

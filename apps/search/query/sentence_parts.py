@@ -115,43 +115,46 @@ def _of_member(member: Member, part: Part) -> Fit:
 
 
 def _combined(join: np.ufunc, fits: Sequence[Fit]) -> Fit:
-    passing, admitted = (
-        reduce(join, (fit.passing for fit in fits)),
-        reduce(join, (fit.admitted for fit in fits)),
-    )
+    admitted = passing = reduce(join, (fit.passing for fit in fits))
+    if any(fit.admitted is not fit.passing for fit in fits):
+        admitted = reduce(join, (fit.admitted for fit in fits))
     return Fit(passing, admitted, [chances for fit in fits for chances in fit.chances])
 
 
 def _of_term(member: Member, term: Term) -> Fit:
     """A mention in a path or a caption passes, unless the picture's own record says otherwise."""
     facets, nothing = member.generation.facets, np.zeros(len(member.generation), bool)
-    mentioning = reduce(np.logical_or, (_mentioning(member, text) for text in term.mentions), nothing)
+    mentions = [_mentioning(member, text) for text in term.mentions]
+    mentioning = reduce(np.logical_or, mentions) if any(each.any() for each in mentions) else None
     match term.kind:
         case Kind.DATE:
-            passing = northern = _taken_in(facets, term.spans)
-            if term.southern and member.with_location:
-                is_south = facets.having(Facet.COUNTRY, *SOUTHERN_COUNTRIES)
-                passing = (northern & ~is_south) | (_taken_in(facets, term.southern) & is_south)
-            if mentioning.any():
-                passing = passing | (
-                    mentioning & (facets.moments == UNDATED) if passing.any() else mentioning
-                )
-            return Fit(passing, passing | northern | mentioning)
+            return _of_date(member, term, mentioning)
         case Kind.RATING:
-            admitted = (facets.ratings >= term.stars.start) & (facets.ratings < term.stars.stop)
+            rated = (facets.ratings >= term.stars.start) & (facets.ratings < term.stars.stop)
             is_few = term.stars.start == 0 and len(term.stars) > 1  # "under 3 stars" hardly means the unrated
-            return Fit(admitted & (facets.ratings > 0) if is_few else admitted, admitted)
-        case Kind.NAME:
-            return Fit(mentioning, mentioning)
-    is_hidden = term.kind == Kind.PLACE and not member.with_location
-    passing = nothing if is_hidden else facets.having(Facet[term.kind.name], *term.names)
-    if term.kind in (Kind.CREATOR, Kind.LENS) or not (mentioning & ~passing).any():
+            return Fit(rated & (facets.ratings > 0) if is_few else rated, rated)
+    is_unlisted = term.kind == Kind.NAME or (term.kind == Kind.PLACE and not member.with_location)
+    passing = nothing if is_unlisted else facets.having(Facet[term.kind.name], *term.names)
+    if mentioning is None or term.kind in (Kind.CREATOR, Kind.LENS) or not (mentioning & ~passing).any():
         return Fit(passing, passing)
     mentioning = mentioning & ~_named_otherwise(member, term)
-    contradicted = nothing
-    if term.kind in (Kind.PLACE, Kind.CAMERA) and not is_hidden:
-        contradicted = facets.having_any(Facet[term.kind.name])
+    has_one = term.kind in (Kind.PLACE, Kind.CAMERA) and not is_unlisted
+    contradicted = facets.having_any(Facet[term.kind.name]) if has_one else nothing
     return Fit(passing | (mentioning & ~contradicted), passing | mentioning)
+
+
+def _of_date(member: Member, term: Term, mentioning: Flags | None) -> Fit:
+    """Where no picture was taken then, a scan in a folder called 1984 is the best that there is."""
+    facets = member.generation.facets
+    passing = admitted = _taken_in(facets, term.spans)
+    if term.southern and member.with_location:
+        is_south = facets.having(Facet.COUNTRY, *SOUTHERN_COUNTRIES)
+        southern = _taken_in(facets, term.southern) & is_south
+        passing, admitted = (passing & ~is_south) | southern, admitted | southern
+    if mentioning is None:
+        return Fit(passing, admitted)
+    trusted = mentioning & (facets.moments == UNDATED) if passing.any() else mentioning
+    return Fit(passing | trusted, admitted | mentioning)
 
 
 def _named_otherwise(member: Member, term: Term) -> Flags:
