@@ -134,6 +134,7 @@ def test_matches_sort_by_date_and_keep_their_scores(library, api):
     for sort in ("newest", "oldest"):
         pages = [found(api, library, sort=sort, offset=at, limit=7) for at in range(0, len(images), 7)]
         assert [pk for page in pages for pk in ids(page)] == by_date(images, sort == "newest")
+    assert ids(found(api, library, sort="newest", offset=10**30)) == []
     for text in (library.images.readable().first().path.split("/")[0], "a boat"):
         best = found(api, library, text=text, explain=True)["results"]
         scores = {each["id"]: each["score"] for each in best if each["strong"]}

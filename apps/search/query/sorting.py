@@ -103,7 +103,7 @@ class ByDate:
             flags = flags & (precedence <= sign * month_number(self.start))
         # Whole months are chosen first, which spares sorting the rest.
         if (
-            len(rows := leading(precedence, max(count, 1), flags))
+            len(rows := leading(precedence, min(count, len(flags)), flags))
             and (last := precedence[rows].min()) > NEVER
         ):
             rows = np.flatnonzero(flags & (precedence >= last))
