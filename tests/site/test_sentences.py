@@ -88,6 +88,7 @@ def test_a_sentence_is_understood_alike_everywhere(library, api, admin):
     }.items():
         names, strong, _ = found(api, text)
         assert (set(names[: len(expected)]), strong) == (expected, expected), text
+    assert found(api, "in 2016", sort="newest", offset=10**30)[0] == []
     assert "2019/dog-e" in found(api, "dogs in 2019")[0]
     assert not DOGS & {*found(api, "in 2016 without dogs", method="qbse")[0]}
 

@@ -122,6 +122,7 @@ def find(collection: Collection, generation: Generation, search: Search) -> Resu
 def find_in(everything: Corpus, search: Search) -> Results:
     """A collection that cannot take part is left out. Only if none can is the search refused."""
     refusals: dict[Member, UserError] = {}
+    search = replace(search, offset=min(search.offset, everything.size))  # a larger one may overflow
     while corpus := Corpus(member for member in everything if member not in refusals):
         try:
             wording, queries = _queries(corpus, search)
