@@ -44,7 +44,7 @@ DEEPEST = 1000
 LISTED_LOSSES = 15
 CAMERAS = (life.CANON, life.NIKON, life.X100V, life.XT3, life.IPHONE, life.PIXEL, life.SONY)
 # For the ceiling, as these words alone also name a person or a place.
-PLAINER = {"iris": "irises", "daisy": "daisies", "turkey": "roast poultry", "portrait": "smiling face"}
+PLAINER = {"iris": "irises", "daisy": "daisies", "turkey": "roast poultry"}
 
 
 def ask_site(site: Site, token: str, collection: str, text: str, limit: int) -> Answer:
