@@ -36,6 +36,7 @@ from benchmarks.planted_shoots import Photo, Shoot
 from benchmarks.planted_subjects import rows_by_path
 from benchmarks.sentences_asked import ASKED, Sentence, sentence_sets
 from benchmarks.slider import Coco
+from lookalike.imaging import decode
 
 Answer = dict[str, Any]
 Ask = Callable[[str, str, int], Answer]  # by collection, text and limit
@@ -137,11 +138,13 @@ def plant_coco(coco: Coco, folder: Path) -> dict[str, Shoot]:
 
 
 def judge_captions(ask: Ask, coco: Coco, shoots: dict[str, Shoot]) -> dict[str, Any]:
-    names, captions = list(shoots), []
+    names, captions = sorted(shoots), []
+    pictures = (decode(datasets_folder() / "coco" / "images" / name).pixels for name in names)
+    vectors = coco.kept("embeddings-by-name", lambda: np.stack([*map(encoder().embed_image, pictures)]))
     for path, rows in rows_by_path(datasets_folder() / "coco" / "captions.csv").items():
         name = Path(path).name
         for text in (row["caption"].strip() for row in rows if row["split"] == "test"):
-            scores = coco.embeddings @ encoder().embed_texts([text])[0]
+            scores = vectors @ encoder().embed_texts([text])[0]
             caption: dict[str, Any] = {
                 "text": text,
                 "model": int(np.sum(scores >= scores[names.index(name)])),
