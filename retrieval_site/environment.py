@@ -30,6 +30,19 @@ def words(name: str) -> list[str]:
     return os.environ.get(name, "").replace(",", " ").split()
 
 
+def patterns(name: str) -> list[str]:
+    """As in a .gitignore, and separated as the folders of PATH are."""
+    found = [each.strip() for each in os.environ.get(name, "").split(os.pathsep) if each.strip()]
+    if found:
+        from pathspec import GitIgnoreSpec
+
+        try:
+            GitIgnoreSpec.from_lines(found, backend="simple")
+        except (ValueError, re.error) as error:
+            raise ImproperlyConfigured(f"{name} must list patterns as a .gitignore does: {error}.") from error
+    return found
+
+
 def networks(name: str) -> list[IPv4Network | IPv6Network]:
     try:
         return [ip_network(word, strict=False) for word in words(name)]

@@ -20,6 +20,7 @@ ROOTS = [
     for root in os.environ.get("LOOKALIKE_ROOTS", "").split(os.pathsep)
     if root
 ]
+EXCLUDE = environment.patterns("LOOKALIKE_EXCLUDE")
 WATCH = bool(environment.whole_number("LOOKALIKE_WATCH", 1, least=0))  # folders that are indexed in place
 MAX_UPLOAD = environment.whole_number("LOOKALIKE_UPLOAD_GB", 500, least=1) * 10**9  # one file, sent in chunks
 environment.whole_number("LOOKALIKE_MEGAPIXELS", DEFAULT_MEGAPIXELS, least=1)  # lookalike.imaging reads it

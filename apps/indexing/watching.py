@@ -28,7 +28,8 @@ from apps.jobs.models import Run, State
 from apps.jobs.outages import outlasting_outages
 from apps.library.files.decoding import read_for_index
 from apps.library.folders import below
-from apps.library.ingest.listing import Stamp, folders_of, has_pictures, is_litter, is_picture, real_name
+from apps.library.ingest.listing import Stamp, has_pictures, is_picture, real_name
+from apps.library.ingest.litter import MARKERS, Sieve, folders_of
 from apps.library.ingest.notices import printable
 from apps.library.ingest.stale_paths import differing_paths
 from apps.library.models import Collection
@@ -49,10 +50,13 @@ logger = logging.getLogger(__name__)
 
 
 def watch_collections(stopping: threading.Event) -> None:
-    watchers: dict[tuple[int, str], Watcher] = {}
+    watchers: dict[tuple[object, ...], Watcher] = {}
     while not stopping.wait(2 * TICK_SECONDS):
         with outlasting_outages():
-            wanted = {(each.pk, each.folder): each for each in Collection.objects.exclude(folder="")}
+            wanted = {
+                (each.pk, each.folder, *each.exclusions): each
+                for each in Collection.objects.exclude(folder="")
+            }
             for key in watchers.keys() - wanted.keys():
                 watchers.pop(key).stopping.set()
             for key in wanted.keys() - watchers.keys():
@@ -210,7 +214,9 @@ class Watcher:
             for file in files
             if not file.startswith(ours)
         )
-        visible = [path for path in paths if not any(map(is_litter, path.split("/")))]
+        # A marker that comes or goes bears on its whole folder.
+        stirred = (path.rpartition("/")[0] if path.rpartition("/")[2] in MARKERS else path for path in paths)
+        visible = filter(Sieve().keeps, stirred)
         named = {real_name(self.root, path) for path in visible if printable(path) == path}
         folders = {folder for path in named for folder in (*folders_of(path), path)}
         if len(self.backlog) + len(named) > MOST_PATHS or any(map(self._is_unknown_link, folders)):

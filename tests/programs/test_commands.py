@@ -70,4 +70,4 @@ def test_add_finishes_an_interrupted_run(lookalike, tmp_path, how):
             time.sleep(0.01)
         os.killpg(process.pid, how)
     assert process.returncode != 0
-    assert "200 added, 0 duplicate, 0 skipped, 0 failed, 1 sidecar" in lookalike.run(*command)
+    assert "200 added, 0 duplicate, 1 skipped, 0 failed" in lookalike.run(*command)

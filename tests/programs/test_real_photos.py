@@ -38,7 +38,7 @@ def test_text_search_on_pascal_sentences_without_labels(datasets, tmp_path):
 
 @pytest.mark.usefixtures("migrated")
 def test_every_format_is_added(datasets, lookalike):
-    assert "65 added, 0 duplicate, 0 skipped, 0 failed, 1 sidecar" in lookalike.run(
+    assert "65 added, 0 duplicate, 1 skipped, 0 failed" in lookalike.run(
         "add", datasets / "formats", "--name", "formats"
     )
 

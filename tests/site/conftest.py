@@ -91,7 +91,8 @@ def upload(admin, settle):
         told = [{"path": path, "size": len(data), "stamp": str(crc32(data))} for path, data in files.items()]
         begun = admin.post("/c/scenes/uploads/", json.dumps({"files": told}), "application/json").json()
         for arrival, data in zip(begun["files"], files.values(), strict=True):
-            assert admin.put(f"/c/scenes/uploads/{arrival['id']}/0", data).status_code == 200
+            if arrival and arrival["size"]:
+                assert admin.put(f"/c/scenes/uploads/{arrival['id']}/0", data).status_code == 200
         if finish:
             admin.post("/c/scenes/add/")
             settle()

@@ -30,7 +30,7 @@ def test_members_stay_inside_and_never_overwrite_each_other(tmp_path):
     litter = {"__MACOSX/._a.jpg": b"", ".hidden/c.jpg": b"", "Thumbs.db": b"", "film.mp4": b""}
     files, remarks = unpacked(zipped(tmp_path, members | litter))
     assert files == {"a.jpg": b"1", "a (2).jpg": b"2", "A (3).JPG": b"3", "x/b.png": b"4"}
-    assert [remark[:2] for remark in remarks] == [("skipped", "film.mp4")]
+    assert [remark[:2] for remark in remarks] == [("skipped", "film.mp4"), ("left out", ".hidden/")]
 
 
 def test_a_damaged_member_is_listed_and_stops_nothing(tmp_path):

@@ -48,7 +48,7 @@ def test_every_file_has_one_outcome_and_the_counts_add_up(add, few, admin):
     }.items():
         (few / name).write_bytes(data)
     collection = add(few)
-    assert [tally(collection)[outcome] for outcome in OUTCOMES] == [3, 1, 2, 1, 0]
+    assert [tally(collection)[outcome] for outcome in OUTCOMES] == [3, 1, 1, 1, 0, 1, 0]
     assert list(entries(collection, "duplicate")) == [("copy.JPG", "The same file as _b.jpg")]
     assert "7 files" in admin.get("/c/scenes/files/").text
 

@@ -5,10 +5,12 @@ import pytest
 from apps.indexing.models import Descriptor
 from apps.indexing.pipeline import start_import
 from apps.indexing.trash import expire, restore
+from apps.library.ingest.receiving import receive
 from apps.library.ingest.report import entries, tally
 from apps.library.models import FOLDER, Notice, Removal
 from apps.search.models import Entry, Shortlist
 from apps.upkeep.checks import collection_faults
+from lookalike.progress import no_progress
 from tests.camera_files import dng, quarters
 from tests.described_pictures import jpeg, listed, xmp
 
@@ -141,3 +143,14 @@ def test_files_that_an_earlier_release_skipped_are_gained_by_a_scan(add, folder,
         Notice.objects.create(collection=collection, origin=FOLDER, outcome="skipped", path=path, stamp=0)
     sync(collection)
     assert (files(api), list(entries(collection, "skipped"))) == ([["a.jpg", "a.nef"], ["b.nef"]], [])
+
+
+def test_an_uploaded_pair_keeps_one_name_when_that_of_one_file_is_taken(upload):
+    for files in ({"a.jpg": "1", "b.jpg": "2"}, {"a.jpg": "3", "a.nef": "4", "b.jpg": "2"}):
+        receive(collection := upload(files, finish=False), no_progress)
+    assert sorted(file.name for file in collection.root.iterdir()) == [
+        "a (2).jpg",
+        "a (2).nef",
+        "a.jpg",
+        "b.jpg",
+    ]

@@ -46,7 +46,7 @@ def manage(request: HttpRequest, name: str) -> HttpResponse:
         return admin_page(request, name, "manage", context, failed=True)
     if form.is_valid():
         collection = form.save()
-        if {"labels_from_folders", "features", "model", "moved_to"} & set(form.changed_data):
+        if {"labels_from_folders", "exclusions", "features", "model", "moved_to"} & set(form.changed_data):
             collection.ask_for_full_scan()
             pipeline.start_import(collection)
         messages.success(request, "The settings are saved.")

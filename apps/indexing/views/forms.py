@@ -10,6 +10,7 @@ from django.contrib.auth.models import User
 from apps.indexing.generations import concept_key
 from apps.indexing.views.stale_forms import VersionedForm
 from apps.library.files.decoding import read_sheet_safely
+from apps.library.ingest.exclusions import checked_patterns
 from apps.library.ingest.listing import has_pictures
 from apps.library.ingest.sources import allowed_folder, can_move_to, free_name, point_at
 from apps.library.metadata import tables
@@ -51,6 +52,25 @@ class TableField(forms.FileField):
         except UserError as error:
             raise forms.ValidationError(str(error)) from error
         return file.name, content
+
+
+class PatternsField(forms.CharField):
+    def __init__(self) -> None:
+        super().__init__(
+            required=False,
+            label="Leave out",
+            help_text="One pattern on each line, as in a .gitignore: Exports/ or *.psd.",
+            widget=forms.Textarea({"rows": 3, "spellcheck": "false"}),
+        )
+
+    def prepare_value(self, value: Any) -> str:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def to_python(self, value: Any) -> Any:
+        try:
+            return checked_patterns(str(value or "").splitlines())
+        except UserError as error:
+            raise forms.ValidationError(str(error)) from error
 
 
 def _server_folder(text: str) -> Path | None:
@@ -115,11 +135,21 @@ class DetailsForm(VersionedForm, forms.ModelForm):
     model = forms.ChoiceField(
         required=False, help_text="Search goes on with the old one until the new index is whole."
     )
+    exclusions = PatternsField()
     moved_to = forms.CharField(required=False, label="If the folder has moved, its new place")
 
     class Meta:
         model = Collection
-        fields = ["name", "public", "members", "shows_location", "labels_from_folders", "features", "model"]
+        fields = [
+            "name",
+            "public",
+            "members",
+            "shows_location",
+            "labels_from_folders",
+            "exclusions",
+            "features",
+            "model",
+        ]
         labels = LABELS
         widgets = {"members": forms.CheckboxSelectMultiple}
 

@@ -19,7 +19,8 @@ from typing import IO, Any
 
 from apps.library.files.writing import check_space, replacing
 from apps.library.ingest import zips
-from apps.library.ingest.listing import NOT_A_PICTURE, is_litter, is_picture, suffix_of
+from apps.library.ingest.listing import NOT_A_PICTURE, is_picture, suffix_of
+from apps.library.ingest.litter import Sieve
 from apps.library.ingest.notices import Outcome, Remark, printable
 from apps.library.ingest.tar_headers import declared_sizes
 from apps.library.metadata import sidecars
@@ -50,13 +51,8 @@ class Member:
     open: Callable[[], Any]
 
     @property
-    def is_listed(self) -> bool:
-        parts = safe_parts(self.name)
-        return self.is_file and bool(parts) and not any(map(is_litter, parts))
-
-    @property
-    def is_wanted(self) -> bool:
-        return self.is_listed and is_useful(safe_parts(self.name)[-1])
+    def path(self) -> str:
+        return "/".join(safe_parts(self.name))
 
 
 def check_archive(archive: Path) -> None:
@@ -66,21 +62,26 @@ def check_archive(archive: Path) -> None:
 
 def unpack(archive: Path, root: Path, progress: OnProgress) -> list[Remark]:
     """Write the pictures and metadata files of `archive` below `root`, and say what became of the rest."""
-    remarks = []
+    remarks, left_out = [], {}
     taken: Counter[str] = Counter()
     with _opened(archive) as members:
-        sizes = [each.size for each in _within_limits(members(), archive.stat().st_size) if each.is_wanted]
+        within_limits = _within_limits(members(), archive.stat().st_size)
+        files = [(each.path, each.size) for each in within_limits if each.is_file]
+        sieve = Sieve(path for path, _ in files)
+        sizes = [size for path, size in files if is_useful(path) and sieve.keeps(path)]
         check_space(sum(size for size in sizes if size <= MAX_MEMBER_BYTES))
         done = 0
         for member in members():
-            if member.is_wanted:
+            if not (member.is_file and sieve.keeps(path := member.path)):
+                left_out.update(filter(None, [sieve.left_out(member.path)]))
+            elif is_useful(path):
                 progress(done, len(sizes))
                 done += 1
                 if reason := _write(member, root / free_path(member.name, taken)):
                     remarks.append(Remark(Outcome.FAILED, member.name, reason))
-            elif member.is_listed:
+            else:
                 remarks.append(Remark(Outcome.SKIPPED, member.name, NOT_A_PICTURE))
-    return remarks
+    return remarks + [Remark(Outcome.LEFT_OUT, *each) for each in left_out.items()]
 
 
 def is_useful(name: str) -> bool:

@@ -12,14 +12,12 @@ from typing import BinaryIO, NamedTuple
 from django.conf import settings
 
 from apps.library.files.originals import open_regular
+from apps.library.ingest.exclusions import Exclusions
+from apps.library.ingest.litter import MARKERS, Sieve, folders_of, is_litter, litter_reason
 from apps.library.ingest.notices import printable
 from lookalike.imaging import SUFFIXES
 from lookalike.imaging.formats import RAW_SUFFIXES
 
-LITTER = {
-    *("__macosx", "@eadir", "$recycle.bin", "#recycle", "system volume information"),
-    *("thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r"),
-}
 READABLE = "JPEG, PNG, WebP, TIFF, GIF, BMP, AVIF, HEIC, JPEG XL, PSD and camera RAW"
 NOT_A_PICTURE = f"Not a picture by its name. Lookalike reads {READABLE}."
 
@@ -42,11 +40,22 @@ class Listing:
     """Walks a folder without keeping its files in memory. Links are followed, except into the data folder.
 
     `disks` are subfolders on which a disk was once mounted. One that has gone is out of reach.
+    Without `exclusions`, it leaves out only what is litter by its name.
     """
 
-    def __init__(self, root: Path, *, doubts_empty_folders: bool = False, disks: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        root: Path,
+        *,
+        doubts_empty_folders: bool = False,
+        disks: Iterable[str] = (),
+        exclusions: Exclusions | None = None,
+    ) -> None:
         self.root, self._doubts_empty_folders = root, doubts_empty_folders
         self.failures: dict[str, str] = {}  # the reason for each path
+        self.left_out: dict[str, str] = {}  # likewise. A folder's path ends in a slash
+        self._exclusions = exclusions
+        self._is_kept: dict[str, bool] = {}  # of the folders above the paths that it is given
         self.disks: set[str] = set()  # those that it has met
         self._out_of_reach = {path for path in disks if not os.path.lexists(root / path)}
         self._trees = {
@@ -84,6 +93,28 @@ class Listing:
         """A link that cannot be followed may lead to a folder too."""
         return bool(self._out_of_reach) and not self._out_of_reach.isdisjoint(["", path, *folders_of(path)])
 
+    def is_left_out(self, path: str) -> bool:
+        return bool(self.left_out) and not self.left_out.keys().isdisjoint(
+            [path, *(f"{folder}/" for folder in folders_of(path))]
+        )
+
+    def _keeps_folder(self, path: str) -> bool:
+        """The root's own name counts only as that of a library around its caches."""
+        why, folder = litter_reason(f"{self.root.name}/{path}"), self.root / path
+        if not why and is_litter(folder.name):
+            return False
+        if not why and self._exclusions:
+            marks = (MARKERS[name] for name in MARKERS if os.path.lexists(folder / name))
+            why = self._exclusions.reason(f"{path}/") or next(marks, "")
+        if why and os.path.isdir(folder):  # noqa: PTH112 (Path's may raise)
+            self.left_out[printable(f"{path}/")] = why
+        return not why
+
+    def _keeps_file(self, path: str) -> bool:
+        if why := self._exclusions and self._exclusions.reason(path):
+            self.left_out[path] = why
+        return not why
+
     def _note_disks(self, folders: Iterable[str]) -> None:
         self.disks.update(folder for folder in folders if folder and os.path.ismount(self.root / folder))
 
@@ -93,10 +124,12 @@ class Listing:
         """The files among `entries`. Folders join one of the lists."""
         folders = []
         for entry in entries:
-            if is_litter(entry.name):
-                continue
             path = prefix + entry.name
+            if is_litter(entry.name) and not os.path.isdir(entry):  # noqa: PTH112
+                continue
             try:
+                if (is_litter(entry.name) or entry.is_dir()) and not self._keeps_folder(path):
+                    continue
                 if not path.isascii() and printable(path) != path:
                     self._fail(path, "The name is not valid UTF-8. Rename it.")
                 elif entry.is_symlink() and _is_ours(entry):
@@ -104,7 +137,8 @@ class Listing:
                 elif entry.is_dir():
                     folders.append((f"{path}/", entry.is_symlink()))
                 elif entry.is_file():
-                    yield path, Stamp.of(entry.stat())
+                    if self._keeps_file(path):
+                        yield path, Stamp.of(entry.stat())
                 elif entry.is_symlink() and is_picture(path):
                     entry.stat()  # which says why it leads nowhere
                 elif entry.is_symlink() and self._doubts_empty_folders:
@@ -117,8 +151,11 @@ class Listing:
 
     def _leads_to(self, path: str) -> bool:
         """Whether a walk from the root could come to `path` under that name."""
-        if any(map(is_litter, path.split("/"))):
-            return False
+        for folder in folders_of(path):
+            if folder not in self._is_kept:
+                self._is_kept[folder] = self._keeps_folder(folder)
+            if not self._is_kept[folder]:
+                return False
         if _is_ours((self.root / path).parent) and not _is_ours(self.root):
             return False
         return real_name(self.root, path) == path and all(
@@ -143,10 +180,6 @@ def has_pictures(root: Path) -> bool:
     return any(is_picture(path) for path, _ in Listing(root).files())
 
 
-def folders_of(path: str) -> Iterator[str]:
-    return (path[:at] for at, letter in enumerate(path) if letter == "/")
-
-
 def real_name(root: Path, path: str) -> str:
     """`path`, or its other name if it goes through a link to a folder that is listed anyway."""
     root = Path(os.path.realpath(root))
@@ -155,16 +188,14 @@ def real_name(root: Path, path: str) -> str:
 
 
 def _is_listed(place: Path, tree: Path) -> bool:
-    return place.is_relative_to(tree) and not any(map(is_litter, place.relative_to(tree).parts))
+    if not place.is_relative_to(tree):
+        return False
+    path = place.relative_to(tree)
+    return not (any(map(is_litter, path.parts)) or Sieve().left_out(f"{'/'.join(path.parts)}/"))
 
 
 def _is_ours(place: os.PathLike[str]) -> bool:
     return Path(os.path.realpath(place)).is_relative_to(settings.DATA_FOLDER)
-
-
-def is_litter(name: str) -> bool:
-    """Whether a file or folder is hidden, or the bookkeeping of an operating system."""
-    return name.startswith((".", "~$")) or name.lower() in LITTER or name.endswith(":Zone.Identifier")
 
 
 def suffix_of(name: str) -> str:

@@ -113,11 +113,7 @@ def _save(survey: Survey) -> None:
             Removal.with_trashed.filter(image__in=back).delete()
             back.exclude(picture=None).update(presence=Presence.PARTNER, changed=True)
             back.update(presence=Presence.PRESENT, changed=True)  # the encoder may be another by now
-        for pks in batches(pk for (pk,) in query(select, [*Presence.of_files(), True])):
-            lost = images.with_partners().filter(pk__in=pks)
-            bereft = list(lost.filter(presence=Presence.PARTNER).values_list("picture", flat=True))
-            lost.update(presence=Presence.MISSING)
-            recombine(survey.collection, bereft)
+        _mark_absent(survey)
         for pks in batches(pk for (pk,) in query(select, [*Presence.of_files(), True])):
             _follow_copies(survey, pks)
     for rows in batches(query(f"SELECT path, {_STAMP} FROM files WHERE home IS NULL ORDER BY path"), 4000):
@@ -128,6 +124,21 @@ def _save(survey: Survey) -> None:
         )
         if not survey.is_whole:
             survey.ids.update(images.filter(path__in=fresh).values_list("pk", flat=True))
+
+
+def _mark_absent(survey: Survey) -> None:
+    loose = "SELECT pk, path, presence FROM rows WHERE is_loose AND presence NOT IN (?, ?)"
+    is_left_out = survey.listing.is_left_out
+    found = survey.database.execute(loose, [Presence.MISSING.value, Presence.REMOVED.value])
+    for rows in batches(map(_Row._make, found)):
+        images = survey.collection.images.filter(pk__in=[row.pk for row in rows]).exclude(
+            presence=Presence.REMOVED
+        )
+        bereft = list(images.filter(presence=Presence.PARTNER).values_list("picture", flat=True))
+        left_out = images.filter(pk__in=[row.pk for row in rows if is_left_out(row.path)])
+        left_out.exclude(presence=Presence.LEFT_OUT).update(presence=Presence.LEFT_OUT)
+        images.exclude(pk__in=left_out).update(presence=Presence.MISSING)
+        recombine(survey.collection, bereft)
 
 
 def _follow_copies(survey: Survey, gone: Sequence[int]) -> None:

@@ -56,6 +56,13 @@ class Placer:
             for path in self._pictures
         }
         renamed = {_stem(path): _stem(place) for path, place in pictures.items() if place != path}
+        for path in (path for path in pictures if _stem(path) in renamed):  # a RAW and its JPEG keep one name
+            place = renamed[_stem(path)] + path.removeprefix(_stem(path))
+            is_there = is_same(self.arrivals[path], self.collection.root / destination / path)
+            if pictures[path] == path and not (
+                is_there or place in self.arrivals or self._clashes_at(destination, place, path)
+            ):
+                pictures[path] = place
         others = {}
         for path in self.arrivals.keys() - pictures.keys():
             if is_table(path):
@@ -83,14 +90,18 @@ class Placer:
             return any(map(os.path.isfile, old.parents))
         return folder + path not in self._broken and not is_same(self.arrivals[path], old)
 
+    def _clashes_at(self, folder: str, place: str, path: str) -> bool:
+        old = self.collection.root / folder / place
+        return os.path.exists(old) and not is_same(self.arrivals[path], old)  # noqa: PTH110
+
     def _beside(self, folder: str, path: str) -> str:
         """The first numbered name that is free, or that has these very bytes."""
-        wish, root = PurePosixPath(path), self.collection.root / folder
+        wish = PurePosixPath(path)
         numbered = (str(wish.with_stem(f"{wish.stem} ({number})")) for number in count(2))
         return next(
             name
             for name in chain([path], (name for name in numbered if name not in self.arrivals))
-            if not os.path.exists(root / name) or is_same(self.arrivals[path], root / name)  # noqa: PTH110
+            if not self._clashes_at(folder, name, path)
         )
 
     def _corrects(self, folder: str, path: str) -> bool:

@@ -13,6 +13,7 @@ from apps.library.files.locks import originals_lock
 from apps.library.ingest import archives, uploads
 from apps.library.ingest.garbled_names import correct_names
 from apps.library.ingest.listing import NOT_A_PICTURE, Listing, file_digest
+from apps.library.ingest.litter import Sieve
 from apps.library.ingest.notices import Outcome, Remark, replace_notices
 from apps.library.ingest.placing import Arrivals, Placer, is_same
 from apps.library.models import Collection, Presence, Upload
@@ -23,10 +24,15 @@ from lookalike.progress import OnProgress
 
 def receive(collection: Collection, progress: OnProgress) -> None:
     whole = _ready(collection)
-    loose = [upload for upload in whole if not (upload.source or uploads.is_archive(upload.path))]
+    sieve = Sieve(upload.path for upload in whole if not upload.source)
+    loose = [
+        upload
+        for upload in whole
+        if not (upload.source or (uploads.is_archive(upload.path) and sieve.keeps(upload.path)))
+    ]
     for files in _apart(loose):
         with originals_lock():
-            _receive_files(collection, files)
+            _receive_files(collection, files, sieve)
     refusals = []
     for upload in sorted(set(whole) - set(loose), key=lambda upload: upload.pk):
         with originals_lock():
@@ -76,17 +82,21 @@ def _apart(files: list[Upload]) -> Iterator[list[Upload]]:
         yield list(batch.values())
 
 
-def _receive_files(collection: Collection, files: list[Upload]) -> None:
-    useful = [upload for upload in files if archives.is_useful(upload.path)]
+def _receive_files(collection: Collection, files: list[Upload], sieve: Sieve) -> None:
+    kept = [upload for upload in files if sieve.keeps(upload.path)]
+    useful = [upload for upload in kept if archives.is_useful(upload.path)]
     for upload in useful:
         if not upload.size and upload.destination is None:
             upload.file.parent.mkdir(parents=True, exist_ok=True)
             upload.file.touch()
     arrivals = {upload.path: upload.file for upload in useful if upload.file.exists()}
-    remarks = [Remark(Outcome.SKIPPED, each.path, NOT_A_PICTURE) for each in set(files) - set(useful)]
+    remarks = [Remark(Outcome.SKIPPED, each.path, NOT_A_PICTURE) for each in set(kept) - set(useful)]
+    left_out = dict(filter(None, (sieve.left_out(upload.path) for upload in files)))
+    remarks += [Remark(Outcome.LEFT_OUT, *each) for each in left_out.items()]
     places = _take_in(collection, files, arrivals, "Upload", f"upload {files[0].pk}", remarks)
+    unused = set(files) - set(useful)
     for upload in files:
-        if upload.path in places or not archives.is_useful(upload.path):  # or an interrupted job has moved it
+        if upload.path in places or upload in unused:  # or an interrupted job has moved it
             upload.members = [places.get(upload.path, upload.path)]
     Upload.objects.bulk_update(files, ["members"], batch_size=500)
     uploads.mark_delivered(files)

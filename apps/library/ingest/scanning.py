@@ -7,6 +7,7 @@ from apps.library import changes
 from apps.library.batches import by_pages
 from apps.library.files.outlines import outline_removed
 from apps.library.ingest import uploads
+from apps.library.ingest.exclusions import Exclusions
 from apps.library.ingest.listing import READABLE, Listing, has_pictures, is_raw
 from apps.library.ingest.moves import match_rows
 from apps.library.ingest.notices import note_disks, noted_disks, printable
@@ -28,7 +29,12 @@ def scan(collection: Collection, paths: Iterable[str] | None = None) -> None:
     is_whole = is_due or "" in named or (paths is None and not (named and collection.images.exists()))
     # Nobody has asked for a look at the other folders, so one that is unmounted must lose nothing by it.
     is_wary, disks = is_due and paths is not None, noted_disks(collection)
-    listing = Listing(collection.root, doubts_empty_folders=is_wary, disks=disks if is_wary else ())
+    listing = Listing(
+        collection.root,
+        doubts_empty_folders=is_wary,
+        disks=disks if is_wary else (),
+        exclusions=Exclusions(collection.exclusions),
+    )
     survey = Survey(collection, listing, is_whole=is_whole)
     with closing(survey.database):
         survey.look_at(None if is_whole else sorted(path for path in named if printable(path) == path))

@@ -1,7 +1,7 @@
 """How a collection's folder differs from what the database has on record, in a few bytes for each file."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,9 @@ from django.db.models import QuerySet
 
 from apps.library.batches import batches, by_pages
 from apps.library.folders import below
-from apps.library.ingest.listing import Listing, Paths, Stamp, folders_of, is_picture
+from apps.library.ingest.exclusions import Exclusions
+from apps.library.ingest.listing import Listing, Paths, Stamp, is_picture
+from apps.library.ingest.litter import folders_of
 from apps.library.ingest.notices import noted_disks, printable
 from apps.library.metadata.sidecars import is_sidecar
 from apps.library.metadata.tables import is_table
@@ -39,7 +41,7 @@ class Records:
         rows = within(collection, collection.notices.filter(origin=FOLDER), paths, "stamp")
         return cls((pk, hash((path, stamp))) for pk, path, stamp in rows)
 
-    def tick_off(self, files: dict[str, int]) -> list[str]:
+    def tick_off(self, files: Mapping[str, int | None]) -> list[str]:
         """Given the hashes of their stamps, returns those that are not on record as they are now."""
         paths = list(files)
         if not len(self.ids):
@@ -80,7 +82,12 @@ def differing_paths(collection: Collection, paths: Paths) -> Iterator[str]:
 
     Files have not gone from a disk that may be unmounted, unless `paths` names them.
     """
-    listing = Listing(collection.root, doubts_empty_folders=True, disks=noted_disks(collection))
+    listing = Listing(
+        collection.root,
+        doubts_empty_folders=True,
+        disks=noted_disks(collection),
+        exclusions=Exclusions(collection.exclusions),
+    )
     named = set(paths or ())
     pictures, others = Records.of_pictures(collection, paths), Records.of_others(collection, paths)
     for files in batches(listing.files(paths)):
@@ -91,8 +98,9 @@ def differing_paths(collection: Collection, paths: Paths) -> Iterator[str]:
             {path: hash(stamp) for path, stamp in files if is_picture(path)}
         )
     failed = set(map(printable, listing.failures))
+    others.tick_off(dict.fromkeys(listing.left_out))
     for rows, records in ((collection.images.with_partners(), pictures), (collection.notices.all(), others)):
         for pks in records.unmet():
             for path in rows.filter(pk__in=pks).values_list("path", flat=True):
                 if path not in failed and (path in named or not listing.is_out_of_reach(path)):
-                    yield path
+                    yield path.rstrip("/")

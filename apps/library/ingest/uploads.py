@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field
 from apps.library.batches import batches
 from apps.library.files.writing import check_space, replacing
 from apps.library.ingest import archives
-from apps.library.ingest.listing import is_litter
+from apps.library.ingest.litter import MARKERS, Sieve
 from apps.library.models import Collection, Upload
 from lookalike.errors import UserError
 
@@ -140,8 +140,9 @@ def _on_their_way(collection: Collection) -> QuerySet[Upload]:
 
 def _key(file: Announced) -> tuple[str, int, str] | None:
     parts = archives.safe_parts(file.path)
-    if not parts or any(map(is_litter, parts)):
-        return None
-    path = "/".join(parts)
-    # Of a video or a raw file, only the name is needed: to list it as skipped.
+    path, sieve = "/".join(parts), Sieve()
+    if not sieve.keeps(path):
+        is_told = sieve.left_out(path) or path.rpartition("/")[2] in MARKERS
+        return (path, 0, file.stamp) if is_told else None
+    # Of a video, only the name is needed: to list it as skipped.
     return path, file.size if archives.is_useful(path) or is_archive(path) else 0, file.stamp

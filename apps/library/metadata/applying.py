@@ -92,6 +92,7 @@ def _follow_others(survey: Survey) -> tuple[set[int], set[int]]:
     """
     collection, described, unknown = survey.collection, set[int](), set[int]()
     sources = _sources(collection, [State.ACTIVE])
+    left_out = survey.listing.left_out
     failures = {printable(path): reason for path, reason in survey.listing.failures.items()}
     for paths in batches(chain(survey.others(), survey.others_gone())):
         stamps = survey.stamps_of(paths := [path for path in paths if path not in failures])
@@ -112,7 +113,11 @@ def _follow_others(survey: Survey) -> tuple[set[int], set[int]]:
                 outcome, reason = Outcome.SKIPPED, FOUND_TABLE if is_table(path) else NOT_A_PICTURE
             remarks.append(Remark(outcome, path, reason))
         marks = {path: mark_of(path, stamp) for path, stamp in stamps.items()}
-        replace_notices(collection, FOLDER, remarks, paths, marks)
+        replace_notices(collection, FOLDER, remarks, [path for path in paths if path not in left_out], marks)
+    for paths in batches(left_out):
+        replace_notices(
+            collection, FOLDER, (Remark(Outcome.LEFT_OUT, path, left_out[path]) for path in paths), paths
+        )
     for paths in batches(failures):
         replace_notices(
             collection, FOLDER, (Remark(Outcome.FAILED, path, failures[path]) for path in paths), paths

@@ -11,6 +11,7 @@ from apps.indexing.status import file_counts, status_of
 from apps.library.access import visible_collection
 from apps.library.files.decoding import read_sheet_safely
 from apps.library.ingest import report, uploads
+from apps.library.ingest.exclusions import checked_patterns
 from apps.library.ingest.sources import named_collection
 from apps.library.metadata import tables
 from apps.library.models import Collection
@@ -35,6 +36,7 @@ class NewCollection(Strict):
     public: bool = False
     labels_from_folders: bool = False
     features: Literal["auto", "portmanteau"] = "auto"
+    exclude: list[Name] = Field(default=[], max_length=1000, description="Patterns, as in a .gitignore")
 
 
 class CollectionOut(BaseModel):
@@ -76,6 +78,7 @@ def create_collection(request: HttpRequest, details: NewCollection) -> Status:
         raise UserError(f"The name “{collection}” is taken.")
     collection.public, collection.features = details.public, details.features
     collection.labels_from_folders = details.labels_from_folders
+    collection.exclusions = checked_patterns(details.exclude)
     collection.save()
     return Status(201, _described(collection))
 

@@ -13,6 +13,7 @@ from apps.jobs.supervisor import embedded_worker
 from apps.jobs.terminal import follow
 from apps.library.files.decoding import read_sheet_safely
 from apps.library.ingest import report
+from apps.library.ingest.exclusions import checked_patterns
 from apps.library.ingest.notices import printable
 from apps.library.ingest.sources import named_collection, point_at
 from apps.library.metadata import tables
@@ -20,7 +21,7 @@ from apps.library.models import Collection, MetadataTable
 from lookalike.errors import UserError
 from lookalike.metadata import guess_mapping, rows_of
 
-LISTED_NOTES = 20
+LISTED = 20  # notes, and paths that are left out
 
 
 class Command(LookalikeCommand):
@@ -40,6 +41,13 @@ class Command(LookalikeCommand):
         )
         parser.add_argument("--public", action="store_true", help="let anyone who reaches the site search it")
         parser.add_argument(
+            "--exclude",
+            action="append",
+            default=[],
+            metavar="PATTERN",
+            help="leave out what matches, as a .gitignore does, from now on; '' forgets the earlier ones",
+        )
+        parser.add_argument(
             "--reread", action="store_true", help="read every file, whatever its size and time"
         )
 
@@ -51,6 +59,9 @@ class Command(LookalikeCommand):
             collection.features = options["features"] or collection.features
             collection.public |= options["public"]
             collection.labels_from_folders |= options["labels_from_folders"]
+            earlier = [] if "" in options["exclude"] else collection.exclusions
+            typed = checked_patterns(options["exclude"], path.expanduser().resolve())
+            collection.exclusions = [*(each for each in earlier if each not in typed), *typed]
             point_at(collection, path)
         table = metadata and tables.add_table(
             collection,
@@ -97,11 +108,11 @@ def summary(collection: Collection) -> Iterator[str]:
 
     counts = report.tally(collection)
     yield from (f"Failed: {path}: {reason}" for path, reason in report.entries(collection, "failed"))
-    yield from (
-        f"Note: {path}: {reason}" for path, reason in report.entries(collection, "note")[:LISTED_NOTES]
-    )
-    if counts["note"] > LISTED_NOTES:
-        yield f"{counts['note'] - LISTED_NOTES:,} more notes are on the collection's Files page."
+    for outcome, more in (("left out", "more that are left out"), ("note", "more notes")):
+        for path, reason in report.entries(collection, outcome)[:LISTED]:
+            yield f"{outcome.capitalize()}: {path}: {reason}"
+        if counts[outcome] > LISTED:
+            yield f"{counts[outcome] - LISTED:,} {more} are on the collection's Files page."
     if generation := live_generation(collection):
         if not generation.concepts:
             yield NEEDS_LABELS
