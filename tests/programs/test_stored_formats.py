@@ -118,6 +118,10 @@ def test_an_earlier_format_s_backup_restores_whole_and_is_its_own_site_s(lookali
         archive.addfile(tarfile.TarInfo("complete"))
     assert "another site" in lookalike.attempt("backup", backup).stderr
     lookalike.run("restore", backup)
+    with closing(
+        sqlite3.connect(lookalike.data / "lookalike.sqlite3")
+    ) as restored:  # its files were read again
+        assert restored.execute("SELECT min(reading_version) FROM library_image").fetchall() == [(1,)]
     assert_whole(lookalike)
     lookalike.run("backup", backup)
 
@@ -143,6 +147,7 @@ def test_a_site_with_unfinished_jobs_searches_at_once_and_does_only_what_was_lef
     with traps.lookalike.serve() as site:
         for name in ("Trained", "Training"):
             assert site.search(name, {"text": "a boat", "method": "ris"})["total"] == 12
+        wait_until(lambda: not rows("SELECT 1 FROM library_image WHERE reading_version = 0"), site.process)
         wait_until(lambda: not rows("SELECT 1 FROM jobs_run WHERE state = 'running'"), site.process)
         assert not rows("SELECT error FROM jobs_run WHERE state <> 'done'")
         assert site.search("Describing", {"text": "a boat"})["total"] == 10

@@ -14,6 +14,7 @@ from tests.described_pictures import jpeg, listed, xmp
 pytestmark = pytest.mark.usefixtures("untrained")
 
 LISBON = "<exif:GPSLatitude>38,42.8N</exif:GPSLatitude><exif:GPSLongitude>9,8.4W</exif:GPSLongitude>"
+NOTE = "Wharfside, at 38.71333, -9.14000"
 NOON = 1434196800  # 2015-06-13 in UTC
 LONG = "A_long_walk_along_the_river_and_back_again_home"
 
@@ -66,11 +67,11 @@ def test_a_sidecar_adds_and_corrects_but_displaces_nothing_better(add, folder):
     assert (when(tabled), tabled.keywords) == (("2001-02-03", "", "day"), ["guests"])
 
 
-def test_written_places_win_and_located_ones_are_still_found(add, folder):
+def test_written_places_win_and_located_ones_are_still_found(add, folder, ask, api):
     written = {
         "bare": "",
         "agreeing": "<photoshop:City>Lisboa</photoshop:City><core:Location>Alfama</core:Location>",
-        "elsewhere": "<photoshop:City>Madrid</photoshop:City>",
+        "elsewhere": "<photoshop:City>Madrid</photoshop:City>" + listed("exif:UserComment", NOTE),
         "moved": "<photoshop:City>Lisboa</photoshop:City><photoshop:Country>Portugal</photoshop:Country>",
     }
     files = {f"{name}.jpg": jpeg(name, xmp=xmp(LISBON, said)) for name, said in written.items()}
@@ -80,7 +81,10 @@ def test_written_places_win_and_located_ones_are_still_found(add, folder):
     assert (agreeing.spot, agreeing.town, agreeing.country) == ("Alfama", "Lisboa", "Portugal")
     assert (elsewhere.place, moved.place) == ("Madrid", "Vigo")
     assert all({"Lisbon", "Portugal"} <= set(each.places) for each in (agreeing, elsewhere, moved))
-    assert elsewhere.shown(with_location=False).stored == {}
+    assert (elsewhere.notes, elsewhere.shown(with_location=False).stored) == ((NOTE,), {})
+    asked = {"text": "-Wharfside"}
+    admins = api.post("/api/v1/collections/scenes/search", asked, "application/json")
+    assert (admins.json()["total"], ask(asked).json()["total"]) == (3, 4)
 
 
 NAMINGS = {

@@ -59,4 +59,4 @@ def _layer_of(image: Image) -> Layer | None:
         embedded = read_for_index(read_within_reach, image.file)
     except UnreadableImageError:  # it crashes or hangs the reader, and would again
         return image.embedded
-    return embedded and embedded_layer(embedded)
+    return embedded_layer(embedded) if embedded else None
