@@ -5,7 +5,7 @@ What a segment holds is worked out once and kept, so a new generation pays only 
 
 import datetime
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -152,11 +152,18 @@ class Facets:
         since = self.moments >= moment_of(first or datetime.date.min)
         return since & (self.moments < moment_of(last) + DAY) if last else since
 
-    def in_months(self, months: Iterable[int]) -> Flags:
-        """Of any year. January is 1."""
-        wanted = np.tile(np.isin((np.arange(12) - 1) % 12 + 1, list(months)), datetime.MAXYEAR + 2)
-        wanted[NO_MONTH] = False
-        return wanted.take(self.months)
+    @cached_property
+    def periods(self) -> tuple[Integers, Integers, Integers]:
+        """The rows that are dated only to a month or a year, and the ordinals of its first and last day."""
+        found = [np.zeros((3, 0), np.int64)]
+        for precision, unit in (("month", "datetime64[M]"), ("year", "datetime64[Y]")):
+            if self.knows(Facet.PRECISION, precision):
+                rows = np.flatnonzero(self.having(Facet.PRECISION, precision))
+                first = self.moments[rows] // DAY
+                after = (first - _EPOCH.toordinal()).astype("datetime64[D]").astype(unit) + 1
+                last = after.astype("datetime64[D]").astype(np.int64) + _EPOCH.toordinal() - 1
+                found.append(np.array([rows, first, last]))
+        return tuple(np.hstack(found))
 
     def knows(self, facet: Facet, name: str) -> bool:
         return any(each.counts[at] for _, each, at in self._found(facet, name))

@@ -83,12 +83,16 @@ def _written_out(words: Words, at: int, today: date) -> Iterator[Part]:
 
 def _known(words: Words, at: int, vocabulary: Vocabulary) -> Iterator[Part]:
     is_name = words.is_content(at) or words.is_capital(at)
-    if not (is_name or words.typed(at, at + 1) == "US") or words[at][0] in '"“„':
+    is_name = is_name or words.typed(at, at + 1) == "US"
+    if words[at][0] in '"“„':
         return
-    for stop in range(min(at + MOST_NAME_WORDS, len(words)), at, -1):
+    for stop in range(min(at + MOST_NAME_WORDS, len(words)), at + (not is_name), -1):
         if stop == at + 1 or words[stop - 1] not in STOP_WORDS:
             for typed in dict.fromkeys([words.typed(at, stop), words.name(at, stop)]):
-                if terms := vocabulary.meant_by(typed):
+                # Only a keyword, such as "for print", begins with a word that says nothing.
+                if terms := [
+                    term for term in vocabulary.meant_by(typed) if is_name or term.kind == Kind.KEYWORD
+                ]:
                     yield Part(at, stop, tuple(terms), Certainty.EVEN)
                     return
 

@@ -30,7 +30,7 @@ LEXICON = Lexicon(
 
 def meant_by(typed):
     terms = [Term(kind, " / ".join(names), tuple(names)) for kind, names in LEXICON.meant_by(typed)]
-    return terms + [Term(Kind.KEYWORD, typed, (typed,))] * (typed in ("beach", "holiday"))
+    return terms + [Term(Kind.KEYWORD, typed, (typed,))] * (typed in ("beach", "holiday", "for print"))
 
 
 def read(text, plain=()):
@@ -134,6 +134,7 @@ def test_names():
         Baker wedding cake = Baker LIKELY | wedding cake
         holiday boats = holiday LIKELY | boats
         beach boats = beach EVEN | boats
+        boats tagged for print = for print | boats
     """)
     assert [read(text).parts[0].kind for text in ("with Tom", "by Tom")] == [Kind.PERSON, Kind.CREATOR]
 

@@ -111,8 +111,6 @@ def test_filters_and_counts_are_those_of_the_rows_before_and_after_a_merge(libra
             p for i in images for p in i.about.people
         )
         assert all(each.name in library.images.readable().get(pk=each.cover).about.people for each in people)
-        winter = [image.pk for image in images if image.date and image.date.month in (12, 1)]
-        assert live_generation(library).index.ids[facets.in_months([12, 1])].tolist() == sorted(winter)
         publishing.tidy(library)
     assert "The nearest: “Anna Hansen”" in found(api, library, filters={"person": "Ana Hanson"})["note"]
 

@@ -139,3 +139,24 @@ def test_places_are_known_only_where_they_may_be_seen_and_no_model_is_needed(lib
     for text, expected in {"in Spain": {"open": 3}, "not in Spain": {"open": 7, hidden.name: 10}}.items():
         owners = [each["collection"] for each in found(visitor, text, "/api/v1/search")[2]["results"]]
         assert {name: owners.count(name) for name in owners} == expected
+
+
+def test_a_partial_date_passes_only_a_time_that_holds_its_whole_period(library, api):
+    collection = library()
+    vague = {"dog-a": (date(1987, 1, 1), "year"), "dog-b": (date(1988, 2, 1), "month")}
+    layers = {
+        collection.images.get(path=f"{name}.jpg").pk: layer(date=day, details={"precision": precision})
+        for name, (day, precision) in vague.items()
+    }
+    set_layers(collection, "embedded", layers)
+    publishing.publish_some(collection)
+    for text, (surely, perhaps) in {
+        "in 1987": ({"dog-a"}, set()),
+        "before 1990": ({"dog-a", "dog-b"}, set()),
+        "January 1987": (set(), {"dog-a"}),
+        "taken in February": ({"dog-b", "bird-a"}, {"dog-a"}),
+        "29 February 1988": (set(), {"dog-b"}),
+        "1 March 1988": (set(), set()),
+    }.items():
+        names, strong, _ = found(api, text)
+        assert (strong, set(names) - strong) == (surely, perhaps), text

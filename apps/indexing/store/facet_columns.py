@@ -47,6 +47,7 @@ class Facet(IntEnum):
     COLOUR_LABEL = 9
     YEAR = 10
     STARS = 11  # each number that the rating reaches
+    PRECISION = 12  # of a date that is only a "month" or a "year"
 
 
 LOCATION = (Facet.PLACE, Facet.TOWN, Facet.COUNTRY)
@@ -118,6 +119,7 @@ def _terms(about: Details, keywords: list[str], date: datetime.date | None) -> I
         Facet.PLACE: about.places,
         Facet.TOWN: [about.town and ", ".join(filter(None, (about.town, about.country)))],
         Facet.COUNTRY: [about.country],
+        Facet.PRECISION: [about.precision] * (about.precision != "day"),
         Facet.CAMERA: [about.camera],
         Facet.LENS: [about.lens],
         Facet.PERSON: about.people,

@@ -62,7 +62,7 @@ def check_archive(archive: Path) -> None:
 
 def unpack(archive: Path, root: Path, progress: OnProgress) -> list[Remark]:
     """Write the pictures and metadata files of `archive` below `root`, and say what became of the rest."""
-    remarks, left_out = [], {}
+    remarks, left_out = [], dict[str, str]()
     taken: Counter[str] = Counter()
     with _opened(archive) as members:
         within_limits = _within_limits(members(), archive.stat().st_size)

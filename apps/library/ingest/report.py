@@ -24,8 +24,8 @@ def entries(collection: Collection, outcome: str) -> QuerySet:
     images = collection.images.order_by()
     earlier = images.readable().filter(digest=OuterRef("digest"), pk__lt=OuterRef("pk")).order_by("pk")
     readable = images.readable().annotate(original=Subquery(earlier.values("path")[:1]))
-    contents = images.readable().values("digest").annotate(files=Count("*"))
-    repeated = contents.filter(files__gt=1).values("digest")  # which spares pairing all the other rows
+    contents = images.readable().values("digest").annotate(copies=Count("*"))
+    repeated = contents.filter(copies__gt=1).values("digest")  # which spares pairing all the other rows
     lists: dict[str, tuple[QuerySet, Any]] = {
         "added": (readable.filter(original=None), Value("")),
         "duplicate": (

@@ -118,7 +118,8 @@ def _scored(corpus: Corpus, reading: Reading, fits: Mapping[Part, Fit], *, may_b
         return _Scored(seen, seen.strong if seen.is_name else fit.admitted)
     strong = seen.strong & fit.passing
     match = derived(_fitting, seen.match, fit.passing, fit.admitted, *fit.chances)
-    match = derived(_strong_first, match, strong) if fit.chances else match
+    if fit.chances:  # a horse that may have a rider still comes before what is no horse
+        match = derived(_strong_first, derived(_strong_first, match, seen.strong & fit.admitted), strong)
     is_flat = not (is_described or fit.chances) and np.array_equal(fit.admitted, fit.passing)
     return _Scored(replace(seen, match=match, strong=strong), fit.admitted, is_flat=is_flat)
 

@@ -146,11 +146,11 @@ def _of_term(member: Member, term: Term) -> Fit:
 def _of_date(member: Member, term: Term, mentioning: Flags | None) -> Fit:
     """Where no picture was taken then, a scan in a folder called 1984 is the best that there is."""
     facets = member.generation.facets
-    passing = admitted = _taken_in(facets, term.spans)
+    passing, admitted = _taken_in(facets, term.spans)
     if term.southern and member.with_location:
         is_south = facets.having(Facet.COUNTRY, *SOUTHERN_COUNTRIES)
-        southern = _taken_in(facets, term.southern) & is_south
-        passing, admitted = (passing & ~is_south) | southern, admitted | southern
+        surely, perhaps = (flags & is_south for flags in _taken_in(facets, term.southern))
+        passing, admitted = (passing & ~is_south) | surely, admitted | perhaps
     if mentioning is None:
         return Fit(passing, admitted)
     trusted = mentioning & (facets.moments == UNDATED) if passing.any() else mentioning
@@ -173,10 +173,20 @@ def _mentioning(member: Member, text: str) -> Flags:
     return until_changed(member.collection, question, flags)
 
 
-def _taken_in(facets: Facets, spans: Sequence[Span]) -> Flags:
-    if len(spans) <= FEW_SPANS:
-        return reduce(np.logical_or, (facets.taken_between(*span) for span in spans))
-    days = np.zeros(spans[-1][1].toordinal() + 2, bool)
-    for first, last in spans:
-        days[first.toordinal() : last.toordinal() + 1] = True
-    return days.take(facets.moments // DAY, mode="clip")
+def _taken_in(facets: Facets, spans: Sequence[Span]) -> tuple[Flags, Flags]:
+    """Those that surely were, and those that may have been, as a picture of 1987 may be of its winter."""
+    rows, firsts, lasts = facets.periods
+    if len(spans) <= FEW_SPANS and not len(rows):
+        within = reduce(np.logical_or, (facets.taken_between(*span) for span in spans))
+        return within, within
+    ordinals = [(first.toordinal(), last.toordinal()) for first, last in spans]
+    days = np.zeros(min(max(last for _, last in ordinals), facets.moments.max() // DAY + 366) + 2, bool)
+    for first, last in ordinals:
+        days[first : last + 1] = True
+    surely = days.take(facets.moments // DAY, mode="clip")
+    if not len(rows):
+        return surely, surely
+    perhaps, counted = surely.copy(), np.cumsum(days, dtype=np.int32)
+    shared = counted.take(lasts, mode="clip") - counted.take(firsts - 1, mode="clip")
+    surely[rows], perhaps[rows] = shared == lasts - firsts + 1, shared > 0
+    return surely, perhaps
