@@ -9,10 +9,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 from django.db import transaction
 from django.db.models import Q
 
-from apps.indexing.extract.descriptors import COLOURS, Kind, embeddings_by, forget, kinds_for
+from apps.indexing.extract.descriptors import (
+    COLOURS,
+    Kind,
+    embeddings_by,
+    forget,
+    kinds_for,
+    looked_closely_by,
+    regions_by,
+)
 from apps.indexing.extract.threads import picture_threads
 from apps.indexing.models import Descriptor
 from apps.library.files.decoding import CRASHED, HUNG, read_for_index
@@ -22,6 +31,7 @@ from apps.library.ingest.pairing import pair
 from apps.library.metadata.precedence import embedded_layer, recombine, set_layers
 from apps.library.models import Collection, Image, ImageQuerySet, Presence
 from lookalike import colour, imaging
+from lookalike.arrays import Pixels
 from lookalike.encoder import Encoder
 from lookalike.metadata import Embedded, read_embedded
 from lookalike.progress import OnProgress
@@ -49,6 +59,22 @@ class Reading:
 
 def kinds_of(encoder: Encoder | None) -> list[Kind]:
     return list(kinds_for(encoder.identity if encoder else "").values())
+
+
+def first_look(digest: str, pixels: Pixels, encoder: Encoder) -> list[Descriptor]:
+    """The embedding and the regions, from one pass with merged tokens."""
+    return [
+        embeddings_by(encoder.identity).row(digest, encoder.embed_image(pixels)),
+        regions_by(encoder.identity).row(digest, np.empty(0)),
+    ]
+
+
+def closer_look(digest: str, pixels: Pixels, encoder: Encoder) -> list[Descriptor]:
+    """What takes the place of `first_look`'s rows, and the mark that says so."""
+    return [
+        *first_look(digest, pixels, encoder),
+        looked_closely_by(encoder.identity).row(digest, np.empty(0)),
+    ]
 
 
 def undescribed(collection: Collection, encoder: Encoder | None) -> ImageQuerySet:
@@ -187,7 +213,7 @@ def _read(image: Image, identity: Reading, encoder: Encoder | None) -> Reading:
     save_renditions(digest, picture)
     descriptors = [COLOURS.row(digest, colour.layout(picture.pixels, picture.opacity))]
     if encoder:
-        descriptors.append(embeddings_by(encoder.identity).row(digest, encoder.embed_image(picture.pixels)))
+        descriptors += first_look(digest, picture.pixels, encoder)
     return Reading(
         digest, picture.width, picture.height, colour.is_monochrome(picture.pixels), descriptors=descriptors
     )

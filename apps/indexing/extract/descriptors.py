@@ -61,6 +61,15 @@ def embeddings_by(encoder_identity: str) -> Kind:
     return Kind(f"embedding-{encoder_identity}", "<f2")
 
 
+def regions_by(encoder_identity: str) -> Kind:
+    return Kind(f"regions-1-{encoder_identity}", "u1")
+
+
+def looked_closely_by(encoder_identity: str) -> Kind:
+    """It holds nothing, and says that the embedding and the regions are those of the closer look."""
+    return Kind(f"closer-look-1-{encoder_identity}", "u1")
+
+
 def kinds_for(encoder_identity: str) -> dict[str, Kind]:
     """What a picture needs to be in an index, by the name of its column there."""
     return {"layouts": COLOURS} | (
