@@ -1,0 +1,22 @@
+"""The words that are written in a picture, kept under its digest."""
+
+import numpy as np
+
+from apps.indexing.extract.descriptors import Kind
+from apps.indexing.models import Descriptor
+from lookalike.arrays import Pixels
+from lookalike.writing.lines import Line, packed, unpacked
+from lookalike.writing.reading import read_lines
+
+WRITING = Kind("writing-1", np.uint8)
+SIDE = 2560  # of an ordinary photo; `reading.reading_size` also suits panoramas and long screenshots
+
+
+def read_writing(digest: str, pixels: Pixels) -> Descriptor:
+    """A picture without text gets an empty row, and so counts as read."""
+    return WRITING.row(digest, np.frombuffer(packed(read_lines(pixels)), np.uint8))
+
+
+def lines_in(digest: str) -> list[Line]:
+    """In reading order. There are none until the picture has had its closer look."""
+    return unpacked(bytes(WRITING.found([digest]).get(digest, b"")))
