@@ -71,7 +71,11 @@ class Isolated:
 
 class _Child:
     def __init__(self) -> None:
-        inherited = {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"}
+        inherited = {
+            "PYTHONPATH": os.pathsep.join(sys.path),
+            "OMP_NUM_THREADS": "1",
+            "OPENCV_FOR_THREADS_NUM": "1",
+        }
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,

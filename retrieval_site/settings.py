@@ -22,6 +22,7 @@ ROOTS = [
 ]
 EXCLUDE = environment.patterns("LOOKALIKE_EXCLUDE")
 WATCH = bool(environment.whole_number("LOOKALIKE_WATCH", 1, least=0))  # folders that are indexed in place
+CLOSER_LOOK = bool(environment.whole_number("LOOKALIKE_CLOSER_LOOK", 1, least=0))
 MAX_UPLOAD = environment.whole_number("LOOKALIKE_UPLOAD_GB", 500, least=1) * 10**9  # one file, sent in chunks
 environment.whole_number("LOOKALIKE_MEGAPIXELS", DEFAULT_MEGAPIXELS, least=1)  # lookalike.imaging reads it
 MAX_REQUEST = 100 * 10**6

@@ -17,6 +17,7 @@ _folder = _until_exit.enter_context(
     tempfile.TemporaryDirectory(prefix="lookalike-tests-", ignore_cleanup_errors=True)
 )
 os.environ["LOOKALIKE_DATA"] = _folder
+os.environ["LOOKALIKE_CLOSER_LOOK"] = "0"  # for the programs that tests start, too. Its own tests turn it on
 for _name in ("DATABASE_URL", "REDIS_URL", "LOOKALIKE_URL", "LOOKALIKE_PROXY", "LOOKALIKE_RATE"):
     os.environ.pop(_name, None)
 if os.environ.get("LOOKALIKE_TEST_POSTGRESQL"):

@@ -4,28 +4,27 @@
     an edit         is published by its own request, or else by a job
     then, once for a burst of either, in the background:
                     refit the models and merge -> neighbours, duplicates and tables -> Portmanteau
+    and in spare time, for pictures that have not had it: the closer look -> the same again
     an upgrade      makes the next scan a whole one; then, in the background: read headers again -> the above
 
 Each job does only what is still missing, so starting again is how a failed or stopped run is retried.
 """
 
 from collections.abc import Sequence
-from datetime import timedelta
 from functools import partial
 
 import numpy as np
 from django.conf import settings
 from django.db import transaction
 
-from apps.indexing import publishing
-from apps.indexing.derive.folder_list import list_folders
-from apps.indexing.derive.portmanteau.jobs import learn_vocabularies
+from apps.indexing import closer_look, publishing
 from apps.indexing.derive.samples import live_sample
-from apps.indexing.extract import describing, rereading, tones, upgrading
+from apps.indexing.extract import backlog, describing, rereading, tones, upgrading
 from apps.indexing.extract.descriptors import forget_unused
 from apps.indexing.extract.encoders import encoder_for, is_current, vectors_of
+from apps.indexing.learning import learning_steps, start_learning
 from apps.indexing.models import Descriptor, LiveIndex, index_folder
-from apps.indexing.stages import BATCH, FEWEST_JOBS, LARGEST_BATCH, Stage
+from apps.indexing.stages import BATCH, TRIES_BEFORE_BLAME, Stage, batch_size
 from apps.indexing.store.reader import MANIFEST, live_snapshot
 from apps.jobs import queue
 from apps.jobs.handlers import handler
@@ -46,7 +45,6 @@ from lookalike.semantics.thesaurus import thesaurus_texts
 IMPORT = "Import"  # how such a run's title begins
 REREAD = "Read the metadata of"
 PUBLISHING = "Updating the index"
-TRIES_BEFORE_BLAME = 2
 TONES_AT_ONCE = 500
 HEADERS_AT_ONCE = 400  # fewer changes than keep a request from publishing its own edit
 
@@ -82,20 +80,6 @@ def apply_edits(collection: Collection) -> Run:
     )
 
 
-def start_learning(collection: Collection, *, at_once: bool = False) -> None:
-    delay = timedelta(seconds=0 if at_once else settings.LEARNING_DELAY)
-    queue.debounce(collection.subject, _learning_steps(collection), f"Learn from {collection}", delay)
-
-
-def _learning_steps(collection: Collection) -> list[Step]:
-    at = {"pk": collection.pk}
-    return [
-        Step(refit, Stage.FIT, "Learning from the changes", at),
-        Step(compare, Stage.COMPARE, "Comparing the pictures", at),
-        Step(learn_vocabularies, Stage.VOCABULARIES, "Learning shapes and colours", at),
-    ]
-
-
 def catch_up() -> None:
     """A chore: start what no change will. That is after a crash or an upgrade, or for a new encoder."""
     for collection in Collection.objects.order_by("pk"):
@@ -112,6 +96,9 @@ def catch_up() -> None:
             start_reindex(collection)
         elif collection.changes.exists():
             apply_edits(collection)
+        else:
+            backlog.take_up_postponed(collection)
+            closer_look.start(collection)
 
 
 def _is_under_way(collection: Collection, title: str) -> bool:
@@ -127,7 +114,7 @@ def _start_rereading(collection: Collection) -> None:
     for ids in batches(ids_of(rereading.outdated(collection)).tolist(), HEADERS_AT_ONCE):
         span = {"first": ids[0], "last": ids[-1]}
         steps.append(Step(reread, Stage.DESCRIBE, activity, at | span, "pictures", len(ids)))
-    steps += _learning_steps(collection)  # since training gives way to a later run, as to one that trains
+    steps += learning_steps(collection)  # since training gives way to a later run, as to one that trains
     queue.start(collection.subject, steps, f"{REREAD} {collection}", background=True)
 
 
@@ -165,6 +152,7 @@ def scan(job: Job, pk: int, paths: list[str] | None = None) -> None:
     if rereads := _should_reread(collection := Collection.objects.get(pk=pk)):
         collection.ask_for_full_scan()  # for the sidecars, and for files that were not taken for pictures
     scanning.scan(collection, paths)
+    backlog.take_up_postponed(collection)
     if rereads:
         _start_rereading(collection)
     if paths is None:  # or a file that hangs the decoder would hold up every change to a watched folder
@@ -187,6 +175,8 @@ def plan(job: Job, pk: int, whole: bool = True) -> list[Step]:
     whole |= is_new
     if (model := encoder_for(collection)) and is_new:
         vectors_of([*thesaurus_texts(), *collection.vocabulary], model, job.report)
+    if is_new:
+        backlog.reconsider(collection, backlog.identity_of(model))
     repairs = _repairs(job, collection) if whole else []
     images = (
         describing.undescribed(collection, model)
@@ -200,7 +190,7 @@ def plan(job: Job, pk: int, whole: bool = True) -> list[Step]:
     waiting = images.order_by("pk").values_list("pk", flat=True)
     ids = list(waiting.exclude(error__in=describing.BLAMES))
     suspects = list(waiting.filter(error__in=describing.BLAMES))
-    size = max(BATCH, min(len(ids) // FEWEST_JOBS + 1, LARGEST_BATCH))
+    size = batch_size(len(ids))
     # The first is small, so that there is soon something to search. Suspects hold up no others.
     groups = (ids[:BATCH], *batches(ids[BATCH:], size), *batches(suspects, BATCH))
     return [_describe_step(pk, list(group)) for group in groups if group] + repairs
@@ -249,7 +239,9 @@ def describe(job: Job, pk: int, ids: list[int]) -> list[Step]:
     if job.attempts <= TRIES_BEFORE_BLAME:
         publish_some = partial(publishing.publish_some, collection, filling=True)
         gives_way = partial(queue.is_in_the_way, job)
-        if rest := describing.describe(images, model, job.report, publish_some, gives_way):
+        rest = describing.describe(images, model, job.report, publish_some, gives_way)
+        backlog.take_stock(collection.images.filter(pk__in=ids), backlog.identity_of(model))
+        if rest:
             job.report(done := len(set(ids) - set(rest)), done)
             return [_describe_step(pk, rest)]
         # A collection that is deleted meanwhile takes with it the descriptors that these were to share.
@@ -283,16 +275,4 @@ def publish(job: Job, pk: int, whole: bool = True) -> None:
             publishing.publish(collection, job.report)
         forget_unused()
     start_learning(collection, at_once=whole)
-
-
-@handler("refit")
-def refit(job: Job, pk: int) -> None:
-    collection = Collection.objects.get(pk=pk)
-    publishing.refit(collection, job.report)
-    publishing.tidy(collection, job.report)
-    list_folders(collection)
-
-
-@handler("compare")
-def compare(job: Job, pk: int) -> None:
-    publishing.compare(Collection.objects.get(pk=pk), job.report)
+    closer_look.start(collection, retries=whole)

@@ -1,14 +1,52 @@
 """Where a collection stands, for its pages."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
+from apps.indexing import closer_look
 from apps.indexing.cache import until_changed
+from apps.indexing.extract import backlog
 from apps.indexing.generations import Generation, live_generation
 from apps.jobs.models import State
 from apps.jobs.progress import Progress, present_run, progress_of, unresolved_run
 from apps.library.ingest import report
 from apps.library.ingest.uploads import unindexed
-from apps.library.models import Collection
+from apps.library.models import Collection, Looked
+
+LISTED = 20  # of the pictures on which the closer look has failed
+
+
+@dataclass(frozen=True)
+class CloserLook:
+    """Where a collection's closer look stands. It is searchable throughout."""
+
+    collection: Collection
+
+    @cached_property
+    def progress(self) -> Progress | None:
+        run = closer_look.runs_of(self.collection).under_way().defer("first_jobs").first()
+        return progress_of(run) if run else None
+
+    @cached_property
+    def is_unfinished(self) -> bool:
+        return backlog.due(self.collection).exists()
+
+    @cached_property
+    def error(self) -> str:
+        stopped = closer_look.stopped_run(self.collection)
+        return stopped.error if stopped and self.is_unfinished else ""
+
+    @cached_property
+    def postponed(self) -> int:
+        return backlog.at(self.collection, Looked.POSTPONED).count()
+
+    @cached_property
+    def failed(self) -> int:
+        return backlog.at(self.collection, Looked.FAILED).count()
+
+    @cached_property
+    def failures(self) -> list[tuple[str, str]]:
+        return backlog.failures(self.collection, LISTED)
 
 
 @dataclass(frozen=True)
@@ -22,6 +60,10 @@ class Status:
     @property
     def searchable(self) -> int:
         return len(self.generation or ())
+
+    @cached_property
+    def closer_look(self) -> CloserLook:
+        return CloserLook(self.collection)
 
     @property
     def version(self) -> str:

@@ -9,6 +9,8 @@ from lookalike.errors import UserError
 # Every module that holds a handler. They are imported in turn until a job's key is known.
 MODULES = (
     "apps.indexing.pipeline",
+    "apps.indexing.learning",
+    "apps.indexing.closer_look",
     "apps.indexing.deleting",
     "apps.indexing.derive.portmanteau.jobs",
     "apps.indexing.trash",

@@ -17,7 +17,8 @@ class State(models.TextChoices):
 class RunQuerySet(models.QuerySet["Run"]):
     def under_way(self) -> "RunQuerySet":
         """Runs that have not ended, in the order in which each subject's are served."""
-        return self.filter(state=State.RUNNING).order_by("background", F("due").asc(nulls_first=True), "pk")
+        order = "background", "spare", F("due").asc(nulls_first=True), "pk"
+        return self.filter(state=State.RUNNING).order_by(*order)
 
     @transaction.atomic
     def delete(self) -> tuple[int, dict[str, int]]:
@@ -32,6 +33,7 @@ class Run(models.Model):
     subject = models.CharField(max_length=100, db_index=True)
     title = models.TextField(blank=True)
     background = models.BooleanField(default=False)  # its lane
+    spare = models.BooleanField(default=False)  # a background run that has only what time others leave
     due = models.DateTimeField(null=True)  # when a background run may start; None once it has
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING, db_index=True)
     error = models.TextField(blank=True)

@@ -59,14 +59,17 @@ class Progress:
 
 
 def present_run(subject: str) -> Run | None:
-    """The run under way, the foreground's first, or else one that still needs attention, or else the last."""
-    runs = Run.objects.filter(subject=subject)
+    """The run under way, the foreground's first, or else one that still needs attention, or else the last.
+
+    Spare runs are left out, here and in `unresolved_run`: nothing waits for them.
+    """
+    runs = Run.objects.filter(subject=subject, spare=False)
     return runs.under_way().first() or unresolved_run(subject) or runs.order_by("ended", "pk").last()
 
 
 def unresolved_run(subject: str) -> Run | None:
     """The last foreground run if it stopped short, or else a background failure not made good since."""
-    runs = Run.objects.filter(subject=subject).order_by("pk")
+    runs = Run.objects.filter(subject=subject, spare=False).order_by("pk")
     if (last := runs.filter(background=False).last()) and last.state in (State.FAILED, State.CANCELLED):
         return last
     made_good = runs.filter(background=True, title=OuterRef("title"), pk__gt=OuterRef("pk"), state=State.DONE)

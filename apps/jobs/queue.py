@@ -8,6 +8,9 @@ two jobs would each see the other's as unfinished, and neither would close the r
 
 A subject has two lanes, which do not wait for each other. Foreground runs go in the order of their starting,
 and background runs in the order in which their delays end.
+
+Spare runs, which may take days, have a third lane in the background's process. It rests while any subject's
+foreground is at work, and lets other background jobs go first until it is overdue.
 """
 
 from collections.abc import Callable, Iterable
@@ -16,7 +19,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import F, Max, Min, Q, QuerySet
+from django.db.models import F, Max, Min, Q, QuerySet, Sum
 from django.db.models.functions import Now
 from django.dispatch import Signal
 from django.utils import timezone
@@ -31,6 +34,8 @@ REPEATS_KEPT = 5  # of a subject's successful runs with one title
 READ_WITHIN = timedelta(minutes=1)  # by whatever waits for a run's outcome
 MOST_DELAYS = 10  # for which a run can be postponed
 QUICK_JOBS, QUICK_UNITS = 8, 20  # a run counts as quick for so many jobs, if each has no more to do
+TAKEN_WITHIN = timedelta(seconds=5)  # a foreground job, if any worker serves its subject
+OVERDUE = timedelta(minutes=1)  # since the spare lane's last turn
 UNFINISHED = (State.WAITING, State.RUNNING)
 GONE = "What it was working on has been deleted."
 
@@ -60,15 +65,18 @@ def start(
     *,
     background: bool = False,
     delay: timedelta = timedelta(0),
+    spare: bool = False,
 ) -> Run:
-    if delay and not background:
-        raise ValueError("Only a background run can be delayed.")
+    if (delay or spare) and not background:
+        raise ValueError("Only a background run can be delayed or spare.")
     due = timezone.now() + delay if background else None
-    return _open(subject, title, [step.as_fields() for step in steps], due)
+    return _open(subject, title, [step.as_fields() for step in steps], due, spare)
 
 
 @transaction.atomic
-def debounce(subject: str, steps: Iterable[Step], title: str, delay: timedelta) -> Run:
+def debounce(
+    subject: str, steps: Iterable[Step], title: str, delay: timedelta, *, spare: bool = False
+) -> Run:
     """Start a background run, or postpone the unstarted one with this title, which keeps its own steps."""
     _lock_subject(subject)
     unstarted = Run.objects.under_way().filter(subject=subject, title=title, due__isnull=False)
@@ -76,7 +84,7 @@ def debounce(subject: str, steps: Iterable[Step], title: str, delay: timedelta) 
         run.due = min(timezone.now() + delay, run.created + MOST_DELAYS * delay)
         run.save(update_fields=["due"])
         return run
-    return start(subject, steps, title, background=True, delay=delay)
+    return start(subject, steps, title, background=True, delay=delay, spare=spare)
 
 
 def hurry(subject: str | None = None) -> bool:
@@ -110,21 +118,39 @@ def can_retry(run: Run) -> bool:
 def retry(run: Run) -> None:
     _lock_subject(run.subject)
     if (stored := Run.objects.filter(pk=run.pk).first()) and can_retry(stored):
-        _open(run.subject, run.title, run.first_jobs, timezone.now() if run.background else None)
+        _open(run.subject, run.title, run.first_jobs, timezone.now() if run.background else None, run.spare)
 
 
 def current_stage(run: Run) -> int | None:
     return run.jobs.filter(state__in=UNFINISHED).aggregate(stage=Min("stage"))["stage"]
 
 
-def next_jobs(subject: str | None = None, *, background: bool | None = None) -> list[Job]:
-    """The next job of each subject in one lane, or in both with the foreground first.
+def next_jobs(subject: str | None = None, *, background: bool | None = None, spare: bool = True) -> list[Job]:
+    """The next job of each subject in one lane, or in all with the foreground first.
 
     Subjects take turns, so a small import does not wait for a large one, and a quick run goes ahead.
     """
     runs = [run for run in _next_runs(subject) if background in (None, run.background)]
-    jobs = [job for run in runs if (job := _next_in(run))]
-    return sorted(jobs, key=lambda job: (job.run.background, not _is_quick(job), job.run.served))
+    turns = [run.served for run in runs if run.spare]
+    if turns and (not spare or is_foreground_busy()):
+        runs = [run for run in runs if not run.spare]
+    is_overdue = bool(turns) and max(turns) < timezone.now() - OVERDUE
+
+    def place(job: Job) -> tuple[bool, bool, bool, datetime]:
+        return job.run.background, job.run.spare != is_overdue, not _is_quick(job), job.run.served
+
+    return sorted(filter(None, map(_next_in, runs)), key=place)
+
+
+def is_foreground_busy(since: datetime | None = None) -> bool:
+    """Whether a worker is at a foreground run or about to be, or one that came `since` is under way.
+
+    A run that nobody serves does not count, or it would stop a command that works on another subject.
+    """
+    is_fresh = Q(served__gt=timezone.now() - TAKEN_WITHIN) | (Q(created__gt=since) if since else Q())
+    runs = Run.objects.filter(state=State.RUNNING, background=False)
+    held = Job.objects.filter(run__in=runs, state=State.RUNNING, lease_ends__gte=Now())
+    return runs.filter(is_fresh).exists() or held.exists()
 
 
 def is_in_the_way(job: Job) -> bool:
@@ -140,10 +166,15 @@ def _is_quick(job: Job) -> bool:
 
 
 def claim(
-    worker: str, subject: str | None = None, *, background: bool | None = None, pk: int | None = None
+    worker: str,
+    subject: str | None = None,
+    *,
+    background: bool | None = None,
+    spare: bool = True,
+    pk: int | None = None,
 ) -> Job | None:
     """Take the next job, or job `pk` if that is one of the next."""
-    for candidate in next_jobs(subject, background=background):
+    for candidate in next_jobs(subject, background=background, spare=spare):
         if pk in (None, candidate.pk) and (job := _take(candidate.run, worker)):
             return job
     return None
@@ -181,10 +212,21 @@ def release(job: Job, *, crashed: bool) -> None:
 
 
 @transaction.atomic
-def _open(subject: str, title: str, jobs: list[dict[str, Any]], due: datetime | None) -> Run:
+def fold(job: Job, before: datetime) -> None:
+    """Make one row of the jobs at `job`'s stage that began `before`, to keep a long run quick to sum."""
+    done = Job.objects.filter(run=job.run_id, stage=job.stage, state=State.DONE, started__lt=before)
+    if _lock(job.run_id) and (first := done.order_by("pk").first()):
+        done.filter(pk=first.pk).update(**done.aggregate(done=Sum("done"), total=Sum("total")))
+        done.exclude(pk=first.pk).delete()
+
+
+@transaction.atomic
+def _open(subject: str, title: str, jobs: list[dict[str, Any]], due: datetime | None, spare: bool) -> Run:
     # A subject's runs must commit in the order of their ids, or a late one would cut into its successor.
     _lock_subject(subject)
-    run = Run.objects.create(subject=subject, title=title, first_jobs=jobs, background=bool(due), due=due)
+    run = Run.objects.create(
+        subject=subject, title=title, first_jobs=jobs, background=bool(due), due=due, spare=spare
+    )
     if not Job.objects.bulk_create(Job(run=run, **fields) for fields in jobs):
         _close(run, State.DONE)
     _announce()
@@ -214,12 +256,12 @@ def _under_way(subject: str | None) -> QuerySet[Run]:
 
 
 def _next_runs(subject: str | None) -> list[Run]:
-    """The run that has its turn in each lane. A job that is being stopped holds back both lanes."""
+    """The run that has its turn in each lane. A job that is being stopped holds back all lanes."""
     winding_down = Job.objects.filter(state=State.RUNNING, lease_ends__gte=Now(), run__ended__isnull=False)
     runs = _under_way(subject).exclude(subject__in=winding_down.values("run__subject"))
-    lanes: dict[tuple[str, bool], Run] = {}
+    lanes: dict[tuple[str, bool, bool], Run] = {}
     for run in runs.exclude(due__gt=timezone.now()).defer("first_jobs"):
-        lanes.setdefault((run.subject, run.background), run)
+        lanes.setdefault((run.subject, run.background, run.spare), run)
     return list(lanes.values())
 
 

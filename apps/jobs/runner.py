@@ -30,8 +30,8 @@ STOP_SECONDS = 15  # for an unwanted job to reach its next report
 logger = logging.getLogger(__name__)
 
 
-def work(subject: str | None = None, *, until_idle: bool = False) -> None:
-    """Run jobs, all or one subject's, for someone who is waiting: in both lanes, and ending delays."""
+def work(subject: str | None = None, *, until_idle: bool = False, spare: bool = True) -> None:
+    """Run jobs, all or one subject's, for someone who is waiting: in every lane, and ending delays."""
     while True:
         with outlasting_outages():
             sleep = bell.listen()
@@ -40,7 +40,7 @@ def work(subject: str | None = None, *, until_idle: bool = False) -> None:
             # A long job begun now would leave the rest of the subject's import to the worker that is at it.
             if not (subject and Run.objects.under_way().filter(subject=subject, background=False).exists()):
                 queue.hurry(subject)
-                if _take_turn(subject, background=True):
+                if _take_turn(subject, background=True, spare=spare):
                     continue
             if until_idle:
                 return
@@ -59,22 +59,24 @@ def work_in_lane(*, background: bool, idle_seconds: float = math.inf) -> None:
                 sleep(min(IDLE_SECONDS, idle_seconds))
 
 
-def has_work(subject: str | None = None, *, background: bool) -> bool:
+def has_work(subject: str | None = None, *, background: bool, spare: bool = True) -> bool:
     release_abandoned_jobs()
-    return bool(queue.next_jobs(subject, background=background))
+    return bool(queue.next_jobs(subject, background=background, spare=spare))
 
 
-def _take_turn(subject: str | None, *, background: bool) -> bool:
-    if found := has_work(subject, background=background):
-        work_once(subject, background=background)
+def _take_turn(subject: str | None, *, background: bool, spare: bool = True) -> bool:
+    if found := has_work(subject, background=background, spare=spare):
+        work_once(subject, background=background, spare=spare)
     return found
 
 
-def work_once(subject: str | None = None, *, background: bool | None = None, pk: int | None = None) -> None:
+def work_once(
+    subject: str | None = None, *, background: bool | None = None, spare: bool = True, pk: int | None = None
+) -> None:
     """Run one job, unless another worker is quicker."""
     worker = f"{uuid.uuid4().hex}@{os.getpid()}@{socket.gethostname()}"
     with _sign_of_life(worker):
-        if job := queue.claim(worker, subject, background=background, pk=pk):
+        if job := queue.claim(worker, subject, background=background, spare=spare, pk=pk):
             run_job(job)
 
 

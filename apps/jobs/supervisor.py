@@ -25,13 +25,16 @@ FOREGROUND_NICENESS, BACKGROUND_NICENESS = 10, 17
 
 
 @contextmanager
-def embedded_worker(subject: str | None = None, *, preload: Sequence[str] = ()) -> Iterator[None]:
+def embedded_worker(
+    subject: str | None = None, *, preload: Sequence[str] = (), spare: bool = False
+) -> Iterator[None]:
     """Keep a worker for one subject's jobs, or one for each lane of all subjects, until the block ends.
 
-    It imports the modules in `preload` without waiting for a job that needs them.
+    It imports the modules in `preload` without waiting for a job that needs them. One subject's worker leaves
+    its `spare` runs alone, unless they are asked for.
     """
     with (
-        _supervised(partial(_work, subject, preload), 0 if subject else FOREGROUND_NICENESS),
+        _supervised(partial(_work, subject, preload, spare), 0 if subject else FOREGROUND_NICENESS),
         nullcontext() if subject else background_worker(),
     ):
         yield
@@ -100,14 +103,14 @@ def _live(work: Callable[[], None], niceness: int) -> None:
     os._exit(0)  # without waiting for a download's threads
 
 
-def _work(subject: str | None, preload: Sequence[str]) -> None:
+def _work(subject: str | None, preload: Sequence[str], spare: bool) -> None:
     from apps.jobs.chores import start_chores
     from apps.jobs.runner import work, work_in_lane
 
     for module in preload:
         import_module(module)
     if subject:
-        work(subject)
+        work(subject, spare=spare)
     else:
         start_chores()
         work_in_lane(background=False)

@@ -4,7 +4,7 @@ import sys
 import time
 from collections.abc import Iterator
 
-from django.db.models import Max
+from django.db.models import Max, Q
 from tqdm import tqdm
 
 from apps.jobs import queue
@@ -19,13 +19,13 @@ LOG_SECONDS = 5  # between lines, when standard error is not a terminal
 def follow(run: Run, *, with_background: bool = True) -> Run | None:
     """Show progress until `run` ends and, if it succeeds, until what its subject then had to do is done.
 
-    Later runs are not awaited, since a watched folder may start them without end.
+    Later runs are not awaited, since a watched folder may start them without end. Nor are other spare ones.
     Returns it as it ended, or the background run that failed in its wake, or None if it was deleted.
     """
-    runs, ended = Run.objects.filter(subject=run.subject), run
+    runs, ended = Run.objects.filter(Q(spare=False) | Q(pk=run.pk), subject=run.subject), None
     while True:
         with outlasting_outages():
-            if ended.state == State.RUNNING:
+            if ended is None or ended.state == State.RUNNING:
                 if not (stored := runs.filter(pk=run.pk).first()):
                     return None
                 if stored.state == State.DONE:

@@ -104,7 +104,7 @@ def _write(draft: Path, snapshot: Path, identity: Identity) -> dict[str, str]:
     with synced(draft) as stream, Writer(fileobj=stream, mode="w") as archive, originals_lock():
         began = timezone.now()
         write_snapshot(snapshot)
-        runs = Run.objects.filter(Q(state=State.RUNNING) | Q(ended__gte=began))
+        runs = Run.objects.filter(Q(state=State.RUNNING) | Q(ended__gte=began), spare=False)
         busy = sorted(set(runs.values_list("subject", flat=True)))
         origin = Origin(site=identity.token, taken=began.timestamp(), ancestors=identity.ancestors, busy=busy)
         with snapshot.open("rb") as database:

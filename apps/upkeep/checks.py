@@ -16,6 +16,7 @@ from tqdm import tqdm
 
 from apps.indexing.deleting import clear_away, half_deleted
 from apps.indexing.derive.checkpoints import checkpoint_folder
+from apps.indexing.extract import backlog
 from apps.indexing.extract.descriptors import kinds_for
 from apps.indexing.generations import live_generation
 from apps.indexing.models import LiveIndex, index_folder
@@ -69,6 +70,7 @@ def collection_faults(collection: Collection) -> Iterator[Fault]:
         yield from models_are_whole(collection)
         yield from embeddings_are_true(collection)
         yield from index_is_whole(collection)
+        yield from looks_are_whole(collection)
 
 
 def original_is_as_indexed(image: Image) -> Iterator[Fault]:
@@ -152,10 +154,19 @@ def index_is_whole(collection: Collection) -> Iterator[Fault]:
             yield Fault(f"{lacking:,} pictures lack their descriptor {kind.name}.", discard)
 
 
+def looks_are_whole(collection: Collection) -> Iterator[Fault]:
+    """A picture that has yet to be looked at is no fault, but one that would never be again is."""
+    if (generation := live_generation(collection)) and not _is_being_indexed(collection):
+        identity = generation.manifest.encoder
+        if count := backlog.overrated(collection, identity).count():
+            text = f"{count:,} pictures have lost their regions or their written words."
+            yield Fault(text, partial(backlog.reconsider, collection, identity))
+
+
 def _is_being_indexed(collection: Collection) -> bool:
     """A run stays marked as running when its worker dies."""
     is_alive = Q(served__gt=Now() - LEASE) | Q(jobs__state=State.RUNNING, jobs__lease_ends__gt=Now())
-    return Run.objects.filter(is_alive, subject=collection.subject, state=State.RUNNING).exists()
+    return Run.objects.filter(is_alive, subject=collection.subject, state=State.RUNNING, spare=False).exists()
 
 
 def _redraw(image: Image) -> None:

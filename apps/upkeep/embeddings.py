@@ -10,15 +10,18 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from apps.indexing.derive.checkpoints import checkpoint_folder
-from apps.indexing.extract.descriptors import COLOURS, Kind, embeddings_by
+from apps.indexing.extract import backlog
+from apps.indexing.extract.closer_looks import decode_large
+from apps.indexing.extract.describing import closer_look, first_look
+from apps.indexing.extract.descriptors import COLOURS, Kind, embeddings_by, looked_closely_by, regions_by
 from apps.indexing.extract.encoders import search_encoder
 from apps.indexing.generations import live_generation
 from apps.indexing.models import Descriptor, index_folder
 from apps.library.batches import batches
-from apps.library.files.decoding import decode_safely
+from apps.library.files.decoding import read_for_index
 from apps.library.files.originals import copy_of_original
 from apps.library.models import Collection
-from lookalike import encoder
+from lookalike import encoder, imaging
 from lookalike.imaging import UnreadableImageError
 
 LEAST_COSINE = 0.95  # between two embeddings of one picture, made on any two machines
@@ -48,14 +51,21 @@ def forget_false(collection: Collection) -> None:
     if encoder.damaged_files(collection.model_name, settings.MODEL_CACHE):
         encoder.discard(collection.model_name, settings.MODEL_CACHE)
     encoder.prepare(collection.model_name, settings.MODEL_CACHE)
-    kind = embeddings_by(search_encoder(collection.model_name).identity)
-    rows = _rows(collection, kind)
+    identity = search_encoder(collection.model_name).identity
+    kind, regions, mark = embeddings_by(identity), regions_by(identity), looked_closely_by(identity)
+    rows, made = (
+        _rows(collection, kind),
+        Descriptor.objects.filter(kind__in=[kind.name, regions.name, mark.name]),
+    )
     for digests in batches(collapsed(collection)):
-        rows.filter(digest__in=digests).delete()
+        made.filter(digest__in=digests).delete()
     # Slight damage leaves embeddings distinct. They are the newest, back to the first that is true.
     readable = rows.filter(digest__in=collection.images.readable().values("digest")).order_by("pk")
     while (newest := readable.last()) and not _is_true(collection, kind, newest.digest):
-        newest.delete()
+        made.filter(digest=newest.digest).delete()
+    if newest:  # since when it may have given regions to older pictures
+        _rows(collection, regions).filter(pk__gt=newest.pk).exclude(digest=newest.digest).delete()
+    backlog.reconsider(collection, identity)
     for folder in (index_folder(collection.pk), checkpoint_folder(collection)):
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -75,8 +85,13 @@ def _sharing(collection: Collection, kind: Kind) -> Iterator[list[str]]:
 def _is_true(collection: Collection, kind: Kind, digest: str) -> bool:
     """One that cannot be made again counts as true, since deleting it would lose the picture."""
     model = search_encoder(collection.model_name)
+    # The two looks give embeddings that can differ by more than two machines do.
+    is_close = looked_closely_by(model.identity).held([digest])
+    look, decode = (closer_look, decode_large) if is_close else (first_look, imaging.decode)
     if image := collection.images.readable().filter(digest=digest).first():
         with suppress(OSError, UnreadableImageError), copy_of_original(image) as file:
-            fresh, [stored] = model.embed_image(decode_safely(file).pixels), kind.read([digest])
-            return bool(fresh @ stored.astype(np.float32) >= LEAST_COSINE)
+            rows = look(digest, read_for_index(decode, file).pixels, model)
+            [fresh] = (np.frombuffer(row.values, kind.dtype) for row in rows if row.kind == kind.name)
+            [stored] = kind.read([digest])
+            return bool(fresh.astype(np.float32) @ stored >= LEAST_COSINE)
     return True

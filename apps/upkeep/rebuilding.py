@@ -35,7 +35,7 @@ def upgrade_indexes() -> None:
 
 def work_off(collections: Iterable[Collection]) -> dict[Collection, str]:
     """Run these collections' queued jobs, and return the errors. One failure does not stop the others."""
-    queued = Run.objects.filter(state=State.RUNNING).order_by("pk")
+    queued = Run.objects.filter(state=State.RUNNING, spare=False).order_by("pk")
     runs = [(each, run) for each in collections for run in queued.filter(subject=each.subject)]
     with embedded_worker() if runs else nullcontext():
         return {each: ended.error for each, run in runs if (ended := follow(run)) and ended.error}

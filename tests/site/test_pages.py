@@ -5,7 +5,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from apps.indexing.generations import live_generation
-from apps.indexing.pipeline import start_learning
+from apps.indexing.learning import start_learning
 from apps.jobs.runner import work
 from apps.library.models import Collection
 

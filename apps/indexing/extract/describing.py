@@ -29,7 +29,7 @@ from apps.library.files.renditions import save_renditions
 from apps.library.ingest.listing import Stamp, file_digest
 from apps.library.ingest.pairing import pair
 from apps.library.metadata.precedence import embedded_layer, recombine, set_layers
-from apps.library.models import Collection, Image, ImageQuerySet, Presence
+from apps.library.models import Collection, Image, ImageQuerySet, Looked, Presence
 from lookalike import colour, imaging
 from lookalike.arrays import Pixels
 from lookalike.encoder import Encoder
@@ -153,6 +153,7 @@ def save_readings(readings: Mapping[Image, Reading]) -> list[int]:
     for image, reading in readings.items():
         Image.objects.filter(pk=image.pk, path=image.path, presence=image.presence).update(
             changed=False,
+            looked=Looked.UNKNOWN,
             digest=reading.digest,
             width=reading.width,
             height=reading.height,
@@ -171,7 +172,7 @@ def _identify(image: Image) -> Reading:
     except OSError as error:
         return Reading(error=f"It cannot be opened: {error.strerror}.")
     try:
-        return Reading(digest, embedded=_read_unchanged(read_embedded, image, stamp), stamp=stamp)
+        return Reading(digest, embedded=read_unchanged(read_embedded, image, stamp), stamp=stamp)
     except imaging.UnreadableImageError as error:
         return Reading(error=str(error))
 
@@ -195,7 +196,7 @@ def _known(digests: list[str], encoder: Encoder | None) -> dict[str, Reading]:
     return {twin[0]: Reading(*twin) for twin in twins.distinct()}
 
 
-def _read_unchanged(read: Callable[[Path], Result], image: Image, stamp: Stamp | None) -> Result:
+def read_unchanged(read: Callable[[Path], Result], image: Image, stamp: Stamp | None) -> Result:
     """What is filed under a digest must come from the bytes that gave it."""
     result = read_for_index(read, image.file)
     with suppress(OSError):
@@ -207,7 +208,7 @@ def _read_unchanged(read: Callable[[Path], Result], image: Image, stamp: Stamp |
 def _read(image: Image, identity: Reading, encoder: Encoder | None) -> Reading:
     digest = identity.digest
     try:
-        picture = _read_unchanged(imaging.decode, image, identity.stamp)
+        picture = read_unchanged(imaging.decode, image, identity.stamp)
     except imaging.UnreadableImageError as error:
         return Reading(error=str(error))
     save_renditions(digest, picture)

@@ -1,12 +1,10 @@
 """Reading again the headers of files that an earlier release read, which found less in them."""
 
-import random
 from collections.abc import Sequence
-from contextlib import suppress
 
 from apps.indexing.extract.threads import picture_threads
 from apps.library.files.decoding import read_for_index
-from apps.library.files.originals import open_regular
+from apps.library.files.originals import any_within_reach, open_regular
 from apps.library.metadata.precedence import Layer, embedded_layer, revise
 from apps.library.models import Collection, Image, ImageQuerySet
 from apps.library.models.images import READ_EARLIER, READING_VERSION
@@ -14,25 +12,13 @@ from lookalike.imaging import UnreadableImageError
 from lookalike.metadata.embedded.reading import read_within_reach
 from lookalike.progress import OnProgress
 
-PROBES = 8  # places among the ids, and files at each, that tell whether a disk is back
-
 
 def outdated(collection: Collection) -> ImageQuerySet:
     return collection.images.readable().filter(READ_EARLIER).order_by("pk")
 
 
 def can_go_on(collection: Collection) -> bool:
-    """Whether some outdated file is within reach. Of many, a different sample is tried each time."""
-    ids = outdated(collection).values_list("pk", flat=True)
-    if (first := ids.first()) is None:
-        return False
-    last = ids.last() or first
-    for start in (first, *(random.randint(first, last) for _ in range(PROBES))):
-        for image in outdated(collection).filter(pk__gte=start)[:PROBES]:
-            with suppress(OSError), open_regular(image.file) as file:
-                file.read(1)
-                return True
-    return False
+    return any_within_reach(outdated(collection), lambda image: open_regular(image.file))
 
 
 def reread(collection: Collection, images: Sequence[Image], progress: OnProgress) -> None:

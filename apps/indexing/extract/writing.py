@@ -4,6 +4,7 @@ import numpy as np
 
 from apps.indexing.extract.descriptors import Kind
 from apps.indexing.models import Descriptor
+from apps.library.files.decoding import read_for_index
 from lookalike.arrays import Pixels
 from lookalike.writing.lines import Line, packed, unpacked
 from lookalike.writing.reading import read_lines
@@ -13,8 +14,11 @@ SIDE = 2560  # of an ordinary photo; `reading.reading_size` also suits panoramas
 
 
 def read_writing(digest: str, pixels: Pixels) -> Descriptor:
-    """A picture without text gets an empty row, and so counts as read."""
-    return WRITING.row(digest, np.frombuffer(packed(read_lines(pixels)), np.uint8))
+    """A picture without text gets an empty row, and so counts as read.
+
+    It is read in a child process, whose crash or hang is an `UnreadableImageError`.
+    """
+    return WRITING.row(digest, np.frombuffer(packed(read_for_index(read_lines, pixels)), np.uint8))
 
 
 def lines_in(digest: str) -> list[Line]:

@@ -7,7 +7,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.accounts.roles import admin_required
-from apps.indexing import pipeline
+from apps.indexing import closer_look, pipeline
+from apps.indexing.extract import backlog
 from apps.indexing.status import status_of
 from apps.indexing.trash import trash_collection
 from apps.indexing.views.forms import DetailsForm, NewCollectionForm
@@ -33,8 +34,10 @@ def home(request: HttpRequest) -> HttpResponse:
 
 def status(request: HttpRequest, name: str) -> HttpResponse:
     found = status_of(visible_collection(request, name), with_learning="learning" in request.GET)
-    context = {"status": found, "seen": request.GET.get("seen", "")}
-    return render(request, "indexing/_status.html", {**context, "polled": True})
+    # What the closer look publishes is no reason to refresh a page, so a page that follows it asks quietly.
+    seen = found.version if "quietly" in request.GET else request.GET.get("seen", "")
+    context = {"status": found, "seen": seen, "outdated": found.version != seen or not seen}
+    return render(request, "indexing/_status.html", context)
 
 
 @admin_required
@@ -49,6 +52,8 @@ def manage(request: HttpRequest, name: str) -> HttpResponse:
         if {"labels_from_folders", "exclusions", "features", "model", "moved_to"} & set(form.changed_data):
             collection.ask_for_full_scan()
             pipeline.start_import(collection)
+        if "closer_look" in form.changed_data:
+            closer_look.restart(collection)
         messages.success(request, "The settings are saved.")
         return redirect("manage", collection.name)
     return admin_page(request, name, "manage", {"form": form}, failed=bool(form.errors))
@@ -60,6 +65,7 @@ def rescan(request: HttpRequest, name: str) -> HttpResponse:
     collection = visible_collection(request, name)
     if "reread" in request.POST:
         distrust_stamps(collection)
+        backlog.forgive(collection)
     pipeline.start_import(collection)
     return redirect(collection)
 

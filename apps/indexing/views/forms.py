@@ -30,6 +30,7 @@ LABELS = {
     "shows_location": "Visitors and holders of shared links may see where pictures were taken",
     "labels_from_folders": "Label each picture with the name of its folder",
     "features": "Describe pictures by",
+    "closer_look": "Look closer at each picture, for written words and small things",
 }
 
 
@@ -149,8 +150,10 @@ class DetailsForm(VersionedForm, forms.ModelForm):
             "exclusions",
             "features",
             "model",
+            "closer_look",
         ]
         labels = LABELS
+        help_texts = {"closer_look": "It works in spare time. Turning it off keeps what it has found."}
         widgets = {"members": forms.CheckboxSelectMultiple}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -161,6 +164,8 @@ class DetailsForm(VersionedForm, forms.ModelForm):
             ("", f"The site's: {MODELS.get(settings.MODEL, settings.MODEL)}"),
             *MODELS.items(),
         ]
+        if not settings.CLOSER_LOOK:
+            del fields["closer_look"]
         if self.instance.folder and settings.ROOTS:
             self["moved_to"].help_text = f"It was at {self.instance.folder}."
         else:

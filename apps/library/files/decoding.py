@@ -22,6 +22,7 @@ SLOWEST_BYTES_A_SECOND = 100_000  # of a network mount
 MOST_WAITING_BYTES = 500 * 10**6  # in one lane
 LEAST_BYTES = 4 * 10**6  # what any waiting request counts as
 
+Source = TypeVar("Source")
 Result = TypeVar("Result")
 
 
@@ -63,9 +64,9 @@ def decode_safely(source: Path | BytesIO) -> imaging.Picture:
     return outcome
 
 
-def read_for_index(read: Callable[[Path], Result], file: Path) -> Result:
-    """`read(file)`, for a job that reads a picture on each of its threads."""
-    return _read(_INDEXING, read, file)
+def read_for_index(read: Callable[[Source], Result], source: Source) -> Result:
+    """`read(source)`, for a job that reads a file, or its pixels, on each of its threads."""
+    return _read(_INDEXING, read, source)
 
 
 def read_sheet_safely(data: bytes, name: str) -> metadata.Sheet:
@@ -79,7 +80,7 @@ def read_sheet_safely(data: bytes, name: str) -> metadata.Sheet:
         raise UserError(f"Reading the workbook {fault}. Save it as “CSV UTF-8”.") from error
 
 
-def _read(children: Isolated, read: Callable[..., Result], source: Path | BytesIO, *more: object) -> Result:
+def _read(children: Isolated, read: Callable[..., Result], source: object, *more: object) -> Result:
     fetching = 0.0
     if isinstance(source, Path):
         with suppress(OSError):  # which `read` meets too

@@ -4,20 +4,22 @@ import errno
 import hashlib
 import io
 import os
+import random
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from django.conf import settings
 
-from apps.library.models import Image
+from apps.library.models import Image, ImageQuerySet
 from lookalike.streams import RandomAccess
 
 BLOCK_BYTES = 2**18
+PROBES = 8  # places among the ids, and files at each, that tell whether a disk is back
 
 
 class ChangedError(OSError):
@@ -51,6 +53,22 @@ def copy_of_original(image: Image) -> Iterator[Path]:
         shutil.copyfileobj(original, copy)
         copy.flush()
         yield Path(copy.name)
+
+
+def any_within_reach(images: ImageQuerySet, opened: Callable[[Image], BinaryIO]) -> bool:
+    """Whether some of their files can be `opened`. Of many, a different sample is tried each time."""
+    images = images.order_by("pk")
+    ids = images.values_list("pk", flat=True)
+    if (first := ids.first()) is None:
+        return False
+    last, tried = ids.last() or first, set[Image]()
+    for start in (first, *(random.randint(first, last) for _ in range(PROBES))):
+        for image in set(images.filter(pk__gte=start)[:PROBES]) - tried:
+            tried.add(image)
+            with suppress(OSError), opened(image) as file:
+                file.read(1)
+                return True
+    return False
 
 
 class _Verified(RandomAccess):

@@ -58,6 +58,7 @@ class Collection(Trashable):
     features = models.CharField(max_length=20, choices=Features, default=Features.AUTO)
     model = models.TextField(blank=True)  # blank for the site's
     labeller = models.CharField(max_length=20, choices=Labeller, blank=True)
+    closer_look = models.BooleanField(default=True)
 
     objects: ClassVar[CollectionManager] = CollectionManager()
 
@@ -100,6 +101,10 @@ class Collection(Trashable):
     @property
     def model_name(self) -> str:
         return self.model or settings.MODEL
+
+    @property
+    def looks_closer(self) -> bool:
+        return self.closer_look and settings.CLOSER_LOOK
 
     @property
     def access(self) -> str:

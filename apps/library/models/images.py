@@ -37,12 +37,23 @@ class Presence(models.TextChoices):
         return [cls.MISSING.value, cls.LEFT_OUT.value]
 
 
+class Looked(models.IntegerChoices):
+    """How far the two looks have come with a picture. Its descriptors are the truth, and this their index."""
+
+    UNKNOWN = 0  # it may lack even its regions
+    FIRST = 1
+    POSTPONED = 2  # its file was out of reach, or no longer held what had been indexed
+    FAILED = 3
+    CLOSER = 4
+
+
 # As OR, because SQLite cannot tell from IN or NOT that a query for one of them may use its index.
 ABSENT = Q(presence=Presence.MISSING) | Q(presence=Presence.REMOVED) | Q(presence=Presence.LEFT_OUT)
 HAS_MOVED = ~Q(former_paths=[])
 # Raise it when files or sidecars give more than they did. Every collection then reads its own again.
 READING_VERSION = 1
 READ_EARLIER = Q(reading_version__lt=READING_VERSION)
+UNLOOKED = Q(looked__lt=Looked.CLOSER.value, presence=Presence.PRESENT.value) & ~Q(digest="")
 
 
 class ImageQuerySet(models.QuerySet["Image"]):
@@ -100,6 +111,7 @@ class Image(models.Model):
 
     changed = models.BooleanField(default=True)  # since it was last decoded
     reading_version = models.PositiveSmallIntegerField(default=READING_VERSION)  # see `rereading`
+    looked = models.PositiveSmallIntegerField(choices=Looked, default=Looked.UNKNOWN)
     digest = models.CharField(max_length=64, blank=True, db_index=True)  # SHA-256 of the file
     width = models.PositiveIntegerField(default=0)
     height = models.PositiveIntegerField(default=0)
@@ -142,6 +154,7 @@ class Image(models.Model):
             models.Index(fields=["collection"], condition=Q(inherited__isnull=False), name="keepers"),
             models.Index(fields=["collection", "changed"], condition=Q(changed=True), name="changed_images"),
             models.Index(fields=["collection", "id"], condition=READ_EARLIER, name="read_earlier"),
+            models.Index(fields=["collection", "looked", "id"], condition=UNLOOKED, name="unlooked"),
         ]
 
     def __str__(self) -> str:

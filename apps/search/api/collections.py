@@ -6,8 +6,8 @@ from django.http import HttpRequest
 from ninja import File, Router, Status, UploadedFile
 from pydantic import BaseModel, Field
 
-from apps.indexing import pipeline, trash
-from apps.indexing.status import file_counts, status_of
+from apps.indexing import closer_look, pipeline, trash
+from apps.indexing.status import CloserLook, file_counts, status_of
 from apps.library.access import visible_collection
 from apps.library.files.decoding import read_sheet_safely
 from apps.library.ingest import report, uploads
@@ -29,6 +29,7 @@ Outcome = Literal[
     "added", "duplicate", "skipped", "failed", "partner", "sidecar", "waiting", "left out", "missing", "note"
 ]
 Offset = Annotated[int, Field(ge=0, le=10**9)]
+CLOSER_LOOK = "Whether workers read written words and look for small things, unless the site turns that off"
 
 
 class NewCollection(Strict):
@@ -37,6 +38,11 @@ class NewCollection(Strict):
     labels_from_folders: bool = False
     features: Literal["auto", "portmanteau"] = "auto"
     exclude: list[Name] = Field(default=[], max_length=1000, description="Patterns, as in a .gitignore")
+    closer_look: bool = Field(default=True, description=CLOSER_LOOK)
+
+
+class CollectionChanges(Strict):
+    closer_look: bool = Field(description=CLOSER_LOOK)
 
 
 class CollectionOut(BaseModel):
@@ -45,6 +51,17 @@ class CollectionOut(BaseModel):
     features: str
     pictures: int = Field(description="That can be searched now")
     concepts: list[str]
+    closer_look: bool = Field(description=CLOSER_LOOK)
+
+
+class CloserLookOut(BaseModel):
+    state: Literal["waiting", "running", "done", "stopped", "off"]
+    done: int = 0
+    total: int = 0
+    seconds_left: float | None = None
+    error: str = ""
+    postponed: int = Field(description="Pictures whose files are out of reach, which it takes up later")
+    failed: int = Field(description="Pictures on which it has given up")
 
 
 class JobOut(BaseModel):
@@ -55,6 +72,7 @@ class JobOut(BaseModel):
     seconds_left: float | None = None
     error: str = ""
     files: dict[str, int] = Field(description="How many were added, duplicate, skipped, failed and so on")
+    closer_look: CloserLookOut = Field(description="It goes on after `state` says that all can be searched")
 
 
 class Entry(BaseModel):
@@ -78,6 +96,7 @@ def create_collection(request: HttpRequest, details: NewCollection) -> Status:
         raise UserError(f"The name “{collection}” is taken.")
     collection.public, collection.features = details.public, details.features
     collection.labels_from_folders = details.labels_from_folders
+    collection.closer_look = details.closer_look
     collection.exclusions = checked_patterns(details.exclude)
     collection.save()
     return Status(201, _described(collection))
@@ -86,6 +105,14 @@ def create_collection(request: HttpRequest, details: NewCollection) -> Status:
 @router.get("/{name}", response=CollectionOut)
 def get_collection(request: HttpRequest, name: Name) -> CollectionOut:
     return _described(visible_collection(request, name))
+
+
+@router.patch("/{name}", response=CollectionOut)
+def change_collection(request: HttpRequest, name: Name, changes: CollectionChanges) -> CollectionOut:
+    """Turning the closer look off keeps what it has found."""
+    require_admin(request)
+    closer_look.turn(collection := visible_collection(request, name), on=changes.closer_look)
+    return _described(collection)
 
 
 @router.delete("/{name}", response={204: None})
@@ -157,7 +184,10 @@ def start_import(request: HttpRequest, name: Name) -> Status:
 def job_status(request: HttpRequest, name: Name) -> JobOut:
     require_admin(request)
     status = status_of(visible_collection(request, name))
-    files = file_counts(status.collection)
+    files, look = (
+        file_counts(status.collection),
+        _closer_look(status.closer_look, is_indexing=bool(status.progress)),
+    )
     if progress := status.progress:
         return JobOut(
             state="running",
@@ -166,10 +196,11 @@ def job_status(request: HttpRequest, name: Name) -> JobOut:
             total=progress.total,
             seconds_left=progress.seconds_left,
             files=files,
+            closer_look=look,
         )
     newest = status.collection.tables.order_by("pk").last()
     error = status.error or (newest.problem if newest else "")
-    return JobOut(state="failed" if error else "done", error=error, files=files)
+    return JobOut(state="failed" if error else "done", error=error, files=files, closer_look=look)
 
 
 @router.get("/{name}/duplicates", response=Duplicates)
@@ -187,4 +218,19 @@ def _described(collection: Collection) -> CollectionOut:
         features=collection.features,
         pictures=status.searchable,
         concepts=concepts,
+        closer_look=collection.closer_look,
     )
+
+
+def _closer_look(look: CloserLook, *, is_indexing: bool) -> CloserLookOut:
+    out = CloserLookOut(state="done", error=look.error, postponed=look.postponed, failed=look.failed)
+    if progress := look.progress:
+        out.done, out.total, out.seconds_left = progress.done, progress.total, progress.seconds_left
+        out.state = "running"
+    elif not look.collection.looks_closer:
+        out.state = "off"
+    elif look.error:
+        out.state = "stopped"
+    elif is_indexing or look.is_unfinished:
+        out.state = "waiting"
+    return out

@@ -9,6 +9,7 @@ from apps.indexing.derive.columns import concept_key
 from apps.indexing.derive.folder_list import OFFERED, listed_folders
 from apps.indexing.derive.labellers import NEEDS_LABELS
 from apps.indexing.facets import Facet
+from apps.indexing.status import CloserLook
 from apps.library.files.location import shown_field_names
 from apps.library.models import Collection, Image
 from apps.search.browsing import commonest
@@ -101,6 +102,10 @@ class Coverage:
     collection: Collection
     left_out: str  # why, if it is
     shortlist: Shortlist | None
+
+    @cached_property
+    def closer_look(self) -> CloserLook:
+        return CloserLook(self.collection)
 
 
 def search_of(scope: Scope, state: State) -> Search:

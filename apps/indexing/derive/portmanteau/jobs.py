@@ -79,4 +79,6 @@ def _to_learn(job: Job, pk: int) -> Sample | None:
 
 
 def _gives_way(job: Job) -> bool:
-    return Run.objects.under_way().filter(subject=job.run.subject, due__lte=timezone.now()).exists()
+    return (
+        Run.objects.under_way().filter(subject=job.run.subject, spare=False, due__lte=timezone.now()).exists()
+    )

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.db.models import Q
 from filelock import FileLock
 
 from apps.command import LookalikeCommand
+from apps.jobs.models import State
 from apps.jobs.supervisor import embedded_worker
 from apps.jobs.terminal import follow
 from apps.library.files.decoding import read_sheet_safely
@@ -50,8 +52,13 @@ class Command(LookalikeCommand):
         parser.add_argument(
             "--reread", action="store_true", help="read every file, whatever its size and time"
         )
+        parser.add_argument(
+            "--quick",
+            action="store_true",
+            help="return once every picture is searchable, and leave the closer look for later",
+        )
 
-    def handle(self, *, path: Path, name: str, metadata: Path | None, **options: Any) -> None:
+    def handle(self, *, path: Path, name: str, metadata: Path | None, quick: bool, **options: Any) -> None:
         data = self.checked(metadata) if metadata else b""
         with FileLock(settings.SCRATCH_FOLDER / "naming.lock"):  # or two commands could both find it new
             collection = named_collection(name)
@@ -72,14 +79,22 @@ class Command(LookalikeCommand):
             replaces_others=True,
         )
 
-        with embedded_worker(collection.subject, preload=["apps.indexing.pipeline"]):
+        with embedded_worker(collection.subject, preload=["apps.indexing.pipeline"], spare=not quick):
+            from apps.indexing import closer_look
             from apps.indexing.deleting import delete_collection
+            from apps.indexing.extract.backlog import forgive
             from apps.indexing.pipeline import start_import
             from apps.library.ingest.scanning import distrust_stamps
 
             if options["reread"]:
                 distrust_stamps(collection)
-            run = follow(start_import(collection))
+                forgive(collection)
+            run, trouble = follow(start_import(collection)), ""
+            if run and not run.error and not quick:
+                looks = closer_look.runs_of(collection).filter(Q(ended=None) | Q(ended__gte=run.created))
+                for look in looks.order_by("pk"):
+                    ended = follow(look)
+                    trouble = ended.error if ended and ended.state == State.FAILED else ""
         if run is None or not Collection.objects.contains(collection):
             raise UserError(f"“{collection}” was deleted while it was being indexed.")
         if run.error:
@@ -89,6 +104,8 @@ class Command(LookalikeCommand):
         if table and (refused := collection.tables.filter(pk=table.pk).exclude(problem="").first()):
             tables.delete_table(refused)
             raise UserError(f"The pictures are indexed, but the metadata was not used. {refused.problem}")
+        if trouble:
+            raise UserError(f"The pictures can be searched, but the closer look stopped. {trouble}")
         self.stdout.write("\n".join(summary(collection)))
 
     def checked(self, metadata: Path) -> bytes:
@@ -113,6 +130,7 @@ def summary(collection: Collection) -> Iterator[str]:
             yield f"{outcome.capitalize()}: {path}: {reason}"
         if counts[outcome] > LISTED:
             yield f"{counts[outcome] - LISTED:,} {more} are on the collection's Files page."
+    yield from closer_look_summary(collection)
     if generation := live_generation(collection):
         if not generation.concepts:
             yield NEEDS_LABELS
@@ -122,3 +140,17 @@ def summary(collection: Collection) -> Iterator[str]:
             yield f"{title}: cross-validated accuracy {marksheet.accuracy:.3f}{used}"
     shown = [*report.ALWAYS_TOLD, *filter(counts.get, ["partner", "sidecar", "left out", "missing"])]
     yield f"{collection}: {', '.join(report.counted(outcome, counts[outcome]) for outcome in shown)}."
+
+
+def closer_look_summary(collection: Collection) -> Iterator[str]:
+    from apps.indexing.extract import backlog
+    from apps.indexing.status import CloserLook
+
+    look = CloserLook(collection)
+    yield from (f"No closer look: {path}: {reason}" for path, reason in look.failures)
+    if look.failed > len(look.failures):
+        yield f"No closer look: {look.failed - len(look.failures):,} more."
+    if look.postponed:
+        yield f"Out of reach of the closer look for now: {look.postponed:,}."
+    if collection.looks_closer and (due := backlog.due(collection).count()):
+        yield f"Still to be looked at closely: {due:,}. “serve”, a worker or the next plain “add” does that."
