@@ -83,7 +83,9 @@ def indexed(data: Path, name: str, rows: Rows, *, labelled: bool = False, **sett
             lines = [f"{Path(row['path']).name},{row['label']},{row['split']}" for row in rows]
             (folder / "metadata.csv").write_text("\n".join(["path,label,split", *lines]))
         Collection.objects.create(name=name, folder=str(folder), public=True, **settings)
-        call_command("add", folder, name=name, metadata=folder / "metadata.csv" if labelled else None)
+        call_command(
+            "add", folder, name=name, quick=True, metadata=folder / "metadata.csv" if labelled else None
+        )
     return Collection.objects.get(name=name)
 
 

@@ -33,7 +33,7 @@ def main() -> None:
         lookalike.run("token")  # which makes the database
         history, searchable, began = [], 0, time.monotonic()
         with lookalike.start(
-            "add", table.parent, "--name", "drawn", "--metadata", table, stderr=subprocess.DEVNULL
+            "add", table.parent, "--name", "drawn", "--metadata", table, "--quick", stderr=subprocess.DEVNULL
         ) as process:
             while searchable < each * len(LABELS):
                 if process.poll() is not None:

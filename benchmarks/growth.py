@@ -103,7 +103,7 @@ def add(lookalike: Installation, folder: Path) -> dict[str, tuple[float, float]]
     """For each activity, its seconds and the workers' peak resident gigabytes."""
     figures: dict[str, tuple[float, float]] = {}
     running = "SELECT activity FROM jobs_job WHERE state = 'running'"
-    with lookalike.start("add", folder, "--name", NAME, stderr=subprocess.DEVNULL) as process:
+    with lookalike.start("add", folder, "--name", NAME, "--quick", stderr=subprocess.DEVNULL) as process:
         activity, last, asked = "Starting", time.perf_counter(), 0.0
         while process.poll() is None and activity != PORTMANTEAU:
             time.sleep(0.05)
@@ -212,7 +212,7 @@ def grow(home: Path, images: int, plain: bool, cache: Path | None) -> dict[str, 
 
 
 def change(home: Path) -> dict[str, float]:
-    lookalike = Installation(home / "data", {"LOOKALIKE_WATCH": "1"})
+    lookalike = Installation(home / "data", {"LOOKALIKE_WATCH": "1", "LOOKALIKE_CLOSER_LOOK": "0"})
     synthetic.read_through(lookalike.data)
     with TemporaryDirectory() as scratch, lookalike.serve(stderr=subprocess.DEVNULL) as site:
         drawn = sorted(write_sample(Path(scratch), per_label=10).parent.glob("*.jpg"))

@@ -1,5 +1,6 @@
-"""`lookalike add`, start to finish, against a plain loop of full Pillow decode and the float32 graph.
+"""`lookalike add --quick`, start to finish, against a plain loop of full Pillow decode and the float32 graph.
 
+Then a plain `add` of the same folder, to which only the closer look is left.
 The model is already downloaded and built, as it is from a machine's second collection on.
 """
 
@@ -54,9 +55,11 @@ def compare(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         write_sample(Path(scratch, "warm-up"), per_label=1)
         Installation(Path(scratch, "first")).run("add", Path(scratch, "warm-up"), "--name", "warm-up")
-        began = time.perf_counter()
-        Installation(Path(scratch, "second")).run("add", folder, "--name", "timed")
+        lookalike, began = Installation(Path(scratch, "second")), time.perf_counter()
+        lookalike.run("add", folder, "--name", "timed", "--quick")
         ours = time.perf_counter() - began
+        lookalike.run("add", folder, "--name", "timed")
+        closer = time.perf_counter() - began - ours
 
     with float32_build(DEFAULT_MODEL, cache) as build:
         float32 = Encoder(build, threads=cores)
@@ -70,7 +73,8 @@ def compare(folder: Path) -> None:
     megabytes = np.mean([file.stat().st_size for file in files]) / 1e6
     print(f"{len(files)} images of {megabytes:.2f} MB, {cores} cores")
     print(f"plain float32 loop  {plain:6.1f} s  {len(files) / plain:5.1f} images/s")
-    print(f"lookalike add       {ours:6.1f} s  {len(files) / ours:5.1f} images/s  {plain / ours:.2f}x")
+    print(f"add --quick         {ours:6.1f} s  {len(files) / ours:5.1f} images/s  {plain / ours:.2f}x")
+    print(f"the closer look     {closer:6.1f} s  {len(files) / closer:5.1f} images/s")
     print(f"cosine to float32: mean {cosines.mean():.4f}, worst {cosines.min():.4f}")
 
 

@@ -146,9 +146,9 @@ def _write_rows(collection: int, known: Sources, images: int) -> None:
     from django.db import connection, transaction
 
     from apps.library.fulltext import document
-    from apps.library.models import Collection, Image
+    from apps.library.models import Collection, Image, Looked
 
-    blank = Image(collection_id=collection, size=10**6, modified=0, changed=False)
+    blank = Image(collection_id=collection, size=10**6, modified=0, changed=False, looked=Looked.CLOSER)
     fields = [field for field in Image._meta.concrete_fields if not field.primary_key]
     common = {
         field.column: field.get_db_prep_save(field.pre_save(blank, True), connection) for field in fields

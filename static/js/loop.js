@@ -1,6 +1,6 @@
 // The search page between rounds: the slider, popups, and where the keyboard's focus goes.
 
-import { askAgain } from "./requests.js";
+import { askAgain, isPoll } from "./requests.js";
 
 document.addEventListener("input", ({ target }) => {
   if (target.id !== "lambda") return;
@@ -21,7 +21,7 @@ document.addEventListener("click", (event) => {
 
 // When what had the focus is replaced, the keyboard carries on from the first new picture.
 document.addEventListener("htmx:beforeSwap", ({ target }) => {
-  if (!document.getElementById("tray") || target.id === "status") return;
+  if (!document.getElementById("tray") || isPoll(target)) return;
   const had = document.activeElement;
   const before = target.id === "more" ? document.querySelectorAll(".tile").length : 0;
   const carryOn = () => {

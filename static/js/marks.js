@@ -1,6 +1,6 @@
 // Picks and stars on results. Fresh picks show in the tray and in the address at once, before they are ranked by.
 
-import { askAgain, isOutOfDate, isTravelling } from "./requests.js";
+import { askAgain, isOutOfDate, isPoll, isTravelling } from "./requests.js";
 
 const MARKS = ["like", "content", "colour", "unlike"];
 const GLANCE_MS = 400; // new results have not been seen any sooner
@@ -111,7 +111,7 @@ export async function star(tile, range) {
 addEventListener("pageshow", refresh);
 addEventListener("scroll", noteReach, { passive: true });
 document.addEventListener("htmx:historyRestore", refresh);
-document.addEventListener("htmx:afterSettle", ({ target }) => target.id === "status" || refresh());
+document.addEventListener("htmx:afterSettle", ({ target }) => isPoll(target) || refresh());
 
 document.addEventListener("change", ({ target }) => {
   if (!MARKS.includes(target.name)) return;

@@ -7,6 +7,9 @@ let submitter = null;
 const onSearchPage = () => document.getElementById("tray") !== null;
 const isMore = (element) => Boolean(element?.closest("#more"));
 
+/** Whether it only asks how indexing stands, which is no part of the search. */
+export const isPoll = ({ id }) => id === "status" || id === "closer-look";
+
 /** Whether the results on screen are about to be replaced. */
 export const isOutOfDate = () => pending !== null && !isMore(pending.element);
 
@@ -31,13 +34,13 @@ export function askAgain() {
 document.addEventListener("submit", (event) => (submitter = event.submitter), { capture: true });
 
 document.addEventListener("htmx:confirm", (event) => {
-  if (!onSearchPage() || event.target.id === "status") return;
+  if (!onSearchPage() || isPoll(event.target)) return;
   if (isTravelling() || (isOutOfDate() && isMore(event.target))) event.preventDefault();
   else pending?.xhr.abort();
 });
 
 document.addEventListener("htmx:beforeSend", ({ target, detail }) => {
-  if (onSearchPage() && target.id !== "status") begin(detail.xhr, target);
+  if (onSearchPage() && !isPoll(target)) begin(detail.xhr, target);
 });
 
 document.addEventListener("htmx:historyCacheMiss", ({ detail }) => {

@@ -119,7 +119,9 @@ def _plans(sample: Sample, quick: bool) -> Iterator[Plan]:
             [everyday_concepts(), thesaurus_texts()],
             partial(ZeroShotLayer.fitted, encoder),
         )
-        yield Labeller.LINEAR, sample.lesson, partial(LinearLayer.fitted, sample)
+        # The closer look gives the same pictures other embeddings.
+        lesson = sample.lesson and [sample.lesson, sample.examples["embeddings"]]
+        yield Labeller.LINEAR, lesson, partial(LinearLayer.fitted, sample)
 
     linear = models_of(sample.snapshot).get(Labeller.LINEAR)
     marksheets = {str(Labeller.LINEAR): linear.marksheet} if linear else {}
@@ -132,9 +134,10 @@ def _plans(sample: Sample, quick: bool) -> Iterator[Plan]:
 
     source = "" if encoder else sample.version_of(Labeller.PORTMANTEAU)[0]
     if _geometry_is_due(sample.snapshot, source):
+        points = sample.batch(sample.background)["embeddings"] if encoder else source
         yield (
             "geometry",
-            [source, sample.snapshot.column("keys")[EVERY]],
+            [points, sample.snapshot.column("keys")[EVERY]],
             partial(Geometry.fitted, sample, source),
         )
 

@@ -37,7 +37,7 @@ def refresh_neighbours(
     collection: Collection, snapshot: Snapshot, progress: OnProgress, *, anyway: bool
 ) -> None:
     source = models_of(snapshot)["geometry"].source
-    version = version_of(snapshot.column("keys")[EVERY], source)
+    version = version_of(snapshot.column("keys")[EVERY], source, _geometry_of(snapshot))
     if not _is_due(snapshot, "neighbours", version, anyway):
         return
     files = {"neighbours": _members(snapshot, "keys")}
@@ -57,12 +57,21 @@ def refresh_tables(collection: Collection, snapshot: Snapshot, progress: OnProgr
         if not (fits and len(snapshot.bins(cue))):
             if table in snapshot.links:
                 commit_links(collection, snapshot, "", {members: "", table: ""})
-        elif _is_due(snapshot, table, version := version_of(snapshot.column(by)[EVERY])):
+        elif _is_due(
+            snapshot,
+            table,
+            version := version_of(snapshot.column(by)[EVERY], cue == "content" and _geometry_of(snapshot)),
+        ):
             descriptors = np.ascontiguousarray(snapshot.column(cue)[EVERY].T)
             fill = partial(fill_table, descriptors, threads=settings.THREADS, progress=progress)
             files = {members: _members(snapshot, by), table: _table(snapshot, len(snapshot), np.uint16, fill)}
             source = snapshot.manifest.models["concepts"].file if cue == "content" else ""
             commit_links(collection, snapshot, version, files, source)
+
+
+def _geometry_of(snapshot: Snapshot) -> str:
+    """It changes once the closer look has given enough of the same pictures other embeddings."""
+    return snapshot.manifest.models["geometry"].version
 
 
 def _is_due(snapshot: Snapshot, link: str, version: str, anyway: bool = False) -> bool:

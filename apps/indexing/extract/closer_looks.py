@@ -3,11 +3,13 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from django.conf import settings
 from django.db import transaction
 
 from apps.indexing.extract import backlog
@@ -25,7 +27,6 @@ from lookalike.errors import UserError
 from lookalike.progress import OnProgress
 from lookalike.writing.reading import reading_size
 
-ASK_SECONDS = 0.1  # whether to give way
 UNEXPECTED = "It failed unexpectedly. The worker’s output says why."
 NOT_THE_PICTURES_FAULT = (UserError, OSError, ImportError, MemoryError)
 
@@ -51,20 +52,25 @@ def look_at(
     for image in images:
         copies[image.digest].append(image)
     looks, decode = _looks_for(list(copies), encoder, closely), decode_large if closely else imaging.decode
-    done, changed, away = 0, set[int](), list[Image]()
+    waiting, done, changed, away = iter(list(copies)), 0, set[int](), list[Image]()
     with picture_threads() as pool:
-        pending = {pool.submit(_read, own, decode, looks[digest]): digest for digest, own in copies.items()}
+
+        def begin(count: int) -> dict[Future, str]:
+            return {
+                pool.submit(_read, copies[each], decode, looks[each]): each for each in islice(waiting, count)
+            }
+
+        pending = begin(settings.THREADS)
         while pending:
-            for future in wait(pending, ASK_SECONDS, FIRST_COMPLETED).done:
+            ended = wait(pending, return_when=FIRST_COMPLETED).done
+            pending |= begin(0 if gives_way() else settings.THREADS + len(ended) - len(pending))
+            for future in ended:
                 own = copies.pop(digest := pending.pop(future))
                 if (rows := future.result()) is None:
                     away += own
                 else:
                     changed |= save(collection, digest, rows, encoder, replaces=closely)
-                done += len(own)
-            progress(done, len(images))
-            if gives_way():
-                pending = {future: digest for future, digest in pending.items() if not future.cancel()}
+                progress(done := done + len(own), len(images))
     backlog.postpone(away)
     return sorted(image.pk for own in copies.values() for image in own), changed
 

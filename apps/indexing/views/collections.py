@@ -34,10 +34,8 @@ def home(request: HttpRequest) -> HttpResponse:
 
 def status(request: HttpRequest, name: str) -> HttpResponse:
     found = status_of(visible_collection(request, name), with_learning="learning" in request.GET)
-    # What the closer look publishes is no reason to refresh a page, so a page that follows it asks quietly.
-    seen = found.version if "quietly" in request.GET else request.GET.get("seen", "")
-    context = {"status": found, "seen": seen, "outdated": found.version != seen or not seen}
-    return render(request, "indexing/_status.html", context)
+    context = {"status": found, "seen": request.GET.get("seen", "")}
+    return render(request, "indexing/_status.html", {**context, "polled": True})
 
 
 @admin_required
