@@ -9,6 +9,7 @@ x-lookalike: &lookalike
     DATABASE_URL: postgresql://lookalike:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/lookalike
     REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
     # Passed on from .env, where set.
+    LOOKALIKE_CLOSER_LOOK:
     LOOKALIKE_HOSTS:
     LOOKALIKE_MODEL:
     LOOKALIKE_PROXY:

@@ -102,7 +102,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="a few hundred pictures")
     folder = parser.parse_args().folder
     with TemporaryDirectory() as data:
-        os.environ.update(LOOKALIKE_DATA=data, DATABASE_URL="", REDIS_URL="")
+        os.environ.update(LOOKALIKE_DATA=data, LOOKALIKE_CLOSER_LOOK="0", DATABASE_URL="", REDIS_URL="")
         set_up()
         measure(folder)
 

@@ -187,7 +187,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, metavar="FOLDER", help="keeps the model's own COCO embeddings")
     parser.add_argument("--checkout", type=Path, metavar="FOLDER", help="another version of Lookalike to ask")
     options, start = parser.parse_args(), time.perf_counter()
-    environment, verdicts = {}, dict[str, Any]()
+    environment, verdicts = {"LOOKALIKE_CLOSER_LOOK": "0"}, dict[str, Any]()
     if options.checkout:
         environment["PYTHONPATH"] = str(options.checkout.resolve())
         installation.PROGRAM[-1] = str(options.checkout.resolve() / "manage.py")
