@@ -18,6 +18,7 @@ from apps.indexing.facets import Facets
 from apps.indexing.ranking_index import index_of
 from apps.indexing.store.reader import Snapshot, live_snapshot
 from apps.indexing.store.scan_columns import Summary, summary_of
+from apps.indexing.writing_index import WritingIndex
 from apps.library.models import Collection
 from lookalike import colour
 from lookalike.arrays import Flags, Floats, Integers
@@ -64,6 +65,10 @@ class Generation:
     @cached_property
     def facets(self) -> Facets:
         return Facets(self.snapshot)
+
+    @cached_property
+    def writing(self) -> WritingIndex:
+        return WritingIndex(self.snapshot)
 
     @cached_property
     def concept_numbers(self) -> dict[str, int]:

@@ -19,6 +19,7 @@ from apps.indexing.derive.samples import Sample, live_sample
 from apps.indexing.extract.describing import kinds_of
 from apps.indexing.extract.descriptors import forget, kinds_for
 from apps.indexing.extract.encoders import encoder_for
+from apps.indexing.extract.writing import lines_of
 from apps.indexing.store import merging, writer
 from apps.indexing.store.facet_columns import FACET_SOURCES, facet_columns
 from apps.indexing.store.files import damaged_files
@@ -163,7 +164,9 @@ def read_pictures(collection: Collection, ids: Sequence[int], encoder: str) -> t
     }
     bands = colour.bands(np.reshape(pictures["layouts"], (-1, 3, 3, len(colour.NAMES))))  # type: ignore[arg-type]
     identities = identity_columns([row.pk for row in rows], digests, said)
-    return identities | pictures | {"colour": bands}, facet_columns(rows)
+    lines = lines_of(digests)
+    facets = facet_columns(rows, [lines.get(digest, ()) for digest in digests])
+    return identities | pictures | {"colour": bands}, facets
 
 
 def _apply(collection: Collection, live: Snapshot, entries: list) -> bool:

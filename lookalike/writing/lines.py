@@ -16,7 +16,7 @@ class Line:
     text: str
     corners: tuple[int, ...]  # x and y in steps of ACROSS, clockwise from the top of its first character
     edges: bytes  # where each character starts and the last one ends, in steps of ALONG
-    confidence: int = 100  # the reader's, in per cent
+    confidences: bytes  # the reader's in each character, in per cent
 
     def box(self, start: int = 0, stop: int | None = None) -> Box:
         """Around `text[start:stop]`."""
@@ -35,10 +35,10 @@ def around(boxes: Iterable[Box]) -> Box:
 
 def packed(lines: Sequence[Line]) -> bytes:
     """Nothing at all for a picture without text."""
-    rows = [(line.text, line.corners, line.edges.hex(), line.confidence) for line in lines]
+    rows = [(line.text, line.corners, line.edges.hex(), line.confidences.hex()) for line in lines]
     return json.dumps(rows, ensure_ascii=False, separators=(",", ":")).encode() if rows else b""
 
 
 def unpacked(stored: bytes) -> list[Line]:
     rows = json.loads(stored) if stored else []
-    return [Line(text, tuple(corners), bytes.fromhex(edges), sure) for text, corners, edges, sure in rows]
+    return [Line(text, tuple(corners), *map(bytes.fromhex, each)) for text, corners, *each in rows]

@@ -1,5 +1,7 @@
 """The words that are written in a picture, kept under its digest."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from apps.indexing.extract.descriptors import Kind
@@ -21,6 +23,14 @@ def read_writing(digest: str, pixels: Pixels) -> Descriptor:
     return WRITING.row(digest, np.frombuffer(packed(read_for_index(read_lines, pixels)), np.uint8))
 
 
+def lines_of(digests: Sequence[str]) -> dict[str, list[Line]]:
+    """In reading order, for those that have any. None has until its closer look."""
+    return {digest: unpacked(row.tobytes()) for digest, row in WRITING.found(digests).items() if len(row)}
+
+
 def lines_in(digest: str) -> list[Line]:
-    """In reading order. There are none until the picture has had its closer look."""
-    return unpacked(bytes(WRITING.found([digest]).get(digest, b"")))
+    return lines_of([digest]).get(digest, [])
+
+
+def text_in(digest: str) -> str:
+    return "\n".join(line.text for line in lines_in(digest))

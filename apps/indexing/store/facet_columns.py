@@ -5,10 +5,11 @@
     sides       (k, 2) width and height
     monochrome  (k,)
     terms       JSON, a list of [facet, name]
+    writing     the letters that are written in it: see `lookalike.writing.letters`
     checksums   (k,) of all those
 
 The scan columns list the distinct terms by ascending `term_number`, so each facet's lie together. A term's
-postings are the positions of its pictures, with its cover first.
+postings are the positions of its pictures, with its cover first. The writing's is its suffix array.
 """
 
 import datetime
@@ -27,6 +28,8 @@ from apps.indexing.store.format import Columns, Ragged, number_of
 from lookalike.accents import folded
 from lookalike.location import is_geotag
 from lookalike.metadata.details import Details
+from lookalike.writing.letters import letters_of
+from lookalike.writing.lines import Line
 
 FACET_SOURCES = ("date", "details", "keywords", "width", "height", "monochrome")  # of an image's row
 UNDATED, DAY = 0, 86_400
@@ -71,22 +74,24 @@ def moment_of(date: datetime.date | None, time: str = "") -> int:
     return date.toordinal() * DAY + 3600 * clock.hour + 60 * clock.minute + clock.second
 
 
-def facet_columns(rows: Sequence[Any]) -> Columns:
-    """From `rows` that have the FACET_SOURCES."""
+def facet_columns(rows: Sequence[Any], lines: Sequence[Sequence[Line]] = ()) -> Columns:
+    """From `rows` that have the FACET_SOURCES, and the `lines` of text in each, if any has been read."""
     moments, ratings, texts, checksums = [], [], [], []
-    for row in rows:
+    writing = [letters_of([line.text for line in own]) for own in lines or [()] * len(rows)]
+    for row, letters in zip(rows, writing, strict=True):
         about = Details.of(row.details)
         moments.append(moment_of(row.date, about.time))
         ratings.append(about.rating or 0)
         texts.append(json.dumps(list(_terms(about, row.keywords, row.date))).encode())
         others = moments[-1], ratings[-1], row.width, row.height, row.monochrome
-        checksums.append(number_of(texts[-1] + repr(others).encode()))
+        checksums.append(number_of(texts[-1] + repr(others).encode() + letters.tobytes()))
     return {
         "moments": np.array(moments, np.int64),
         "ratings": np.array(ratings, np.int8),
         "sides": np.array([(row.width, row.height) for row in rows], np.int32),
         "monochrome": np.array([row.monochrome for row in rows], bool),
         "terms": _ragged(texts),
+        "writing": Ragged.of(writing),
         "checksums": np.array(checksums, np.int64),
     }
 

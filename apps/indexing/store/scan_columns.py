@@ -15,6 +15,7 @@ from lookalike.ranking.ann.codes import packed
 from lookalike.ranking.ann.levels import levels_of
 from lookalike.ranking.presence import LIKELY, WITNESSES
 from lookalike.ranking.sketch import region_names
+from lookalike.writing.matching import sorted_suffixes
 
 
 class Summary(NamedTuple):
@@ -32,6 +33,8 @@ def scan_columns(columns: Mapping[str, Any]) -> Iterator[tuple[str, NDArray]]:
     for name, values in columns.items():
         if name == "terms":
             yield from inverted(columns)
+        if name == "writing":
+            yield "suffixes", sorted_suffixes(values.values)
         if name.endswith("-codes"):
             yield name, packed(values)
         if name == "layouts":

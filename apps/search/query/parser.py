@@ -14,14 +14,16 @@ from apps.indexing.generations import Generation
 from apps.library import fulltext
 from apps.library.identifiers import is_file_name, is_identifier, might_identify
 from apps.search.query.corpus import Corpus, Member, joined
+from apps.search.query.writing import Written, spelling_out, written_in
 from lookalike import colour
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.errors import UserError
 from lookalike.ranking.ann.estimates import PerImage, derived, roughly
-from lookalike.ranking.exact_matches import with_exact_words, with_whole_words
+from lookalike.ranking.exact_matches import with_exact_words, with_gains, with_whole_words, with_written_words
 from lookalike.ranking.presence import LIKELY
 from lookalike.semantics.zero_shot import TextMatch
 from lookalike.sentences.english import singulars
+from lookalike.writing.terms import Term
 
 SUGGESTIONS = 5
 MOST_TERMS = 10
@@ -52,6 +54,11 @@ class Meaning:
     named: Flags | None = None  # the images whose name or metadata has the words
     identified: Flags | None = None  # and those that the words identify exactly, if any
     is_name: bool = False  # and so nothing can come close to it
+    sought: tuple[Term, ...] = ()  # what was found written in some of them, to be highlighted
+
+    @property
+    def bearers(self) -> list[Flags]:
+        return [flags for flags in (self.named, self.identified) if flags is not None]
 
 
 def split_signs(corpus: Corpus, text: str) -> tuple[str, list[str], list[str]]:
@@ -84,6 +91,41 @@ def wanted_words(text: str) -> str:
 
 def meaning_of(corpus: Corpus, typed: str, *, may_be_unknown: bool = False) -> Meaning:
     """Words that nothing knows are an error, unless they `may_be_unknown`: then nothing matches."""
+    written = written_in(corpus, typed)
+    meaning = _unwritten(corpus, typed, may_be_unknown or written.is_found)
+    return _with_writing(corpus, meaning, written) if written.sought else meaning
+
+
+def _with_writing(corpus: Corpus, meaning: Meaning, written: Written) -> Meaning:
+    """Text comes after the pictures that plainly show a thing, unless it is the text that was asked for.
+
+    It never comes before a picture whose name or metadata has the words.
+    """
+    text, is_thing, visible = written.whole.text, False, 0.0
+    if written.is_found and not written.is_literal:
+        matches = [] if meaning.concepts else [member.generation.match(text) for member in corpus]
+        is_thing = bool(meaning.concepts) or any(match.is_known for match in matches if match)
+        visible = 1.0 if is_thing else max((match.best for match in matches if match), default=0.0)
+    if is_thing:  # "bear" is no misread "beer", and a receipt that says "coffee" is no better a coffee
+        written = written_in(corpus, text, strictly=True)
+    match, strong = meaning.match, meaning.strong
+    if written.gains is not None and not is_thing:
+        match = with_gains(match, strong, written.gains)
+    if not written.is_found:
+        return replace(meaning, match=match, sought=written.sought)
+    ahead, is_clear = strong, bool(written.clear.any())
+    if is_clear and (written.is_literal or (text.isupper() and not is_thing)):
+        ahead, visible = strong & reduce(np.logical_or, meaning.bearers, np.False_), 0.0
+        strong = ahead if written.whole.is_literal else strong
+    match = with_written_words(match, ahead, strong := strong | written.clear, written.chances, visible)
+    identified = meaning.identified
+    if is_clear and written.is_literal:
+        identified = written.clear | ahead if identified is None else identified
+    return replace(meaning, match=match, strong=strong, identified=identified, sought=written.sought)
+
+
+def _unwritten(corpus: Corpus, typed: str, may_be_unknown: bool) -> Meaning:
+    """By what pictures show, and by their names and metadata."""
     text, phrases = " ".join(_QUOTED.sub(r" \1 ", typed).split()), _QUOTED.findall(typed)
     identified, named = _bearing(corpus, text, phrases)
     bearers, trust = identified | named, 1.0
@@ -151,7 +193,7 @@ def _names_among_words(corpus: Corpus, text: str, may_be_unknown: bool) -> Meani
         return None
     seen = Meaning([], np.zeros(corpus.size), found, is_name=True)
     if rest := " ".join(word for word in words if not is_identifier(word)):
-        seen = meaning_of(corpus, rest, may_be_unknown=may_be_unknown)
+        seen = _unwritten(corpus, rest, may_be_unknown)
     merged = with_exact_words(seen.match, 1.0, found, found)
     return replace(seen, match=merged, strong=seen.strong | found, identified=found if found.any() else None)
 
@@ -160,9 +202,13 @@ def _in_full(digits: str) -> str:
     return "#" + "".join(digit * (6 // len(digits)) for digit in digits)
 
 
-def exclusion(corpus: Corpus, text: str, *, may_be_unknown: bool = False) -> tuple[PerImage, Flags]:
+def exclusion(
+    corpus: Corpus, text: str, *, may_be_unknown: bool = False, may_be_written: bool = True
+) -> tuple[PerImage, Flags]:
     """How likely each image is to show `text`, and which are left out for it."""
     bearers = np.logical_or(*_bearing(corpus, text, [text]))
+    if may_be_written:
+        bearers |= spelling_out(corpus, text)
     parts = corpus.each(
         lambda member: _excluded_from(member, text, corpus.part(bearers, member), may_be_unknown)
     )
@@ -266,6 +312,7 @@ def all_of(parts: list[Meaning]) -> Meaning:
         named=parts[0].named,
         identified=parts[0].identified,
         is_name=all(part.is_name for part in parts),
+        sought=parts[0].sought,
     )
 
 

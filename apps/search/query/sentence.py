@@ -12,6 +12,7 @@ from apps.search.query import parser
 from apps.search.query.corpus import Corpus
 from apps.search.query.parser import Meaning
 from apps.search.query.sentence_parts import Fit, all_fit, fit_of, vocabulary_of
+from apps.search.query.writing import spelling_out
 from lookalike.arrays import Flags, Floats
 from lookalike.ranking.ann.estimates import PerImage, derived
 from lookalike.ranking.exact_matches import with_exact_words
@@ -20,9 +21,11 @@ from lookalike.ranking.sketch_parser import sketch_from_words
 from lookalike.sentences.grammar import read_sentence
 from lookalike.sentences.parts import Certainty, Part
 from lookalike.sentences.readings import Reading, readings_of
+from lookalike.writing.terms import term_of
 
 ADMITTED = 0.02  # the weight of a picture that only might pass a part
 PASSING = 0.95  # the match of a picture that passes where nothing is described. Marks can still outweigh it
+YEAR_DIGITS = 4
 MOST_NAMESAKES = 20  # pictures that a sentence may be the name or the title of
 
 
@@ -143,9 +146,10 @@ def _merged(corpus: Corpus, readings: Sequence[Reading], fits: Mapping[Part, Fit
         matches.append(match)
     first, strong = scores[0], reduce(np.logical_or, (each.meaning.strong for each in major))
     match = derived(lambda *values: reduce(np.maximum, values), *matches)
+    sought = tuple(dict.fromkeys(term for each in scores for term in each.meaning.sought))
     is_flat = first.is_flat and np.array_equal(allowed, np.asarray(first.allowed))
     return _Scored(
-        replace(first.meaning, match=match, strong=strong),
+        replace(first.meaning, match=match, strong=strong, sought=sought),
         allowed,
         None if np.array_equal(allowed, preferred) else preferred,
         is_flat,
@@ -153,15 +157,19 @@ def _merged(corpus: Corpus, readings: Sequence[Reading], fits: Mapping[Part, Fit
 
 
 def _with_namesakes(corpus: Corpus, scored: _Scored, text: str, *, may_be_title: bool) -> _Scored:
-    """A few pictures that have the whole text for their number or title come first, whatever it may say."""
+    """A few pictures with the whole text as their number, title or writing come first, whatever it says."""
     numbered = parser.identified_by(corpus, text) if might_identify(text) else np.zeros(corpus.size, bool)
     seen = scored.meaning
     if numbered.any():
         named, seen = numbered, replace(seen, identified=numbered)
     else:
         named = parser.saying_any(corpus, [text]) & ~seen.strong if may_be_title else numbered
+        # A sign that says "Paris" or "2019" is no better an answer than a photo from there and then.
+        if may_be_title or sum(map(str.isdigit, text)) > YEAR_DIGITS:
+            named = named | (spelling_out(corpus, text) & (~seen.strong if may_be_title else True))
     if not 0 < np.count_nonzero(named) <= MOST_NAMESAKES:
         return scored
+    seen = replace(seen, sought=(term_of(text).strict, *seen.sought))
     meaning = replace(seen, match=with_exact_words(seen.match, 1.0, named, named), strong=seen.strong | named)
     return _Scored(meaning, np.asarray(scored.allowed) | named, scored.preferred)
 

@@ -14,6 +14,7 @@ from apps.indexing.store.facet_columns import DAY, UNDATED
 from apps.library import fulltext
 from apps.search.query.corpus import Corpus, Member, joined
 from apps.search.query.parser import concepts_named, exclusion, saying_any
+from apps.search.query.writing import spelling_out
 from lookalike.arrays import Flags
 from lookalike.ranking.ann.estimates import PerImage, roughly
 from lookalike.ranking.presence import LIKELY
@@ -98,7 +99,11 @@ def fit_of(corpus: Corpus, part: Part) -> Fit:
 
 
 def _lacking(corpus: Corpus, thing: str) -> Fit:
-    chances, shown = exclusion(corpus, thing, may_be_unknown=True)
+    # A street with a sign that says "no cars" is one without cars.
+    is_name = not all(
+        is_ordinary(word) or any(map(is_ordinary, singulars(word))) for word in thing.lower().split()
+    )
+    chances, shown = exclusion(corpus, thing, may_be_unknown=True, may_be_written=is_name)
     is_doubtful = (roughly(chances) > LIKELY) & (roughly(chances) < PLAINLY)
     if (named := saying_any(corpus, [thing])).any():  # a caption may say "with no rider" too
         shown = shown & ~saying_any(corpus, [f"{word} {thing}" for word in ("no", "without", "without a")])
@@ -125,6 +130,8 @@ def _of_term(member: Member, term: Term) -> Fit:
     """A mention in a path or a caption passes, unless the picture's own record says otherwise."""
     facets, nothing = member.generation.facets, np.zeros(len(member.generation), bool)
     mentions = [_mentioning(member, text) for text in term.mentions]
+    if term.kind == Kind.DATE:  # a receipt or a ticket bears its own
+        mentions += [spelling_out(Corpus([member]), text) for text in term.mentions]
     mentioning = reduce(np.logical_or, mentions) if any(each.any() for each in mentions) else None
     match term.kind:
         case Kind.DATE:
