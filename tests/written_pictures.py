@@ -15,11 +15,12 @@ def page(texts, size=(400, 240), letters=24):
 
 
 def lines(*texts, confidence=100):
-    """One under another from the top left. A character is 0.02 of the picture wide, and 0.05 high."""
+    """One under another from (0.1, 0.1). A character is 0.02 of the picture wide, and 0.05 high."""
     found = []
-    for number, text in enumerate(texts):
-        right, top, bottom = len(text) * ACROSS // 50, number * ACROSS // 20, (number + 1) * ACROSS // 20
+    for number, text in enumerate(texts, 2):
+        left, right = ACROSS // 10, (5 + len(text)) * ACROSS // 50
+        top, bottom = number * ACROSS // 20, (number + 1) * ACROSS // 20
         edges = np.linspace(0, ALONG, len(text) + 1).round().astype(np.uint8).tobytes()
-        corners = (0, top, right, top, right, bottom, 0, bottom)
+        corners = (left, top, right, top, right, bottom, left, bottom)
         found.append(Line(text, corners, edges, bytes([confidence] * len(text))))
     return found

@@ -17,7 +17,6 @@ class WritingIndex:
     """`find(term, is_optional)` gives the rows that have it, and each one's cost: see `matching.cheapest`."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
         names = "writing", "writing" + ENDS, SCAN + "suffixes"
         texts = {at: Texts(*map(segment.mapped, names)) for at, segment in enumerate(snapshot.segments)}
         self._texts = {at: own for at, own in texts.items() if len(own.letters)}
@@ -26,10 +25,11 @@ class WritingIndex:
     def __bool__(self) -> bool:
         return bool(self._texts)
 
-    @property
-    def has_text(self) -> Flags:
-        lengths = [np.diff(each.mapped("writing" + ENDS), prepend=0) for each in self._snapshot.segments]
-        return np.concatenate(lengths)[self._snapshot.order.places] > 0
+
+def has_text(snapshot: Snapshot) -> Flags:
+    """(n,)."""
+    lengths = [np.diff(each.mapped("writing" + ENDS), prepend=0) for each in snapshot.segments]
+    return np.concatenate(lengths)[snapshot.order.places] > 0
 
 
 def _find(

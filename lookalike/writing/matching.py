@@ -79,9 +79,13 @@ def stretches(term: Letters, most: int, text: Letters) -> list[tuple[int, int]]:
     return found
 
 
-def _cut_shapes(letters: Letters) -> Integers:
+def shapes_of(letters: Letters) -> Integers:
     points = letters >> GAP_BITS
-    return np.where(points < len(SHAPES), SHAPES.take(points, mode="clip"), points) % (1 << SHAPE_BITS)
+    return np.where(points < len(SHAPES), SHAPES.take(points, mode="clip"), points)
+
+
+def _cut_shapes(letters: Letters) -> Integers:
+    return shapes_of(letters) % (1 << SHAPE_BITS)
 
 
 @numba.njit(cache=True, nogil=True)

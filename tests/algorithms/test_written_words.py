@@ -7,6 +7,7 @@ import pytest
 from lookalike.ranking.ann.estimates import Estimate
 from lookalike.ranking.exact_matches import with_gains, with_written_words
 from lookalike.writing import matching
+from lookalike.writing.comparison import say_different_things
 from lookalike.writing.highlights import highlighted, matched_box
 from lookalike.writing.letters import APART, JOINED, letters_of
 from lookalike.writing.lines import packed, unpacked
@@ -118,12 +119,12 @@ def test_codes_numbers_and_quotations_are_literal():
 def test_highlights_cover_the_words_that_matched():
     own = lines("TAX INVOICE", "SUB T0TAL 12", "NO ENTRY NO", "ENTRY")
     assert unpacked(packed(own)) == own
-    assert matched_box(own, terms_of("total")) == pytest.approx((0.08, 0.05, 0.18, 0.1), abs=0.002)
-    assert matched_box(own, terms_of("invoice sub")) == pytest.approx((0, 0, 0.22, 0.1), abs=0.002)
+    assert matched_box(own, terms_of("total")) == pytest.approx((0.18, 0.15, 0.28, 0.2), abs=0.002)
+    assert matched_box(own, terms_of("invoice sub")) == pytest.approx((0.1, 0.1, 0.32, 0.2), abs=0.002)
     assert matched_box(own, terms_of("receipt")) is None
     marked = highlighted(own, terms_of("no entry"))
     assert [len(line.matches) for line in marked] == [0, 0, 2, 1]
-    assert (marked[0].text, marked[0].box) == ("TAX INVOICE", (0, 0, 0.22, 0.05))
+    assert (marked[0].text, marked[0].box) == ("TAX INVOICE", (0.1, 0.1, 0.32, 0.15))
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -143,3 +144,19 @@ def test_writing_keeps_strong_matches_first_and_the_unwritten_in_order(seed):
     assert np.array_equal(np.argsort(values[plain]), np.argsort(seen[plain]))
     assert 0 <= values.min() <= values.max() <= 1
     assert merged(Estimate(seen, seen.__getitem__))[rows] == pytest.approx(values[rows])
+
+
+@pytest.mark.parametrize(
+    ("other", "differs"),
+    [
+        (lines("INVOICE", "Water 42.75", "Total 488.20"), True),
+        (lines("", "", "INVOICE", "Water 42.75", "Total 488.20"), True),  # cropped otherwise
+        (lines("INVOICE", "Wafer 42.75", "Total 438.20", confidence=90), False),
+        (lines("lNV0ICE", "Water42,75", "Tota 438.2"), False),
+        (lines("INVOICE", "", "Total 438.20"), False),
+        ([], False),
+    ],
+)
+def test_only_sure_letters_in_one_place_tell_copies_apart(other, differs):
+    own = lines("INVOICE", "Water 42.75", "Total 438.20")
+    assert say_different_things(own, other) == say_different_things(other, own) == differs

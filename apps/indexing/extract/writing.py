@@ -12,7 +12,6 @@ from lookalike.writing.lines import Line, packed, unpacked
 from lookalike.writing.reading import read_lines
 
 WRITING = Kind("writing-1", np.uint8)
-SIDE = 2560  # of an ordinary photo; `reading.reading_size` also suits panoramas and long screenshots
 
 
 def read_writing(digest: str, pixels: Pixels) -> Descriptor:

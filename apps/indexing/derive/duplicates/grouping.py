@@ -13,6 +13,7 @@ from apps.indexing.store.files import write_columns
 from apps.indexing.store.format import Columns, version_of
 from apps.indexing.store.reader import Snapshot, live_snapshot
 from apps.indexing.store.writer import commit_links
+from apps.indexing.writing_index import has_text
 from apps.library.batches import batches
 from apps.library.ingest.listing import suffix_of
 from apps.library.models import Collection, Image
@@ -65,7 +66,7 @@ def _candidates(collection: Collection, snapshot: Snapshot, new: Integers) -> It
 
 
 def regroup(collection: Collection, snapshot: Snapshot, progress: OnProgress) -> None:
-    """By the verdicts that there are, if the pictures or people's partings have changed."""
+    """By the verdicts that there are, if the pictures, their text or people's partings have changed."""
     known = snapshot.manifest.links.get("duplicates")
     if not known or known.version != _version(collection, snapshot):
         _commit_groups(collection, snapshot, Likenesses(collection, snapshot, progress))
@@ -86,9 +87,8 @@ def _commit_groups(collection: Collection, snapshot: Snapshot, likenesses: Liken
 
 
 def _version(collection: Collection, snapshot: Snapshot) -> str:
-    return version_of(
-        METHOD, sorted(collection.partings.values_list("digest", "other")), snapshot.column("keys")[EVERY]
-    )
+    partings = sorted(collection.partings.values_list("digest", "other"))
+    return version_of(METHOD, partings, snapshot.column("keys")[EVERY], has_text(snapshot))
 
 
 def part(image: Image, others: Iterable[Image]) -> None:
@@ -122,11 +122,15 @@ def _grouped(collection: Collection, likenesses: Likenesses) -> Integers:
         for pair, match in likenesses.known.items()
         if match
     )
-    return groups(
-        np.array([turn[-1] for turn in turns], int),
-        len(likenesses.firsts),
-        lambda *pair: frozenset(pair) not in apart and likenesses.match(*pair) is not None,
-    )
+
+    def are_copies(*pair: int) -> bool:
+        return (
+            frozenset(pair) not in apart
+            and not likenesses.read_differently(*pair)
+            and bool(likenesses.match(*pair))
+        )
+
+    return groups(np.array([turn[-1] for turn in turns], int), len(likenesses.firsts), are_copies)
 
 
 def _best_first(rows: Integers, group: Integers, likenesses: Likenesses) -> Integers:

@@ -8,8 +8,10 @@ from django.conf import settings
 from numpy.typing import NDArray
 
 from apps.indexing.extract.threads import picture_threads
+from apps.indexing.extract.writing import lines_in
 from apps.indexing.models import Likeness
 from apps.indexing.store.reader import Snapshot
+from apps.indexing.writing_index import has_text
 from apps.library.batches import batches
 from apps.library.files.originals import open_original
 from apps.library.files.renditions import Pictures, pixels_of, rendition_path
@@ -21,6 +23,7 @@ from lookalike.duplicates.candidates import rows_in
 from lookalike.errors import UserError
 from lookalike.progress import OnProgress
 from lookalike.rows import EVERY
+from lookalike.writing.comparison import say_different_things
 
 AT_ONCE = 4  # pairs of originals, which are large
 Pair = tuple[int, int]
@@ -36,7 +39,7 @@ class Likenesses:
         self._halves, self._rows, places = np.unique(halves, return_index=True, return_inverse=True)
         self.firsts = self._rows[places].astype(np.int32)  # (n,): the first row with each row's bytes
         self.postponed: list[str] = []  # the keys of pairs with an original out of reach
-        self._original = lru_cache(AT_ONCE)(_original)
+        self._original, self._has_text = lru_cache(AT_ONCE)(_original), has_text(snapshot)
         stored = list(Likeness.objects.values_list("pair", "difference", "lead"))
         self.known: dict[Pair, Match | None] = {
             (first, second): None if difference is None else Match(difference, lead)
@@ -69,6 +72,12 @@ class Likenesses:
             self._judge([pair])
         match = self.known[pair]
         return match._replace(lead=-match.lead) if match and pair[0] != first else match
+
+    def read_differently(self, first: int, second: int) -> bool:
+        """Not stored with the verdicts, because the text may come later."""
+        if not (self._has_text[first] and self._has_text[second]):
+            return False
+        return say_different_things(lines_in(self._digest(first)), lines_in(self._digest(second)))
 
     def _judge(self, pairs: list[Pair]) -> None:
         def compared(images: list[Image]) -> Match | None:
