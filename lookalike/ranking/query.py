@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from lookalike.arrays import Flags, Floats
+from lookalike.imaging.cropping import Box
 from lookalike.ranking.ann.estimates import PerImage
 
 Rgb = tuple[int, int, int]
@@ -44,6 +45,7 @@ class Round:
 
     shown: Sequence[int] = ()
     marks: Mapping[int, Mark] = field(default_factory=dict)
+    boxes: Mapping[int, Box] = field(default_factory=dict)  # of the marks that are about a part alone
 
 
 @dataclass(frozen=True)
