@@ -19,6 +19,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cache
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -34,14 +35,25 @@ from benchmarks.installation import Installation
 from benchmarks.synthetic import open_site
 from lookalike.arrays import Pixels
 from lookalike.evaluation.metrics import average_precision
+from lookalike.rows import blocks
 from lookalike.writing.comparison import say_different_things
-from lookalike.writing.letters import letters_of
+from lookalike.writing.letters import GAP, GAP_BITS, Letters, letters_of
 from lookalike.writing.lines import Line
 from lookalike.writing.matching import stretches
 from lookalike.writing.reading import read_lines
 from lookalike.writing.terms import term_of
 
 WORD, NUMBER = re.compile(r"[^\W\d_]{4,}"), re.compile(r"(?<![\w.])\d{5,}(?![\w.])")
+IMAGES = 1_000_000
+QUERIES = (
+    "QX7P2L",
+    "47200",
+    "longines",
+    "hotel",
+    "total",
+    '"thank you"',
+    "a man riding a horse on the beach",
+)
 
 Ask = Callable[[str], list[dict]]
 
@@ -73,7 +85,9 @@ def imported(data: Path, name: str, files: dict[str, Path]) -> Ask:
 
     from apps.accounts.credentials import first_admin, issue_token
 
-    client = Client(headers={"Authorization": f"Bearer {issue_token(first_admin(), name)}", "Host": "localhost"})
+    client = Client(
+        headers={"Authorization": f"Bearer {issue_token(first_admin(), name)}", "Host": "localhost"}
+    )
 
     def ask(text: str) -> list[dict]:
         body = {"text": text, "limit": len(files)}
@@ -85,12 +99,16 @@ def imported(data: Path, name: str, files: dict[str, Path]) -> Ask:
 def precision_of(ranked: Sequence[str], relevant: set[str]) -> float:
     """A relevant picture that is not among the results counts as never found."""
     found = np.array([path in relevant for path in ranked], bool)
-    return average_precision(-np.arange(len(found)), found) * found.sum() / len(relevant) if found.any() else 0
+    return (
+        average_precision(-np.arange(len(found)), found) * found.sum() / len(relevant) if found.any() else 0
+    )
 
 
 def finding(options: argparse.Namespace) -> None:
     texts = truth()
-    ask = imported(options.data, "words", {path: datasets_folder() / "written_words" / path for path in texts})
+    ask = imported(
+        options.data, "words", {path: datasets_folder() / "written_words" / path for path in texts}
+    )
     words = {path: set(WORD.findall(text.casefold())) for path, text in texts.items()}
     receipts = [path for path in texts if path.startswith("receipts/")]
     asked = sorted({word for path in halves()[options.half] for word in words[path]})
@@ -104,11 +122,13 @@ def finding(options: argparse.Namespace) -> None:
             ]
             print(f"Signs, {half}: mAP {np.mean(precisions):.3f} over {len(own)} words")
     holders = Counter(number for text in texts.values() for number in set(NUMBER.findall(text)))
-    numbers = {path: [n for n in sorted(set(NUMBER.findall(texts[path]))) if holders[n] == 1] for path in receipts}
+    numbers = {
+        path: [n for n in sorted(set(NUMBER.findall(texts[path]))) if holders[n] == 1] for path in receipts
+    }
     firsts = [[ask(number)[0]["path"] == path for number in own] for path, own in numbers.items() if own]
     every = [each for own in firsts for each in own]
     print(
-        f"Receipts first for a number of five or more digits that only they hold: {sum(every)} of {len(every)} "
+        f"Receipts first for a number of 5+ digits that only they hold: {sum(every)} of {len(every)} "
         f"numbers, and {np.mean([np.mean(own) for own in firsts]):.1%} on average over {len(firsts)} receipts"
     )
 
@@ -127,7 +147,9 @@ def pixels_of(file: Path | BytesIO) -> Pixels:
 def reading(options: argparse.Namespace) -> None:
     from rapidocr import RapidOCR
 
-    defaults = RapidOCR(params={"Global.log_level": "error", "EngineConfig.onnxruntime.intra_op_num_threads": 1})
+    defaults = RapidOCR(
+        params={"Global.log_level": "error", "EngineConfig.onnxruntime.intra_op_num_threads": 1}
+    )
     readers: dict[str, Callable[[Pixels], Sequence[str]]] = {
         "RapidOCR": lambda pixels: defaults(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)).txts or (),
         "Lookalike": lambda pixels: [line.text for line in read_lines(pixels)],
@@ -143,12 +165,16 @@ def reading(options: argparse.Namespace) -> None:
             seconds[name] += time.process_time() - began
         theirs, ours = (WORD.findall(" ".join(each).casefold()) for each in texts)
         kept += [word in ours for word in theirs]
-        findable += [bool(stretches((t := term_of(word)).letters, t.most, letters_of(texts[1]))) for word in theirs]
+        findable += [
+            bool(stretches((t := term_of(word)).letters, t.most, letters_of(texts[1]))) for word in theirs
+        ]
         skipped += len(theirs) * (not texts[1])
     for name, spent in seconds.items():
         print(f"{name}: {1000 * spent / len(files):.0f} ms of one core for each of {len(files)} photos")
     print(f"Lookalike costs {seconds['Lookalike'] / seconds['RapidOCR']:.2f} of RapidOCR's defaults")
-    print(f"Of their {len(kept)} words of four or more letters, it reads {np.mean(kept):.1%} letter for letter")
+    print(
+        f"Of their {len(kept)} words of four or more letters, it reads {np.mean(kept):.1%} letter for letter"
+    )
     print(f"A search finds {np.mean(findable):.1%}. {skipped} are in photos where it reads nothing")
 
 
@@ -169,7 +195,9 @@ def fairness(options: argparse.Namespace) -> None:
             if own and name != "person"
         ]
         firsts = [[each["path"] for each in ask(captions[name])[:1]] == [name] for name in sorted(names)]
-        print(f"{title}: class names' mAP {np.mean(precisions):.4f}, captions' recall@1 {np.mean(firsts):.3f}")
+        print(
+            f"{title}: class names' mAP {np.mean(precisions):.4f}, captions' recall@1 {np.mean(firsts):.3f}"
+        )
 
     report("With text")
     with patch("apps.search.query.writing.terms_of", lambda text: ()):
@@ -179,7 +207,9 @@ def fairness(options: argparse.Namespace) -> None:
 def worse(pixels: Pixels, scale: float, quality: int, crop: float = 0) -> Pixels:
     picture, stream = Image.fromarray(pixels), BytesIO()
     picture = picture.crop((0, int(crop * picture.height), int((1 - crop) * picture.width), picture.height))
-    picture.resize((int(picture.width * scale), int(picture.height * scale))).save(stream, "JPEG", quality=quality)
+    picture.resize((int(picture.width * scale), int(picture.height * scale))).save(
+        stream, "JPEG", quality=quality
+    )
     return pixels_of(stream)
 
 
@@ -191,7 +221,9 @@ def with_another_digit(pixels: Pixels, lines: Sequence[Line]) -> Pixels | None:
             if line.text[source := number.start() + 1] != line.text[target := number.end() - 2]:
                 picture = Image.fromarray(pixels)
                 old, new = ((line.box(at, at + 1) * sides).astype(int).tolist() for at in (target, source))
-                picture.paste(picture.crop(tuple(new)).resize((old[2] - old[0], old[3] - old[1])), tuple(old[:2]))
+                picture.paste(
+                    picture.crop(tuple(new)).resize((old[2] - old[0], old[3] - old[1])), tuple(old[:2])
+                )
                 return np.asarray(picture)
     return None
 
@@ -209,7 +241,68 @@ def copies(options: argparse.Namespace) -> None:
     print(f"Parted from one with another digit: {sum(rightly)} of {len(rightly)}")
 
 
-PARTS = {each.__name__: each for each in (finding, reading, fairness, copies)}
+def scale(options: argparse.Namespace) -> None:
+    open_site(options.data)
+    from apps.indexing.store import writer
+    from apps.indexing.store.format import FACETS, SEGMENT_ROWS, Manifest, Ragged, SegmentEntry
+    from apps.indexing.store.reader import Snapshot
+    from apps.indexing.writing_index import WritingIndex
+    from apps.search.query.corpus import Corpus, Member
+    from apps.search.query.parser import Meaning, _with_writing
+    from apps.search.query.writing import written_in
+
+    draw, segments, folder = np.random.default_rng(0), [], options.data / "index"
+    for block in blocks(IMAGES, SEGMENT_ROWS):
+        ids = np.arange(block.start, block.stop)
+        columns = {"ids": ids, "writing": Ragged.of(made_up_texts(len(ids), draw))}
+        segments.append(
+            SegmentEntry(str(block), len(ids), {FACETS: writer.write_layer(folder, FACETS, columns)})
+        )
+    snapshot = Snapshot(folder, Manifest("", "", "", segments))
+    letters = sum(len(each.mapped("writing")) for each in snapshot.segments)
+    print(f"{letters:,} letters, {sum(file.stat().st_size for file in folder.iterdir()) / 1e6:.0f} MB")
+
+    class TextAlone:
+        """All that the writing asks of a generation. The visual match is made up, and not timed."""
+
+        writing, match, __len__ = WritingIndex(snapshot), {}.get, snapshot.__len__
+
+    corpus, seen = Corpus([Member(None, TextAlone())]), draw.random(IMAGES, np.float32)
+    meaning = Meaning([], seen, seen > 0.999)
+    for text in QUERIES:
+        times = []
+        for _ in range(8):
+            TextAlone.writing.find.cache_clear()
+            began = time.process_time()
+            if (written := written_in(corpus, text)).sought:
+                _with_writing(corpus, meaning, written)
+            times.append(time.process_time() - began)
+        print(f"{text}: {1000 * np.median(times):.1f} ms, {np.count_nonzero(written.clear):,} clear matches")
+
+
+def made_up_texts(count: int, draw: np.random.Generator) -> list[Letters]:
+    """2% are real receipts with other digits, and 18% have six words of the signs or of COCO's captions."""
+    receipts, words = _real_texts()
+    texts = [letters_of([])] * count
+    for row, kind in enumerate(draw.random(count)):
+        if kind < 0.02:
+            texts[row] = own = receipts[draw.integers(len(receipts))].copy()
+            digits = np.flatnonzero(own >> GAP_BITS <= ord("9"))
+            own[digits] = own[digits] & GAP | (ord("0") + draw.integers(10, size=len(digits))) << GAP_BITS
+        elif kind < 0.2:
+            texts[row] = np.concatenate([words[each] for each in draw.integers(len(words), size=6)])
+    return texts
+
+
+@cache
+def _real_texts() -> tuple[list[Letters], list[Letters]]:
+    captions = [row["caption"] for row in rows_of(datasets_folder() / "coco" / "captions.csv")]
+    words = " ".join([*captions, *(truth()[path] for path in halves()["all"])]).split()
+    receipts = [text for path, text in truth().items() if path.startswith("receipts/")]
+    return [letters_of([each]) for each in receipts], [letters_of([each]) for each in words]
+
+
+PARTS = {each.__name__: each for each in (finding, reading, fairness, copies, scale)}
 
 
 def main() -> None:

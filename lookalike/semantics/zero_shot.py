@@ -73,6 +73,7 @@ class TextMatch:
     vector: Floats
     evidence: PerImage
     is_known: bool = False  # to the thesaurus, which says what competes with it
+    is_name: bool = False  # it is more like a name than like any thing that the thesaurus knows
 
     @cached_property
     def relative(self) -> PerImage:
@@ -176,7 +177,7 @@ class ZeroShot:
             return TextMatch(vector, lifts)
         sense = self.thesaurus.sense(vector - self._mean)
         evidence = derived(partial(_evidence, sense), lifts, subjects)
-        return TextMatch(vector, evidence, sense.is_known)
+        return TextMatch(vector, evidence, sense.is_known, sense.prior < 0 and not sense.is_known)
 
     def _logits(self, cosines: Floats) -> Floats:
         return self.logit_scale * cosines + self.logit_bias

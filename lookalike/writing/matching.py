@@ -20,6 +20,7 @@ SPACING = 1  # of a break between letters that only one of the two has
 NOWHERE = 255
 
 DEPTH, SHAPE_BITS = 6, 10  # suffixes are sorted by so many shapes, cut to so many bits
+MOST_OPTIONAL = 4_000  # places. A word that is more common than that says little about a picture
 MOST_PLACES = 16_000  # that are aligned for one term. Beyond, it is so like many others that it must be exact
 
 # Letters that look alike in one case or the other share a shape. Beyond the table, each has its own.
@@ -51,8 +52,8 @@ def cheapest(
 ) -> list[tuple[Integers, Integers]]:
     """For each of `parts`, the rows that have `term` at a cost of at `most` so much, and those costs.
 
-    Fewer edits are allowed while there are over MOST_PLACES to look at. If that is so without any edit, a
-    term that `is_optional` is found nowhere.
+    Fewer edits are allowed while there are over MOST_PLACES to look at. A term that `is_optional` is
+    found nowhere if there are over MOST_OPTIONAL.
     """
     term, shapes = frozen(term), _cut_shapes(term)
     for edits in range(min(most // EDIT, len(term) - 1), -1, -1):
@@ -60,7 +61,7 @@ def cheapest(
         ranges = [_ranges(shapes, cuts, part.letters, part.suffixes) for part in parts]
         if (places := sum(int((each[:, 1] - each[:, 0]).sum()) for each in ranges)) <= MOST_PLACES:
             break
-    if not places or (is_optional and places > MOST_PLACES):
+    if not places or (is_optional and places > MOST_OPTIONAL):
         return [(np.zeros(0, np.intp), np.zeros(0, np.uint8))] * len(parts)
     most = min(most, EDIT * (edits + 1) - 1)
     return [_costs(term, most, cuts, own, *part) for part, own in zip(parts, ranges, strict=True)]
@@ -126,18 +127,23 @@ def _costs(
 ) -> tuple[Integers, Integers]:
     best, slack = np.full(len(ends), NOWHERE, np.uint8), most // EDIT
     column, costs = np.empty(len(term) + 1, np.int64), np.empty(len(term) + 2 * slack, np.int64)
-    rows, count = np.empty(len(ends), np.intp), 0
     for piece in range(len(ranges)):
         for place in suffixes[ranges[piece, 0] : ranges[piece, 1]]:
             row = np.searchsorted(ends, place, side="right")
             start = max(place - cuts[piece] - slack, ends[row - 1] if row else 0)
             stop = min(place - cuts[piece] + len(term) + slack, ends[row])
-            cost = _align(term, letters, start, stop, ends[row], column, costs) if best[row] else NOWHERE
+            if not best[row] or (not slack and stop - start < len(term)):
+                continue
+            if slack:
+                cost = _align(term, letters, start, stop, ends[row], column, costs)
+            else:  # which is most of the work for a common word
+                cost = _ragged(letters, start, stop) + _ragged(letters, stop, ends[row])
+                for own, wanted in enumerate(term):
+                    cost += _replacing(wanted, letters[start + own], own)
             if cost <= most:
-                if best[row] == NOWHERE:
-                    rows[count], count = row, count + 1
                 best[row] = min(best[row], cost)
-    return rows[:count].copy(), best[rows[:count]]
+    rows = np.flatnonzero(best != NOWHERE)
+    return rows, best[rows]
 
 
 @numba.njit(cache=True, nogil=True)
@@ -150,18 +156,28 @@ def _align(
     """
     least = NOWHERE
     for own in range(len(column)):
-        column[own] = (
-            (RAGGED * (text[start] & GAP == JOINED) + EDIT * own << 32) + start if stop > start else 0
-        )
+        column[own] = (_ragged(text, start, end) + EDIT * own << 32) + start
     for at in range(start, stop):
-        letter, shape, gap = text[at] >> GAP_BITS, _shape(text[at]), text[at] & GAP
-        ragged = RAGGED * (at + 1 < end and text[at + 1] & GAP == JOINED)
-        diagonal, column[0] = column[0], (ragged << 32) + at + 1
+        ragged = _ragged(text, at + 1, end) << 32
+        diagonal, column[0] = column[0], ragged + at + 1
         for own, wanted in enumerate(term):
-            cost = 0 if wanted >> GAP_BITS == letter else LOOKALIKE if _shape(wanted) == shape else EDIT
-            cost += SPACING * (own > 0 and abs((wanted & GAP) - gap) == APART)
-            skipped = min(column[own], column[own + 1]) + (EDIT << 32)
-            diagonal, column[own + 1] = column[own + 1], min(diagonal + (cost << 32), skipped)
-        costs[at - start] = column[-1] + (ragged << 32)
+            replaced = diagonal + (_replacing(wanted, text[at], own) << 32)
+            diagonal = column[own + 1]
+            column[own + 1] = min(replaced, min(column[own], diagonal) + (EDIT << 32))
+        costs[at - start] = column[-1] + ragged
         least = min(least, costs[at - start] >> 32)
     return least
+
+
+@numba.njit(cache=True, nogil=True)
+def _replacing(wanted: int, letter: int, position: int) -> int:
+    """The cost of `letter` for the term's letter at `position`."""
+    spacing = SPACING * ((position > 0) & (abs((wanted & GAP) - (letter & GAP)) == APART))
+    if wanted >> GAP_BITS == letter >> GAP_BITS:
+        return spacing
+    return spacing + (LOOKALIKE if _shape(wanted) == _shape(letter) else EDIT)
+
+
+@numba.njit(cache=True, nogil=True)
+def _ragged(text: Letters, at: int, end: int) -> int:
+    return RAGGED * (at < end and text[at] & GAP == JOINED)

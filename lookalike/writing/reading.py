@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 from itertools import pairwise, product
-from math import ceil
+from math import ceil, isqrt
 from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
@@ -23,12 +23,15 @@ from lookalike.rows import blocks
 from lookalike.writing.lines import ACROSS, ALONG, Line
 
 MOST_PIXELS = 5_000_000
-SHORT_SIDE, MOST_ENLARGED = 736, 2.5  # the detector misses small letters in a smaller picture
+# The detector misses small letters unless a picture is enlarged to a short side of so many pixels. The first
+# is RapidOCR's own, and is for pictures of up to SMALL pixels.
+SHORT_SIDES, SMALL, MOST_ENLARGED = (736, 1024), 500_000, 2.5
 GLANCE = 0.55  # of the sides at which a picture is searched in full
 HINT = 0.03  # the chance of text at a pixel that earns a look
-MOST_HINTS, LEAST_ELONGATION = 8, 1.3
+HINTS_PER_PIXEL = 1e-5  # of the glance: the most that are tried
+HINT_ELONGATION, WORD_ELONGATION = 1.6, 1.3  # the least length of a line over its height
 STRIDE = 32  # the detector takes only multiples of this
-TILE, OVERLAP = 1408, 64  # the detector needs about 300 bytes for each pixel that it is given at once
+MOST_AT_ONCE, OVERLAP = 1_200_000, 64  # pixels, for each of which the detector needs about 300 bytes
 LINE_HEIGHT, USUAL_WIDTH, WIDEST, LINES_AT_ONCE = 48, 320, 4800, 6  # as the recogniser is given them
 JUDGED_WIDTH, SURELY_TURNED = 192, 0.9
 LEAST_CONFIDENCE = 50  # per cent
@@ -79,13 +82,14 @@ class Reader:
         self._outlines = DBPostProcess(box_thresh=0.5, unclip_ratio=1.6, use_dilation=True)
         self._in_order, self._cut = TextDetector.sorted_boxes, get_rotate_crop_image
 
-    def read(self, pixels: Pixels, *, glance: bool = True) -> list[Line]:
+    def read(self, pixels: Pixels) -> list[Line]:
         picture = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), np.uint8)
-        scale = np.clip(SHORT_SIDE / min(picture.shape[:2]), 1, MOST_ENLARGED)
-        size = _strided([int(side * scale) for side in picture.shape[1::-1]])
-        if glance and not self._holds_text(picture, _strided([side * GLANCE for side in size])):
+        height, width = picture.shape[:2]
+        scale = np.clip(SHORT_SIDES[height * width > SMALL] / min(height, width), 1, MOST_ENLARGED)
+        size = _strided([int(width * scale), int(height * scale)])
+        if not self._holds_text(picture, _strided([side * GLANCE for side in size])):
             return []
-        outlines, _ = self._outlines(self._chances(_resized(picture, size)), picture.shape[:2])
+        outlines, _ = self._outlines(self._chances(_resized(picture, size)), (height, width))
         strips = [self._strip(picture, outline) for outline in self._in_order(outlines)]
         lines = map(self._line, strips, _paddings(strips))
         return [line for line in lines if line.text.strip() and _confidence(line) >= LEAST_CONFIDENCE]
@@ -95,14 +99,16 @@ class Reader:
             self._chances(_resized(picture, size, cv2.INTER_AREA)), picture.shape[:2]
         )
         likeliest = (outlines[at] for at in np.argsort(scores)[::-1])
-        long = [each for each in likeliest if max(_sides(each)) > LEAST_ELONGATION * min(_sides(each))]
-        lines = (self._line(self._strip(picture, outline)) for outline in long[:MOST_HINTS])
+        long = [each for each in likeliest if max(_sides(each)) > HINT_ELONGATION * min(_sides(each))]
+        tried = long[: ceil(HINTS_PER_PIXEL * size[0] * size[1])]
+        lines = (self._line(self._strip(picture, outline)) for outline in tried)
         return any(len(line.text) > 1 + (_confidence(line) < LEAST_CONFIDENCE) for line in lines)
 
     def _chances(self, picture: Pixels) -> Floats:
         """That each pixel is text: (1, 1, h, w)."""
         chances = np.empty(picture.shape[:2], np.float32)
-        for tile in product(*map(_tiles, chances.shape)):
+        longest = max(chances.shape) if chances.size <= MOST_AT_ONCE else isqrt(MOST_AT_ONCE) - 2 * OVERLAP
+        for tile in product(*(_tiles(length, longest) for length in chances.shape)):
             seen, kept, within = zip(*tile, strict=True)
             chances[kept] = self._detector.run(None, {"x": _as_input(picture[seen])})[0][0, 0][within]
         return chances[None, None]
@@ -158,7 +164,7 @@ def _paddings(strips: Sequence[Strip]) -> list[int]:
     padded, order = np.zeros(len(strips), int), np.argsort(widths)
     for block in blocks(len(order), LINES_AT_ONCE):
         padded[order[block]] = np.clip(widths[order[block]].max(), USUAL_WIDTH, WIDEST)
-    return (padded * (widths > LEAST_ELONGATION * LINE_HEIGHT)).tolist()
+    return (padded * (widths > WORD_ELONGATION * LINE_HEIGHT)).tolist()
 
 
 def _strided(size: Sequence[float]) -> Size:
@@ -166,9 +172,9 @@ def _strided(size: Sequence[float]) -> Size:
     return width, height
 
 
-def _tiles(length: int) -> Iterator[tuple[slice, slice, slice]]:
+def _tiles(length: int, longest: int) -> Iterator[tuple[slice, slice, slice]]:
     """Along one side: what the detector sees, what is kept of that, and where that lies within it."""
-    cuts = np.linspace(0, length // STRIDE, ceil(length / TILE) + 1).round().astype(int) * STRIDE
+    cuts = np.linspace(0, length // STRIDE, ceil(length / longest) + 1).round().astype(int) * STRIDE
     for start, stop in pairwise(cuts.tolist()):
         first = max(start - OVERLAP, 0)
         yield slice(first, stop + OVERLAP), slice(start, stop), slice(start - first, stop - first)

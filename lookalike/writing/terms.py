@@ -13,7 +13,7 @@ from lookalike.writing.letters import Letters, letters_of
 from lookalike.writing.matching import EDIT, RAGGED
 
 MOST_LETTERS, MOST_WORDS = 100, 8
-LETTERS_PER_EDIT, MOST_EDITS = 3.5, 3
+LETTERS_PER_EDIT, MOST_EDITS = 3, 4
 CLEAR_PER_LETTER, UNCLEAR_LETTERS = 2, 3  # so a word of eight letters is still clear after one edit
 FADING = 25  # the cost that makes a match e times less likely
 SHORTEST_CODE = 4
@@ -44,7 +44,8 @@ class Term:
 
 def term_of(text: str) -> Term:
     count, has_digit = len(_letters(text)), any(map(str.isdigit, text))
-    most = EDIT * min(int(count / LETTERS_PER_EDIT), MOST_EDITS) + RAGGED * (count > 2) * (1 + (count > 3))
+    most = EDIT * min(count // LETTERS_PER_EDIT, MOST_EDITS) + 2 * RAGGED
+    most = most if count > 3 else RAGGED * (count == 3)  # a shorter word is an edit away from too many others
     # Another digit is another number.
     clear = min(max(CLEAR_PER_LETTER * (count - UNCLEAR_LETTERS), 0), EDIT - 1 if has_digit else most)
     is_number = has_digit and not (" " in text and any(map(str.isalpha, text)))

@@ -29,7 +29,7 @@ def test_text_is_read_in_any_turn_and_on_any_thread_without_a_word_of_logging(ca
 
 
 def test_a_line_is_read_whole_across_tiles(monkeypatch):
-    monkeypatch.setattr(reading, "TILE", 256)
+    monkeypatch.setattr(reading, "MOST_AT_ONCE", 100_000)
     assert [line.text for line in read_lines(TICKET)] == ["Booking QX7P2L", "Total 12.50"]
 
 

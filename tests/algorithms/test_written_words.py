@@ -105,6 +105,7 @@ def test_a_term_that_is_like_too_many_others_must_be_exact(monkeypatch):
     assert costs_in(texts, "hotel", EDIT) == {0: 0, 1: EDIT, 2: EDIT, 3: 0}
     monkeypatch.setattr(matching, "MOST_PLACES", 1)
     assert costs_in(texts, "hotel", EDIT) == {0: 0, 3: 0}
+    monkeypatch.setattr(matching, "MOST_OPTIONAL", 1)
     assert costs_in(texts, "hotel", EDIT, is_optional=True) == {}
 
 

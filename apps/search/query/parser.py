@@ -56,10 +56,6 @@ class Meaning:
     is_name: bool = False  # and so nothing can come close to it
     sought: tuple[Term, ...] = ()  # what was found written in some of them, to be highlighted
 
-    @property
-    def bearers(self) -> list[Flags]:
-        return [flags for flags in (self.named, self.identified) if flags is not None]
-
 
 def split_signs(corpus: Corpus, text: str) -> tuple[str, list[str], list[str]]:
     """The text that is wanted, the words after a minus, and the colours as "#rrggbb"."""
@@ -97,30 +93,34 @@ def meaning_of(corpus: Corpus, typed: str, *, may_be_unknown: bool = False) -> M
 
 
 def _with_writing(corpus: Corpus, meaning: Meaning, written: Written) -> Meaning:
-    """Text comes after the pictures that plainly show a thing, unless it is the text that was asked for.
+    """Text comes after the pictures that clearly show a thing, unless it is the text that was asked for.
 
     It never comes before a picture whose name or metadata has the words.
     """
-    text, is_thing, visible = written.whole.text, False, 0.0
-    if written.is_found and not written.is_literal:
-        matches = [] if meaning.concepts else [member.generation.match(text) for member in corpus]
-        is_thing = bool(meaning.concepts) or any(match.is_known for match in matches if match)
-        visible = 1.0 if is_thing else max((match.best for match in matches if match), default=0.0)
+    text, match, strong = written.whole.text, meaning.match, meaning.strong
+    is_open = written.is_found and not (written.is_literal or meaning.concepts)
+    views = [view for member in corpus if is_open and (view := member.generation.match(text))]
+    is_thing = not written.is_literal and (bool(meaning.concepts) or any(view.is_known for view in views))
     if is_thing:  # "bear" is no misread "beer", and a receipt that says "coffee" is no better a coffee
         written = written_in(corpus, text, strictly=True)
-    match, strong = meaning.match, meaning.strong
-    if written.gains is not None and not is_thing:
+    else:
         match = with_gains(match, strong, written.gains)
     if not written.is_found:
         return replace(meaning, match=match, sought=written.sought)
-    ahead, is_clear = strong, bool(written.clear.any())
-    if is_clear and (written.is_literal or (text.isupper() and not is_thing)):
-        ahead, visible = strong & reduce(np.logical_or, meaning.bearers, np.False_), 0.0
+    ahead, identified, is_name = strong, meaning.identified, any(view.is_name for view in views)
+    is_asked = written.is_literal or (
+        not is_thing and (text.isupper() or (is_name and written.whole.is_marked))
+    )
+    # A near miss of any other word is most often a word of its own: "open" for "oven".
+    visible = max((view.best for view in views), default=0.0) if is_asked or is_name else 1.0
+    if is_asked and written.clear.any():
+        bearers = [flags for flags in (meaning.named, identified) if flags is not None]
+        ahead, visible = strong & reduce(np.logical_or, bearers, np.False_), 0.0
         strong = ahead if written.whole.is_literal else strong
-    match = with_written_words(match, ahead, strong := strong | written.clear, written.chances, visible)
-    identified = meaning.identified
-    if is_clear and written.is_literal:
-        identified = written.clear | ahead if identified is None else identified
+        if written.is_literal and identified is None:
+            identified = written.clear | ahead
+    strong = strong | written.clear
+    match = with_written_words(match, ahead, strong, written.chances, visible)
     return replace(meaning, match=match, strong=strong, identified=identified, sought=written.sought)
 
 

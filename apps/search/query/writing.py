@@ -24,7 +24,7 @@ class Written:
     sought: tuple[Term, ...]  # the terms that any picture has
     chances: Floats  # that a picture has what was asked for
     clear: Flags
-    gains: Floats | None = None  # for any of the words
+    gains: Floats  # for any of the words
     is_found: bool = False  # whether there are any `chances`
     is_literal: bool = False  # whether the text is what was asked for
 
@@ -37,9 +37,9 @@ class _Hits(NamedTuple):
 
 def written_in(corpus: Corpus, typed: str, *, strictly: bool = False) -> Written:
     """Matches that are not clear are left out if it is asked `strictly`."""
-    chances, clear = np.zeros(corpus.size, np.float32), np.zeros(corpus.size, bool)
+    (chances, gains), clear = np.zeros((2, corpus.size), np.float32), np.zeros(corpus.size, bool)
     if not (terms := _terms(corpus, typed)):
-        return Written(term_of(""), (), chances, clear)
+        return Written(term_of(""), (), chances, clear, gains)
     whole, *words = [term.strict if strictly else term for term in terms]
     hits = {term: _hits(corpus, term, is_optional=not term.is_marked) for term in words}
     hits[whole] = _hits(corpus, whole)
@@ -52,7 +52,6 @@ def written_in(corpus: Corpus, typed: str, *, strictly: bool = False) -> Written
     # One word of several is too little to go on unless it is clear.
     sought = (whole, *(term if term.is_literal else term.strict for term in words))
     sought = tuple(kept for kept, term in zip(sought, [whole, *words], strict=True) if len(hits[term].rows))
-    gains = np.zeros(corpus.size, np.float32)
     for term in words or [whole]:
         rows = hits[term].rows[hits[term].clear]
         gains[rows] = np.minimum(gains[rows] + (MARKED_GAIN if term.is_marked else GAIN), MOST_GAIN)
