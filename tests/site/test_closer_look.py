@@ -121,7 +121,8 @@ def test_it_reads_each_content_once_and_every_collection_gains(quick, settle, de
     assert np.array_equal(indexed(other), indexed(scenes))
     assert (states(scenes), scenes.changes.count() + other.changes.count()) == (["CLOSER"] * 7, 0)
     assert api.get(f"{API}/job").json()["closer_look"]["state"] == "done"
-    assert "Looking closer" not in client.get("/c/scenes/").text
+    assert "closer-look" not in client.get("/c/scenes/").text
+    assert "The closer look has ended" in client.get("/c/scenes/status?followed").text
 
     api.patch("/api/v1/collections/other", {"closer_look": True}, "application/json")
     settle()
