@@ -21,6 +21,7 @@ from apps.jobs.progress import progress_of
 from apps.jobs.runner import run_job, work, work_once
 from apps.library.models import Change, Collection, Looked
 from apps.upkeep.backups import back_up
+from apps.upkeep.embeddings import forget_false
 from apps.upkeep.restoring import restore
 from lookalike.rows import EVERY
 from tests.drawings import jpeg, photo
@@ -333,3 +334,16 @@ def test_verify_and_restore_leave_no_mark_without_what_it_stands_for(quick, sett
     scenes = Collection.objects.get()
     assert (scenes.closer_look, LiveIndex.objects.count(), rows("closer-look-1").count()) == (False, 1, 5)
     assert sorted(states(scenes)) == ["CLOSER"] * 5 + ["FIRST"]
+
+
+def test_mending_a_model_spares_true_close_looks_and_repeats_a_false_one(quick, settle, decoded):
+    scenes = quick()
+    settle()
+    last = rows("embedding").order_by("pk").last()
+    rows("embedding").filter(pk=last.pk).update(values=(-np.frombuffer(last.values, "<f2")).tobytes())
+    forget_false(scenes)
+    assert [rows(kind).count() for kind in ("embedding", "regions", "closer-look-1")] == [5, 5, 5]
+    pipeline.start_reindex(scenes)
+    settle()
+    assert (states(scenes), decoded[6:]) == (["CLOSER"] * 6, [scenes.images.get(digest=last.digest).path])
+    assert bytes(rows("embedding").get(digest=last.digest).values) == bytes(last.values)
