@@ -81,17 +81,23 @@ def history(index: Index, target: int, rounds: int, phrase: PerImage | None = No
 def worn(snapshot: Any) -> Any:
     """`snapshot` with 5% deleted all over it, and then ten unmerged segments of 100 edited pictures each."""
     from apps.indexing.derive.layers import write_segment
-    from apps.indexing.store.format import ENDS, FACETS, PICTURES, SCAN
+    from apps.indexing.store.format import ENDS, GIVEN, SCAN
     from apps.indexing.store.reader import Snapshot
     from apps.indexing.store.writer import without
 
     drawn = np.random.default_rng(0).permutation(len(snapshot))[: 1000 + len(snapshot) // 20]
     segments = without(snapshot.folder, snapshot.segments, snapshot.order.ids[np.sort(drawn)])
-    files = (snapshot.segments[0].layers[layer].mapped for layer in (PICTURES, FACETS))
-    layers = [[name for name in file if not (name.startswith(SCAN) or name.endswith(ENDS))] for file in files]
+    files = {layer: snapshot.segments[0].layers[layer].mapped for layer in GIVEN}
     for rows in np.sort(drawn[:1000].reshape(10, -1)):
-        columns = ({name: snapshot.read(name, rows) for name in names} for names in layers)
-        segments.append(write_segment(snapshot, *columns))
+        given = {
+            layer: {
+                name: snapshot.read(name, rows)
+                for name in file
+                if not (name.startswith(SCAN) or name.endswith(ENDS))
+            }
+            for layer, file in files.items()
+        }
+        segments.append(write_segment(snapshot, given))
     return Snapshot(snapshot.folder, replace(snapshot.manifest, segments=segments), "worn")
 
 

@@ -135,7 +135,7 @@ class Bench:
 
     def match(self, index: Index, text: str) -> TextMatch:
         if index.screen:
-            return self.model.estimated_match(text, index.estimated_products, self.subjects)
+            return self.model.indexed_match(text, index.products, self.subjects)
         return self.model.match(text, self.exact.vectors, self.baselines, self.subjects)
 
     def answer(self, index: Index, case: "Case", scans: tuple[Scan, ...] = ()) -> Integers:

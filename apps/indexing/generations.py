@@ -6,7 +6,14 @@ from weakref import proxy
 
 import numpy as np
 
-from apps.indexing.derive.columns import Batch, Said, concept_key, identity_columns, label_number
+from apps.indexing.derive.columns import (
+    Batch,
+    Said,
+    concept_key,
+    identity_columns,
+    label_number,
+    region_columns,
+)
 from apps.indexing.derive.concepts import ConceptLayer
 from apps.indexing.derive.geometry import Geometry
 from apps.indexing.derive.labellers import Labeller
@@ -29,6 +36,7 @@ from lookalike.ranking.index import Index
 from lookalike.ranking.pairwise import nearest_to
 from lookalike.ranking.presence import LIKELY, presence
 from lookalike.ranking.query import Example
+from lookalike.regions.looks import first_look
 from lookalike.rows import EVERY, blocks
 from lookalike.semantics.everyday import everyday_concepts
 from lookalike.semantics.ris.learning import Validation
@@ -60,7 +68,7 @@ class Generation:
 
     @cached_property
     def index(self) -> Index:
-        return index_of(self.snapshot, self._geometry)
+        return index_of(self.snapshot)
 
     @cached_property
     def facets(self) -> Facets:
@@ -92,14 +100,10 @@ class Generation:
         """How likely each image (n,) is to show what free `text` says. None without an image-text model."""
         if (encoder := self.encoder) is None:
             return None
-        scorer, subjects = (
-            self.models[Labeller.ZERO_SHOT].scorer(encoder),
-            self.snapshot.column("subjects", mapped=True),
-        )
-        if self.index.screen:
-            return scorer.estimated_match(text, self.index.estimated_products, subjects)
-        return scorer.match(
-            text, self.index.vectors, self.snapshot.column("baselines")[EVERY], subjects[EVERY]
+        subjects = self.snapshot.column("subjects", mapped=True)
+        scorer = self.models[Labeller.ZERO_SHOT].scorer(encoder)
+        return scorer.indexed_match(
+            text, self.index.products, subjects if self.index.screen else subjects[EVERY]
         )
 
     def probabilities(self, concepts: Sequence[int]) -> Floats:
@@ -118,7 +122,9 @@ class Generation:
         batch = Batch(identity_columns([0], ["00" * 32], [Said([], "")]).__getitem__)
         batch["layouts"] = layout.reshape(1, -1)
         if encoder := self.encoder:
-            batch["embeddings"] = encoder.embed_image(picture.pixels)[None]
+            look = first_look(encoder, picture.pixels)
+            batch["embeddings"] = look.embedding[None]
+            batch.update(region_columns([look.regions], encoder.dimensions))
         if portmanteau := self.models.get(Labeller.PORTMANTEAU):
             batch["words"] = [example_words(picture, portmanteau.vocabularies)]
         for model in self.models.values():

@@ -11,13 +11,13 @@ from dataclasses import replace
 import numpy as np
 from filelock import Timeout
 
-from apps.indexing.derive.columns import Said, identity_columns
+from apps.indexing.derive.columns import NO_REGIONS, Said, identity_columns, region_columns
 from apps.indexing.derive.duplicates.grouping import refresh_duplicates
 from apps.indexing.derive.layers import completed, models_of, refitted, write_segment
 from apps.indexing.derive.pairwise import refresh_tables
 from apps.indexing.derive.samples import Sample, live_sample
 from apps.indexing.extract.describing import kinds_of
-from apps.indexing.extract.descriptors import forget, kinds_for
+from apps.indexing.extract.descriptors import forget, kinds_for, regions_by
 from apps.indexing.extract.encoders import encoder_for
 from apps.indexing.extract.writing import lines_of
 from apps.indexing.store import merging, writer
@@ -25,6 +25,8 @@ from apps.indexing.store.facet_columns import FACET_SOURCES, facet_columns
 from apps.indexing.store.files import damaged_files
 from apps.indexing.store.format import (
     FACETS,
+    PICTURES,
+    REGIONS,
     SEGMENT_ROWS,
     Columns,
     Manifest,
@@ -131,24 +133,24 @@ def compare(collection: Collection, progress: OnProgress = no_progress) -> None:
                 refresh(collection, live, progress)
 
 
-def add_facets(collection: Collection) -> None:
-    """Give the segments of format 3 their facets, before any other process uses them."""
+def add_layers(collection: Collection) -> None:
+    """Give the segments of format 3 their facets, and no regions, before any other process uses them."""
     if (live := live_snapshot(collection)) is None or FACETS in live.segments[0].layers:
         return
-    entries, gone = [], Image()
+    entries, gone, images = [], Image(), Image.objects.values_list("pk", *FACET_SOURCES, named=True)
     for segment in live.segments:
-        ids, images = (
-            segment.mapped("ids").tolist(),
-            Image.objects.values_list("pk", *FACET_SOURCES, named=True),
-        )
+        ids = segment.mapped("ids").tolist()
         rows = {row.pk: row for pks in batches(ids) for row in images.filter(pk__in=pks)}
-        file = writer.write_layer(live.folder, FACETS, facet_columns([rows.get(pk, gone) for pk in ids]))
-        entries.append(replace(segment.entry, layers=segment.entry.layers | {FACETS: file}))
+        layers = {FACETS: facet_columns([rows.get(pk, gone) for pk in ids])}
+        if live.manifest.encoder:
+            layers[REGIONS] = region_columns([NO_REGIONS] * len(ids), segment.mapped("embeddings").shape[1])
+        files = {name: writer.write_layer(live.folder, name, columns) for name, columns in layers.items()}
+        entries.append(replace(segment.entry, layers=segment.entry.layers | files))
     writer.commit(collection, replace(live.manifest, segments=entries))
 
 
-def read_pictures(collection: Collection, ids: Sequence[int], encoder: str) -> tuple[Columns, Columns] | None:
-    """The first two layers for those of ascending `ids` that belong in the index of `encoder`, if any do."""
+def read_pictures(collection: Collection, ids: Sequence[int], encoder: str) -> dict[str, Columns] | None:
+    """The GIVEN layers for those of ascending `ids` that belong in the index of `encoder`, if any do."""
     images, kinds = collection.images.readable().order_by("pk"), kinds_for(encoder)
     columns = ("pk", "digest", "labels", "caption", "split", *FACET_SOURCES)
     rows = [
@@ -159,14 +161,15 @@ def read_pictures(collection: Collection, ids: Sequence[int], encoder: str) -> t
         return None
     digests = [row.digest for row in rows]
     said = [Said([] if row.split == HELD_OUT else row.labels, row.caption) for row in rows]
-    pictures = {
-        name: kind.column([found[name][digest] for digest in digests]) for name, kind in kinds.items()
+    pictures = {name: np.array([own[each] for each in digests], np.float32) for name, own in found.items()}
+    bands = colour.bands(pictures["layouts"].reshape(-1, 3, 3, len(colour.NAMES)))
+    regions, lines = regions_by(encoder).read(digests, NO_REGIONS) if encoder else [], lines_of(digests)
+    identities = identity_columns([row.pk for row in rows], digests, said, regions)
+    layers = {
+        PICTURES: identities | pictures | {"colour": bands},
+        FACETS: facet_columns(rows, [lines.get(digest, ()) for digest in digests]),
     }
-    bands = colour.bands(np.reshape(pictures["layouts"], (-1, 3, 3, len(colour.NAMES))))  # type: ignore[arg-type]
-    identities = identity_columns([row.pk for row in rows], digests, said)
-    lines = lines_of(digests)
-    facets = facet_columns(rows, [lines.get(digest, ()) for digest in digests])
-    return identities | pictures | {"colour": bands}, facets
+    return layers | ({REGIONS: region_columns(regions, pictures["embeddings"].shape[1])} if encoder else {})
 
 
 def _apply(collection: Collection, live: Snapshot, entries: list) -> bool:
@@ -198,7 +201,7 @@ def _segments_of(
     for number, pks in enumerate(batches(ids, SEGMENT_ROWS)):
         progress(number * SEGMENT_ROWS, len(ids))
         if pictures := read_pictures(collection, pks, snapshot.manifest.encoder):
-            yield write_segment(snapshot, *pictures)
+            yield write_segment(snapshot, pictures)
 
 
 def _built(

@@ -4,17 +4,26 @@ from dataclasses import replace
 from typing import Any
 
 from apps.indexing.derive.geometry import Geometry
+from apps.indexing.derive.layers import models_of
 from apps.indexing.derive.pairwise import CUES
 from apps.indexing.store.reader import Snapshot
+from lookalike.arrays import Integers
 from lookalike.ranking.ann.codes import Codes
 from lookalike.ranking.ann.screen import Screen
 from lookalike.ranking.index import Cue, Index, PartialTable
+from lookalike.regions.cells import CellScan
+from lookalike.regions.codes import Regions
 from lookalike.rows import EVERY
 
 
-def index_of(snapshot: Snapshot, geometry: Geometry) -> Index:
+def index_of(snapshot: Snapshot) -> Index:
     """A large collection's columns stay in their segments. A small one's are copied into plain arrays."""
+    geometry: Geometry = models_of(snapshot)["geometry"]
     screen = _screen(snapshot, geometry)
+
+    def regions(rows: Integers) -> Regions:
+        found = snapshot.ragged("regions", rows)
+        return Regions(found.values, found.ends)
 
     def column(name: str) -> Any:
         if name not in snapshot:
@@ -40,13 +49,15 @@ def index_of(snapshot: Snapshot, geometry: Geometry) -> Index:
         layouts=None if screen else column("layouts").T.copy(),
         calibration=replace(geometry.calibration, **radii),
         screen=screen,
+        regions=regions if "regions" in snapshot else None,
     )
 
 
 def _screen(snapshot: Snapshot, geometry: Geometry) -> Screen | None:
     if geometry.colour_quantiser is None:
         return None
-    content = geometry.content_quantiser
+    content, layer = geometry.content_quantiser, models_of(snapshot).get("cells")
+    numbers = [each.mapped("cells") for each in snapshot.segments] if layer else []
     return Screen(
         content_codes=Codes(content, snapshot.bins("content-codes")) if content else None,
         colour_codes=Codes(geometry.colour_quantiser, snapshot.bins("colour-codes")),
@@ -54,4 +65,5 @@ def _screen(snapshot: Snapshot, geometry: Geometry) -> Screen | None:
         band_levels=snapshot.bins("colour-levels"),
         name_levels=snapshot.bins("layouts-levels"),
         layouts=snapshot.column("layouts"),
+        cells=layer and CellScan(layer.cells, snapshot.order, numbers),
     )

@@ -6,7 +6,7 @@ from contextlib import nullcontext, suppress
 from django.conf import settings
 
 from apps.indexing.pipeline import start_reindex
-from apps.indexing.publishing import add_facets, publish_some
+from apps.indexing.publishing import add_layers, publish_some
 from apps.jobs.models import Run, State
 from apps.jobs.supervisor import embedded_worker
 from apps.jobs.terminal import follow
@@ -24,7 +24,7 @@ def reindex_everything() -> None:
 def upgrade_indexes() -> None:
     """Each collection has something to search at once, if its model is ready. Workers do the rest."""
     for each in Collection.with_trashed.filter(deleted=False):
-        add_facets(each)
+        add_layers(each)
         changes.log_all(each.images.readable())  # so that their words are indexed anew, too
     reindex_everything()
     for each in Collection.objects.filter(liveindex=None).order_by("name"):

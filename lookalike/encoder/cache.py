@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from lookalike.encoder.errors import EncoderError
 from lookalike.encoder.integrity import damage_in, is_sound, write_checksums
-from lookalike.encoder.layout import MANIFEST, PUBLISHED_FILES, RECIPE, Manifest, common_identity
+from lookalike.encoder.layout import MANIFEST, PUBLISHED_FILES, RECIPE, Manifest, common_identity, has_regions
 from lookalike.progress import OnStage
 
 
@@ -40,12 +40,12 @@ def prepare(model: str, cache: Path, *, progress: OnStage = lambda stage, done, 
     `progress(stage, done, total)` may be called from another thread.
     """
     try:
-        if folder := prepared(model, cache):
+        if (folder := prepared(model, cache)) and has_regions(folder):
             return folder
         folder = cache / _build_name(model)
         cache.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
-            if not is_sound(folder):
+            if not (is_sound(folder) and has_regions(folder)):
                 _publish(model, folder, progress)
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -87,9 +87,10 @@ def _publish(model: str, folder: Path, progress: OnStage) -> None:
 
     source = published(model, progress)
     draft = Path(f"{folder}.draft")
-    # The lock is held, so whatever is here is damaged, or was left by a killed build.
+    # The lock is held, so a draft was left by a killed build.
     shutil.rmtree(draft, ignore_errors=True)
-    _delete(folder)
+    if not is_sound(folder):  # or else it lacks only regions, and serves searches meanwhile
+        _delete(folder)
     draft.mkdir()
     try:
         build(source, draft, progress)
@@ -97,6 +98,7 @@ def _publish(model: str, folder: Path, progress: OnStage) -> None:
         for file in draft.iterdir():
             with file.open("r+b") as written:
                 os.fsync(written.fileno())
+        shutil.rmtree(folder, ignore_errors=True)
         draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)

@@ -12,7 +12,7 @@ from threading import Lock
 import numpy as np
 
 from lookalike.encoder.errors import EncoderError
-from lookalike.encoder.layout import BUILT_FILES, CHECKSUMS, MANIFEST, PAGE
+from lookalike.encoder.layout import CHECKSUMS, MANIFEST, PAGE, files_of
 from lookalike.encoder.runtime import Encoder
 from lookalike.encoder.testcards import draw_card
 
@@ -22,7 +22,8 @@ _checking = Lock()
 
 def write_checksums(folder: Path) -> None:
     draft = folder / f".{uuid.uuid4().hex}"
-    draft.write_text(json.dumps({name: _checksum(folder / name) for name in BUILT_FILES}), encoding="utf-8")
+    checksums = {name: _checksum(folder / name) for name in files_of(folder)}
+    draft.write_text(json.dumps(checksums), encoding="utf-8")
     draft.replace(folder / CHECKSUMS)
 
 
@@ -34,13 +35,13 @@ def damage_in(folder: Path) -> list[Path]:
         return _damage_without_checksums(folder)
     except (OSError, TypeError, ValueError):
         return [folder / CHECKSUMS]
-    return [folder / name for name in BUILT_FILES if _checksum(folder / name) != recorded.get(name, "")]
+    return [folder / name for name in files_of(folder) if _checksum(folder / name) != recorded.get(name, "")]
 
 
 def is_sound(folder: Path) -> bool:
     """Whether `folder` holds a whole build. A process reads it once, and again if a file is touched."""
     try:
-        files = [(folder / name).stat() for name in BUILT_FILES]
+        files = [(folder / name).stat() for name in files_of(folder)]
     except OSError:
         return False
     with _checking:
@@ -54,7 +55,7 @@ def _is_sound(folder: Path, state: object) -> bool:
 
 def _damage_without_checksums(folder: Path) -> list[Path]:
     """Version 0.1.0 recorded none. Its build gets them if no weights are blank and both towers work."""
-    files = [folder / name for name in BUILT_FILES]
+    files = [folder / name for name in files_of(folder)]
     if lost := [file for file in files if not file.is_file() or _has_blank_stretch(file)]:
         return lost
     try:

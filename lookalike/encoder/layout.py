@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
-# Raise this with any change that alters an embedding or a built file: it retires older builds and indexes.
+# Raise this with any change that alters an embedding: it retires older builds and indexes.
 RECIPE = 5
 
 CONFIG = "config.json"
@@ -18,12 +18,25 @@ WEIGHTS = "model.safetensors"
 PUBLISHED_FILES = (CONFIG, PREPROCESSOR_CONFIG, TOKENIZER_CONFIG, TOKENIZER, WEIGHTS)
 
 IMAGE_GRAPH = "image.onnx"
+UNMERGED_GRAPH = "unmerged.onnx"
+HEAD_GRAPH = "head.onnx"
 TEXT_GRAPH = "text.onnx"
 TOKEN_TABLE = "tokens.npy"
 MANIFEST = "manifest.json"
-BUILT_FILES = (MANIFEST, IMAGE_GRAPH, "image.weights", TEXT_GRAPH, "text.weights", TOKEN_TABLE, TOKENIZER)
+# A build from before there were regions has only these. It serves searches until `prepare` replaces it.
+SEARCH_FILES = (MANIFEST, IMAGE_GRAPH, "image.weights", TEXT_GRAPH, "text.weights", TOKEN_TABLE, TOKENIZER)
+REGION_FILES = (UNMERGED_GRAPH, "unmerged.weights", HEAD_GRAPH, "head.weights")
 CHECKSUMS = "checksums.json"
 PAGE = 4096  # bytes
+
+
+def has_regions(folder: Path) -> bool:
+    return any((folder / name).exists() for name in REGION_FILES)
+
+
+def files_of(folder: Path) -> tuple[str, ...]:
+    """The names of those that the build in `folder` must have."""
+    return SEARCH_FILES + REGION_FILES * has_regions(folder)
 
 
 def identity_of(digest: str) -> str:

@@ -1,6 +1,7 @@
 """Embedding pictures and texts with a built model."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Generic, TypeVar
@@ -12,10 +13,12 @@ from tokenizers import Padding, Tokenizer, Truncation
 from lookalike.arrays import Floats, Pixels
 from lookalike.encoder.errors import EncoderError
 from lookalike.encoder.layout import (
+    HEAD_GRAPH,
     IMAGE_GRAPH,
     TEXT_GRAPH,
     TOKEN_TABLE,
     TOKENIZER,
+    UNMERGED_GRAPH,
     Manifest,
     common_identity,
 )
@@ -24,6 +27,15 @@ if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
 Part = TypeVar("Part")
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """What one pass makes of a picture: its unit `embedding` (d,), and its last `tokens` (n, width)."""
+
+    embedding: Floats
+    tokens: Floats
+    patches: Floats  # (n, p): 1 where a token stands for a patch, row by row
 
 
 class Encoder:
@@ -41,6 +53,8 @@ class Encoder:
         self.logit_bias = manifest.logit_bias
         self._manifest = manifest
         self._image_tower = _Lazy(folder, lambda: open_session(folder / IMAGE_GRAPH, threads=threads))
+        self._unmerged = _Lazy(folder, lambda: open_session(folder / UNMERGED_GRAPH, threads=threads))
+        self._head = _Lazy(folder, lambda: open_session(folder / HEAD_GRAPH, threads=threads))
         self._text_tower = _Lazy(folder, lambda: open_session(folder / TEXT_GRAPH, threads=threads))
         self._token_table = _Lazy(folder, lambda: np.load(folder / TOKEN_TABLE, mmap_mode="r"))
         self._tokenize = _Lazy(
@@ -51,6 +65,18 @@ class Encoder:
         """The unit vector (d,) of an RGB picture (h, w, 3) of any size."""
         squashed = squash(pixels, self._manifest.image_size, self._manifest.resample)
         return embed(self._image_tower.get(), squashed)
+
+    def view(self, pixels: Pixels, *, merging: bool = True) -> View:
+        """With `merging`, its embedding is `embed_image`'s. Without, it is slower and nearer to float32."""
+        tower = self._image_tower if merging else self._unmerged
+        squashed = squash(pixels, self._manifest.image_size, self._manifest.resample)
+        vector, tokens, patches = tower.get().run(["embedding", "tokens", "patches"], {"input": squashed})
+        return View(vector.ravel() / np.linalg.norm(vector), tokens, patches)
+
+    def pooled(self, tokens: Floats, members: Floats) -> Floats:
+        """Unit vectors (r, d) of groups of `tokens` (n, width), which bring `members` (r, n) patches."""
+        [vectors] = self._head.get().run(None, {"tokens": tokens, "members": members[:, None]})
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
     def embed_texts(self, texts: Sequence[str]) -> Floats:
         """Unit vectors (n, d). The model reads the first 63 tokens of each text, in lower case."""

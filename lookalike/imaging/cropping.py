@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from lookalike.arrays import Pixels
 from lookalike.imaging.picture import Picture
 
 Box = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the picture
@@ -17,11 +18,15 @@ def checked_box(box: Box) -> Box:
     return box
 
 
-def cropped(picture: Picture, box: Box) -> Picture:
+def window(pixels: Pixels, box: Box) -> tuple[slice, slice]:
     """Every pixel that `box` touches, so at least one."""
-    height, width = picture.pixels.shape[:2]
+    height, width = pixels.shape[:2]
     left, top, right, bottom = box
-    part = np.s_[int(top * height) : math.ceil(bottom * height), int(left * width) : math.ceil(right * width)]
+    return np.s_[int(top * height) : math.ceil(bottom * height), int(left * width) : math.ceil(right * width)]
+
+
+def cropped(picture: Picture, box: Box) -> Picture:
+    part = window(picture.pixels, box)
     pixels = np.ascontiguousarray(picture.pixels[part])
     opacity = None if picture.opacity is None else picture.opacity[part]
     return Picture(pixels, opacity, pixels.shape[1], pixels.shape[0], picture.backdrop)

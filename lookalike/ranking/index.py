@@ -1,19 +1,23 @@
 """What ranking knows about a collection."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from lookalike.array_files import Matrix
 from lookalike.arrays import Flags, Floats, Integers
-from lookalike.ranking.ann.estimates import Estimate
-from lookalike.ranking.ann.screen import Screen, estimated_products
+from lookalike.ranking.ann.estimates import PerImage
+from lookalike.ranking.ann.screen import Screen, refined, rough_products
 from lookalike.ranking.calibration import Calibration
 from lookalike.ranking.distances import STEPS, Steps, shortfall
 from lookalike.ranking.query import Query
-from lookalike.rows import EVERY, Rows
+from lookalike.regions.codes import Regions
+from lookalike.rows import EVERY, Rows, blocks, numbered
 from lookalike.stacks import Bins
+
+Blend = Callable[[Floats, Floats], Floats]  # of the products of whole pictures, and of their best regions
+LEVELLED_BY = 128  # pictures, on which rough and exact products of regions are brought to one mean
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,7 @@ class Index:
     layouts: Floats | None = None  # (99, n): `colour.layout`, flattened. A screen has its own
     calibration: Calibration | None = None  # `measure(vectors, layouts)`, which method `adaptive` needs
     screen: Screen | None = None  # with one, `rank` scores only the likeliest images exactly
+    regions: Callable[[Integers], Regions] | None = None  # those of the images at some rows
 
     def rows(self, ids: Iterable[int]) -> Integers:
         """Rows of those of `ids` that are in the index, in the order given."""
@@ -93,14 +98,41 @@ class Index:
             raise ValueError("The index lacks the layouts that this query needs.")
         return self.layouts[:, rows]
 
-    def estimated_products(self, direction: Floats) -> Estimate:
-        """Each of `vectors` times `direction` (d,), from the screen."""
-        screen, known = self.screen, self.calibration
-        if not (screen and known and screen.content_codes) or self.vectors is None:
-            raise ValueError("The index lacks the screen that an estimate needs.")
-        return estimated_products(
-            direction, screen.content_codes, self.vectors, known.content_mean, known.content_radii
-        )
+    def products(self, direction: Floats, blend: Blend | None = None) -> PerImage:
+        """Each of `vectors` times `direction` (d,). With a screen, it is an estimate.
+
+        A `blend` also gets each image's greatest product among its regions, or NaN if it has none.
+        """
+        vectors, screen, known = self.vectors, self.screen, self.calibration
+        if vectors is None:
+            raise ValueError("The index lacks the vectors that this query needs.")
+
+        def computed(rows: Rows) -> Floats:
+            # Unlike BLAS, this gives a row the same last bit wherever it stands among the others.
+            whole = np.einsum("md,d->m", vectors[rows], direction)
+            return blend(whole, self.best_regions(direction, rows)) if blend else whole
+
+        if not (screen and known and screen.content_codes):
+            return computed(EVERY).astype(np.float64)
+        rough = rough_products(direction, screen.content_codes, known.content_mean, known.content_radii)
+        return refined(blend(rough, self._rough_regions(direction, screen)) if blend else rough, computed)
+
+    def best_regions(self, direction: Floats, rows: Rows) -> Floats:
+        numbers = numbered(rows, len(self.ids))
+        best = np.full(len(numbers), np.nan, np.float32)
+        if self.regions:
+            for block in blocks(len(numbers), 1 << 14):
+                best[block] = self.regions(numbers[block]).best(direction)[0]
+        return best
+
+    def _rough_regions(self, direction: Floats, screen: Screen) -> Floats:
+        """A cell's mean is nearer to nothing than its regions are, so the best of them falls short."""
+        if screen.cells is None:
+            return np.full(len(self.ids), np.nan, np.float32)
+        rough, rows = screen.cells.best(direction), np.linspace(0, len(self.ids) - 1, LEVELLED_BY, dtype=int)
+        gaps = self.best_regions(direction, rows) - rough[rows]
+        rough += np.nansum(gaps) / max(np.count_nonzero(~np.isnan(gaps)), 1)
+        return rough
 
     def remaining(self, query: Query) -> Flags:
         """(n,): the images that pass the filters of `query` and have been neither shown nor marked."""

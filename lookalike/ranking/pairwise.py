@@ -8,6 +8,7 @@ import numpy as np
 from lookalike.array_files import ArrayFile
 from lookalike.arrays import Floats, Integers
 from lookalike.progress import OnProgress, no_progress
+from lookalike.ranking.ann.estimates import roughly
 from lookalike.ranking.ann.levels import rough_shortfall
 from lookalike.ranking.ann.screen import FEWEST_CANDIDATES
 from lookalike.ranking.ann.top_k import leading, nearest
@@ -34,7 +35,7 @@ def nearest_to(index: Index, row: int, among: Integers | None, *, by_colour: boo
         rough = (
             -rough_shortfall(bands, index.screen.band_levels)
             if by_colour
-            else index.estimated_products(vectors[row]).rough
+            else roughly(index.products(vectors[row]))
         )
         among = leading(rough, FEWEST_CANDIDATES)
     others = np.setdiff1d(np.arange(len(index.ids)) if among is None else among, [row])

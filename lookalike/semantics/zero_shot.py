@@ -1,8 +1,9 @@
 """Concept probabilities from an image-text model alone, with no labelled images.
 
 Some images score high against every text. So an image's *lift* for a text is the model's logit for the pair
-less the image's mean logit over a background vocabulary. Its *evidence* is the lift plus the text's prior,
-lowered if a rival fits the image better and raised if one of the text's kinds does (see `thesaurus`), and
+less the image's mean logit over a background vocabulary, blended with that of its best region (see
+`regions.lifts`). Its *evidence* is the lift plus the text's prior, lowered if a rival fits the image better
+and raised if one of the text's kinds does (see `thesaurus`), and
 
     p = sigmoid(SLOPE * (evidence - THRESHOLD)), with SLOPE_BELOW under the threshold.
 
@@ -12,12 +13,16 @@ This is not a softmax: only rivals compete, so a picture loses nothing by gainin
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from lookalike.arrays import Flags, Floats
-from lookalike.ranking.ann.estimates import Estimate, PerImage, derived, roughly, settled_near
+from lookalike.ranking.ann.estimates import PerImage, derived, roughly, settled_near
+from lookalike.ranking.index import Blend
 from lookalike.ranking.presence import LIKELY, WITNESSES, presence
+from lookalike.regions.codes import Regions
+from lookalike.regions.lifts import share_for, with_regions
 from lookalike.rows import blocks
 from lookalike.semantics.labellers.platt import sigmoid
 from lookalike.semantics.thesaurus import Sense, Thesaurus
@@ -131,30 +136,50 @@ class ZeroShot:
         """Float32 (n,): the mean logit of each of `embeddings` (n, d) over the background."""
         return self._logits(embeddings @ self._mean).astype(np.float32)
 
-    def lifts(self, vectors: Floats, embeddings: Floats, baselines: Floats) -> Floats:
-        """How far each image's logit for each of `vectors` (c, d) stands above its baseline: (c, n)."""
-        return (self._logits(vectors @ embeddings.T) - baselines) / self._spreads(vectors - self._mean)
+    def direction(self, vector: Floats) -> Floats:
+        """That (d,) whose product with an embedding or a region is its lift for a text's `vector` (d,)."""
+        return self._directions(vector - self._mean)
 
-    def subjects(self, embeddings: Floats) -> Floats:
+    def lifts(
+        self, vectors: Floats, embeddings: Floats, baselines: Floats, regions: Regions | None = None
+    ) -> Floats:
+        """How far each image's logit for each of `vectors` (c, d) stands above its baseline: (c, n)."""
+        whole = (self._logits(vectors @ embeddings.T) - baselines) / self._spreads(vectors - self._mean)
+        return with_regions(whole, regions.best_of_each(self.direction(vectors))) if regions else whole
+
+    def subjects(self, embeddings: Floats, regions: Regions | None = None) -> Floats:
         """(n, 2 SUBJECTS): the numbers of the words that fit each of `embeddings` (n, d) best, then its lift
         plus prior for each. Only words of the thesaurus that are another's rival or kind take part."""
         if (thesaurus := self.thesaurus) is None:
             return np.zeros((len(embeddings), 0), np.float32)
         words = np.flatnonzero((thesaurus.rivals | thesaurus.kinds).any(axis=0))
-        evidence = embeddings @ self._directions(thesaurus.words[words]).T + thesaurus.priors[words]
+        lifts = embeddings @ (directions := self._directions(thesaurus.words[words])).T
+        lifts = with_regions(lifts, regions.best_of_each(directions).T) if regions else lifts
+        evidence = lifts + thesaurus.priors[words]
         best = np.argsort(-evidence, axis=1, kind="stable")[:, :SUBJECTS]
         return np.hstack([words[best], np.take_along_axis(evidence, best, axis=1)], dtype=np.float32)
 
-    def evidence(self, vectors: Floats, embeddings: Floats, baselines: Floats) -> Floats:
-        """(c, n). Each entry depends on its own concept and image alone."""
-        subjects, lifts = self.subjects(embeddings), self.lifts(vectors, embeddings, baselines)
+    def evidence(
+        self,
+        vectors: Floats,
+        embeddings: Floats,
+        baselines: Floats,
+        regions: Regions | None = None,
+        subjects: Floats | None = None,
+    ) -> Floats:
+        """(c, n). Each entry depends on its own concept and image alone. Known `subjects` save time."""
+        subjects = self.subjects(embeddings, regions) if subjects is None else subjects
+        lifts = self.lifts(vectors, embeddings, baselines, regions)
         for row, vector in enumerate(vectors):
             lifts[row] = roughly(self._match(vector, lifts[row], subjects).evidence)
         return lifts
 
-    def probabilities(self, vectors: Floats, embeddings: Floats, baselines: Floats) -> Floats:
-        """Float32 (c, n): the probability that each of `embeddings` (n, d) shows each of `vectors` (c, d)."""
-        return _probabilities(self.evidence(vectors, embeddings, baselines))
+    def probabilities(self, vectors: Floats, embeddings: Floats, baselines: Floats, **more: Any) -> Floats:
+        """Float32 (c, n): the probability that each of `embeddings` (n, d) shows each of `vectors` (c, d).
+
+        It takes what `evidence` does.
+        """
+        return _probabilities(self.evidence(vectors, embeddings, baselines, **more))
 
     def match(
         self, text: str, embeddings: Floats, baselines: Floats, subjects: Floats | None = None
@@ -165,12 +190,15 @@ class ZeroShot:
             vectors[0], self.lifts(vectors, embeddings, baselines)[0].astype(np.float64), subjects
         )
 
-    def estimated_match(
-        self, text: str, products: Callable[[Floats], Estimate], subjects: Floats | None = None
+    def indexed_match(
+        self, text: str, products: Callable[[Floats, Blend], PerImage], subjects: Floats | None = None
     ) -> TextMatch:
-        """`match`, given a way to estimate every embedding's product with a vector: a lift is one."""
-        vector = concept_vectors([text], self.embed_texts)[0]
-        return self._match(vector, products(self._directions(vector - self._mean)), subjects)
+        """`match` with regions, given `Index.products`: a lift is a product."""
+        vector, blend = (
+            concept_vectors([text], self.embed_texts)[0],
+            partial(with_regions, share=share_for(text)),
+        )
+        return self._match(vector, products(self.direction(vector), blend), subjects)
 
     def _match(self, vector: Floats, lifts: PerImage, subjects: Floats | None) -> TextMatch:
         if self.thesaurus is None or subjects is None:

@@ -171,7 +171,7 @@ def test_a_form_that_disagrees_with_float32_is_passed_over(faulty, chosen, tmp_p
             x = graph.input("input", np.float32, sample.shape)
             graph.output("embedding", linear(graph, x, weight, np.zeros(2, np.float32), precision))
 
-    assert write_fastest(path, write, [Precision.INT8, Precision.UINT8], [sample], 0.99) is chosen
+    assert write_fastest(path, write, [Precision.INT8, Precision.UINT8], [sample], 0.99)[0] is chosen
     assert embed(open_session(path, threads=1), sample) == pytest.approx([0.6, 0.8], abs=0.01)
 
 

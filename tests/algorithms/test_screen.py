@@ -123,7 +123,7 @@ def test_free_text_is_exact_wherever_it_is_read(screened):
     words = unit(random.normal(size=(11, 48)))
     model = ZeroShot(lambda texts: words[:1], words[1:], 30, -5)
     exact = model.match("cat", plain_index().vectors, model.baselines(plain_index().vectors))
-    estimated, rows = model.estimated_match("cat", screened.estimated_products), random.permutation(IMAGES)
+    estimated, rows = model.indexed_match("cat", screened.products), random.permutation(IMAGES)
     assert estimated.relative[rows] == pytest.approx(exact.relative[rows], rel=1e-3)
     assert derived(np.add, estimated.absolute, rows)[rows] == pytest.approx((exact.absolute + rows)[rows])
     assert (estimated.best, estimated.likely.tolist()) == (pytest.approx(exact.best), exact.likely.tolist())

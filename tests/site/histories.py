@@ -143,7 +143,7 @@ class History:
             os.link(live.folder / part.file, folder / part.file)
         bare = replace(live.manifest, segments=[], links={})
         pictures = publishing.read_pictures(self.collection, [each.pk for each in self.images], bare.encoder)
-        segment = write_segment(Snapshot(folder, bare), *pictures)
+        segment = write_segment(Snapshot(folder, bare), pictures)
         return Generation(Snapshot(folder, replace(bare, segments=[segment]), folder.name))
 
     def assert_as_fresh(self):

@@ -12,7 +12,7 @@ from apps.indexing import pipeline, publishing
 from apps.indexing.derive.labellers import LinearLayer
 from apps.indexing.derive.portmanteau.training import trained_portmanteau
 from apps.indexing.extract import describing
-from apps.indexing.extract.descriptors import Kind, kinds_for
+from apps.indexing.extract.descriptors import Kind, kinds_for, regions_by
 from apps.indexing.generations import live_generation
 from apps.indexing.models import Descriptor, index_folder
 from apps.indexing.stages import Stage
@@ -177,13 +177,19 @@ def test_named_vectors_and_regions_survive_publishing_deleting_and_merging(tmp_p
     shrink(monkeypatch)
     history = History(tmp_path / "folder", 9, labels=False)
     collection, random, given = history.collection, np.random.default_rng(0), {}
-    kinds = {"looks": Kind("looks-1", "<f4"), "things": Kind("things-1", "<f4", region_width=7)}
+    kinds = {
+        "looks": Kind("looks-1", "<f4"),
+        "things": regions_by(live_snapshot(collection).manifest.encoder),
+    }
+    Descriptor.objects.filter(kind=kinds["things"].name).delete()
     for number, image in enumerate(history.images):
-        looks, things = given[image.pk] = random.random(5, "f4"), random.random((number % 4, 7), "f4")
+        looks, things = given[image.pk] = random.random(5, "f4"), random.integers(256, size=(number % 4, 8))
         Descriptor.objects.bulk_create(
             [kinds["looks"].row(image.digest, looks), kinds["things"].row(image.digest, things)]
         )
-    monkeypatch.setattr(publishing, "kinds_for", lambda encoder: kinds_for(encoder) | kinds)
+    monkeypatch.setattr(
+        publishing, "kinds_for", lambda encoder: kinds_for(encoder) | {"looks": kinds["looks"]}
+    )
 
     def check():
         live = live_snapshot(collection)
@@ -191,7 +197,7 @@ def test_named_vectors_and_regions_survive_publishing_deleting_and_merging(tmp_p
         for row, pk in enumerate(live.order.ids):
             looks, things = given[pk]
             assert np.array_equal(live.column("looks")[row], looks)
-            assert all(map(np.array_equal, live.regions("things", row), (things[:, :4], things[:, 4:])))
+            assert np.array_equal(live.ragged("regions", np.array([row, 0, row]))[2], things)
         return len(live.segments)
 
     publishing.publish(collection)

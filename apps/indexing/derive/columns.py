@@ -1,6 +1,7 @@
 """Some pictures' columns, which is all that a layer sees of them."""
 
 import json
+import zlib
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -10,7 +11,10 @@ from numpy.typing import NDArray
 
 from apps.indexing.store.format import Column, Columns, Ragged, number_of, taken
 from lookalike.arrays import Flags, Integers
+from lookalike.regions.codes import Regions, width_for
 from lookalike.rows import Rows
+
+NO_REGIONS = np.empty(0, np.uint8)
 
 
 class Said(NamedTuple):
@@ -46,6 +50,10 @@ class Batch(dict[str, Any]):
         return [Said(*json.loads(text)) if text else Said([], "") for text in texts]
 
     @property
+    def regions(self) -> Regions:
+        return Regions(self["regions"].values, self["regions"].ends)
+
+    @property
     def captions(self) -> list[str]:
         return [each.caption for each in self.said]
 
@@ -61,20 +69,28 @@ class Layer(Protocol):
         """Its columns (k, ...). A row's values depend on that row alone."""
 
 
-def identity_columns(ids: Sequence[int], digests: Sequence[str], said: Sequence[Said]) -> Columns:
-    """A picture's key changes with its content, and its stamp also with what is said of it."""
+def identity_columns(
+    ids: Sequence[int], digests: Sequence[str], said: Sequence[Said], regions: Sequence[NDArray] = ()
+) -> Columns:
+    """A picture's key changes with its content. Its stamp also does with each look and what is said."""
     hashes = np.frombuffer(bytes.fromhex("".join(digests)), np.uint8).reshape(-1, 32)
     texts = [json.dumps(each).encode() if any(each) else b"" for each in said]
     keys = contents_of(hashes) ^ np.array(ids, np.int64)
+    looks = np.array([zlib.crc32(own.data) for own in regions] or 0)
     return {
         "ids": np.array(ids, np.int64),
         "digests": hashes,
         "keys": keys,
-        "stamps": keys ^ np.array([number_of(text) for text in texts], np.int64),
+        "stamps": keys ^ np.array([number_of(text) for text in texts], np.int64) ^ looks,
         "said": Ragged.of([np.frombuffer(text, np.uint8) for text in texts]),
         "labels": Ragged.of([np.array([*{*map(label_number, each.labels)}], np.int64) for each in said]),
         "captioned": np.array([bool(each.caption) for each in said]),
     }
+
+
+def region_columns(regions: Sequence[NDArray], dimensions: int) -> Columns:
+    """From each picture's descriptor."""
+    return {"regions": Ragged.of([own.reshape(-1, width_for(dimensions)) for own in regions])}
 
 
 def contents_of(digests: NDArray[np.uint8]) -> Integers:

@@ -120,7 +120,11 @@ class ConceptLayer:
         if self.zero_shot is None or self.name_vectors is None:
             return np.zeros((0, batch.count), np.float32)
         return self.zero_shot.scorer().probabilities(
-            self.name_vectors, batch["embeddings"], batch["baselines"]
+            self.name_vectors,
+            batch["embeddings"],
+            batch["baselines"],
+            regions=batch.regions,
+            subjects=batch["subjects"],
         )
 
 

@@ -11,6 +11,7 @@ from lookalike.arrays import Floats
 from lookalike.ranking.ann import screen
 from lookalike.ranking.ann.codes import Quantiser
 from lookalike.ranking.calibration import Calibration, measure, radii
+from lookalike.regions.cells import Cells
 
 OUTGROWN = 4  # times as many pictures
 
@@ -52,3 +53,18 @@ class Geometry:
     def _centred(self, batch: Batch) -> dict[str, Floats]:
         content = {"content": batch[self.basis] - self.calibration.content_mean} if self.basis else {}
         return content | {"colour": np.sqrt(batch["layouts"]) - self.calibration.colour_mean}
+
+
+@dataclass(frozen=True, eq=False)
+class CellLayer:
+    """Where a large collection's regions lie."""
+
+    cells: Cells
+
+    @classmethod
+    def fitted(cls, sample: Sample) -> "CellLayer":
+        codes = sample.snapshot.ragged("regions", sample.background).values
+        return cls(Cells.fitted(codes, sample.snapshot.column("embeddings").shape[1]))
+
+    def compute(self, batch: Batch) -> Columns:
+        return {"cells": self.cells.numbers(batch.regions)}

@@ -59,7 +59,10 @@ class ZeroShotLayer:
 
     def compute(self, batch: Batch) -> Columns:
         scorer, embeddings = self.scorer(), batch["embeddings"]
-        return {"baselines": scorer.baselines(embeddings), "subjects": scorer.subjects(embeddings)}
+        return {
+            "baselines": scorer.baselines(embeddings),
+            "subjects": scorer.subjects(embeddings, batch.regions),
+        }
 
 
 @dataclass(frozen=True, eq=False)

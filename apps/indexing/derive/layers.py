@@ -1,7 +1,8 @@
 """Computing a segment's layers under a snapshot's models, and fitting those models that are out of date."""
 
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,14 +10,14 @@ from weakref import WeakKeyDictionary
 
 from apps.indexing.derive.columns import Batch, Layer
 from apps.indexing.derive.concepts import ConceptLayer, named_concepts
-from apps.indexing.derive.geometry import Geometry
+from apps.indexing.derive.geometry import CellLayer, Geometry
 from apps.indexing.derive.labellers import Labeller, LinearLayer, PortmanteauLayer, ZeroShotLayer
 from apps.indexing.derive.portmanteau.training import trained_portmanteau
 from apps.indexing.derive.samples import Sample
 from apps.indexing.derive.semantics import SemanticLayer
 from apps.indexing.derive.taught import learnable
 from apps.indexing.store.files import write_columns
-from apps.indexing.store.format import FACETS, PICTURES, Columns, Part, SegmentEntry, joined, version_of
+from apps.indexing.store.format import GIVEN, Columns, Part, SegmentEntry, joined, version_of
 from apps.indexing.store.reader import Snapshot
 from apps.indexing.store.serialising import flattened, restored
 from apps.indexing.store.writer import write_layer
@@ -33,6 +34,7 @@ MODELS: dict[str, type] = {  # in the order of their dependence
     Labeller.LINEAR: LinearLayer,
     Labeller.PORTMANTEAU: PortmanteauLayer,
     "geometry": Geometry,
+    "cells": CellLayer,
     "semantics": SemanticLayer,
     "concepts": ConceptLayer,
 }
@@ -50,9 +52,9 @@ def models_of(snapshot: Snapshot) -> dict[str, Any]:
     return {name: _restored[snapshot.models[name]] for name in MODELS if name in snapshot.models}
 
 
-def write_segment(snapshot: Snapshot, pictures: Columns, facets: Columns) -> SegmentEntry:
-    """A new segment, from the columns of its first two layers."""
-    batch, given = Batch(pictures.__getitem__), {PICTURES: pictures, FACETS: facets}
+def write_segment(snapshot: Snapshot, given: Mapping[str, Columns]) -> SegmentEntry:
+    """A new segment, from the columns of its GIVEN layers."""
+    batch = Batch(ChainMap(*given.values()).__getitem__)
     layers = {name: write_layer(snapshot.folder, name, columns) for name, columns in given.items()}
     entry = SegmentEntry(uuid.uuid4().hex, batch.count, layers)
     return _completed(snapshot, entry, batch)
@@ -73,7 +75,7 @@ def completed(
 
 
 def _completed(snapshot: Snapshot, entry: SegmentEntry, batch: Batch) -> SegmentEntry:
-    layers, models = {name: entry.layers[name] for name in (PICTURES, FACETS)}, {}
+    layers, models = {name: entry.layers[name] for name in GIVEN if name in entry.layers}, {}
     for name, model in models_of(snapshot).items():
         models[name] = snapshot.manifest.models[name].file
         if entry.models.get(name) == models[name]:
@@ -140,6 +142,10 @@ def _plans(sample: Sample, quick: bool) -> Iterator[Plan]:
             [points, sample.snapshot.column("keys")[EVERY]],
             partial(Geometry.fitted, sample, source),
         )
+
+    is_screened = encoder and models_of(sample.snapshot)["geometry"].content_quantiser
+    has_regions = is_screened and len(sample.snapshot.ragged("regions", sample.background).values)
+    yield "cells", has_regions and sample.version_of("geometry"), partial(CellLayer.fitted, sample)
 
     basis = "histograms" if by_words else sample.basis
     is_wanted = (

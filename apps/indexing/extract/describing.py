@@ -35,6 +35,7 @@ from lookalike.arrays import Pixels
 from lookalike.encoder import Encoder
 from lookalike.metadata import Embedded, read_embedded
 from lookalike.progress import OnProgress
+from lookalike.regions import looks
 
 UNSTEADY = "It changed while it was being read."
 SAVED_EVERY = 15  # seconds, however slow the files
@@ -62,18 +63,19 @@ def kinds_of(encoder: Encoder | None) -> list[Kind]:
 
 
 def first_look(digest: str, pixels: Pixels, encoder: Encoder) -> list[Descriptor]:
-    """The embedding and the regions, from one pass with merged tokens."""
-    return [
-        embeddings_by(encoder.identity).row(digest, encoder.embed_image(pixels)),
-        regions_by(encoder.identity).row(digest, np.empty(0)),
-    ]
+    return _rows_of(looks.first_look(encoder, pixels), digest, encoder.identity)
 
 
 def closer_look(digest: str, pixels: Pixels, encoder: Encoder) -> list[Descriptor]:
     """What takes the place of `first_look`'s rows, and the mark that says so."""
+    mark = looked_closely_by(encoder.identity).row(digest, np.empty(0))
+    return [*_rows_of(looks.closer_look(encoder, pixels), digest, encoder.identity), mark]
+
+
+def _rows_of(look: looks.Look, digest: str, identity: str) -> list[Descriptor]:
     return [
-        *first_look(digest, pixels, encoder),
-        looked_closely_by(encoder.identity).row(digest, np.empty(0)),
+        embeddings_by(identity).row(digest, look.embedding),
+        regions_by(identity).row(digest, look.regions),
     ]
 
 

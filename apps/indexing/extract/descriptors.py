@@ -8,7 +8,6 @@ from django.db.models import Exists, OuterRef
 from numpy.typing import DTypeLike, NDArray
 
 from apps.indexing.models import Descriptor
-from apps.indexing.store.format import Column, Ragged
 from apps.library.batches import batches
 from apps.library.files.renditions import delete_renditions
 from apps.library.models import Image, Presence
@@ -22,7 +21,6 @@ class Kind:
 
     name: str
     dtype: DTypeLike
-    region_width: int = 0  # unless a picture has just one vector: the numbers in each region, with its box
 
     def row(self, digest: str, values: NDArray) -> Descriptor:
         return Descriptor(kind=self.name, digest=digest, values=values.astype(self.dtype).tobytes())
@@ -47,11 +45,6 @@ class Kind:
     def read(self, digests: Sequence[str], missing: NDArray | None = None) -> list[NDArray]:
         found = self.found(digests)
         return [found[digest] if missing is None else found.get(digest, missing) for digest in digests]
-
-    def column(self, rows: Sequence[NDArray]) -> Column:
-        if self.region_width:
-            return Ragged.of([row.astype(np.float32).reshape(-1, self.region_width) for row in rows])
-        return np.array(rows, np.float32)
 
 
 COLOURS = Kind("colours-1", "<f4")

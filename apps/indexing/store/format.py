@@ -3,20 +3,22 @@
 A *segment* holds up to SEGMENT_ROWS pictures by ascending id. A picture that changes gets a tombstone there
 and a row in a new segment. A segment has one safetensors file of columns for each *layer*:
 
-    pictures     ids, keys, stamps, digests, said, labels, layouts, colour, and each named vector or region
+    pictures     ids, keys, stamps, digests, said, labels, layouts, colour, and each named vector
     facets       see `facet_columns`
+    regions      regions, as `lookalike.regions.codes` has them, where there is an image-text model
     zero-shot    baselines, subjects
     linear       linear
     portmanteau  portmanteau, histograms
     geometry     content-radii, colour-radii, content-codes, colour-codes
+    cells        cells, by which a large collection's regions are scanned
     semantics    posteriors, regularised, evidence
     concepts     content
 
-Each layer after the first two is computed, row by row, from those before it and from one *model*.
+Each layer after the first three is computed, row by row, from those before it and from one *model*.
 So a row's numbers depend on the picture and the models alone, and on its segment only by rounding.
 
-A column is an array (k, ...) or a `Ragged`. A region is its box (left, top, right, bottom, from 0 to 1)
-followed by its vector. Columns whose names start with SCAN are others, laid out for scanning a segment.
+A column is an array (k, ...) or a `Ragged`. Columns whose names start with SCAN are others, laid out for
+scanning a segment.
 
 *Links* are about pairs of pictures, and so span segments: neighbours, duplicates and distance tables. Each
 names the pictures that it knows, and stays in use while others come and go.
@@ -35,7 +37,7 @@ from lookalike.arrays import Integers
 from lookalike.rows import Rows
 
 SEGMENT_ROWS = 32_768  # a segment is put together in memory, so this bounds a worker's
-PICTURES, FACETS = "pictures", "facets"  # the layers that come from the library
+GIVEN = PICTURES, FACETS, REGIONS = "pictures", "facets", "regions"  # the layers that come from the library
 SCAN, ENDS = "scan.", ".ends"
 
 # What is learned from a whole collection is learned again once it has drifted: after any change to a small
@@ -69,11 +71,15 @@ Columns = dict[str, Column]
 def taken(column: Column, rows: Rows) -> Column:
     if not isinstance(column, Ragged):
         return column[rows]
-    lengths = column.lengths[rows]
-    ends = np.cumsum(lengths)
-    return Ragged(
-        column.values[np.arange(lengths.sum()) + np.repeat(column.ends[rows] - ends, lengths)], ends
-    )
+    stops = column.ends[rows]
+    wanted, ends = spans(stops - column.lengths[rows], stops)
+    return Ragged(column.values[wanted], ends)
+
+
+def spans(starts: Integers, stops: Integers) -> tuple[Integers, Integers]:
+    """The numbers from each start to its stop, end to end, and where each run ends among them."""
+    ends = np.cumsum(lengths := stops - starts)
+    return np.arange(lengths.sum()) + np.repeat(stops - ends, lengths), ends
 
 
 def joined(parts: Sequence[Column]) -> Column:

@@ -10,10 +10,10 @@ from pydantic import TypeAdapter
 
 from apps.indexing.models import LiveIndex, index_folder
 from apps.indexing.store.files import DAMAGE, ColumnFile, checked, shared
-from apps.indexing.store.format import ENDS, SCAN, Column, Manifest, Ragged, SegmentEntry, joined, taken
+from apps.indexing.store.format import ENDS, SCAN, Column, Manifest, Ragged, SegmentEntry, spans
 from apps.library.models import Collection
 from lookalike.array_files import ArrayFile
-from lookalike.arrays import Floats, Integers
+from lookalike.arrays import Integers
 from lookalike.rows import EVERY, Rows
 from lookalike.stacks import Bins, Order, Stack, places_among
 
@@ -53,7 +53,7 @@ class Snapshot:
 
     def __init__(self, folder: Path, manifest: Manifest, name: str = "") -> None:
         self.folder, self.manifest, self.name = folder, manifest, name
-        self._images = manifest.images
+        self._images, self._bounds = manifest.images, dict[str, tuple[Integers, Integers]]()
         self.segments = [Segment(folder, entry) for entry in manifest.segments]
         self.models = {layer: shared(folder / part.file, checked) for layer, part in manifest.models.items()}
         self.links: dict[str, Any] = {
@@ -75,32 +75,27 @@ class Snapshot:
 
     def column(self, name: str, *, mapped: bool = False) -> Stack:
         """(n, ...). Only a narrow column that is read often is worth having `mapped`."""
+        return self._stack(name, self.order, mapped=mapped)
+
+    def _stack(self, name: str, order: Order, *, mapped: bool = False) -> Stack:
         sources = [] if mapped else [each.files[name].sources[name] for each in self.segments]
-        return Stack(self.order, [each.mapped(name) for each in self.segments], sources, keeps=self.segments)
+        return Stack(order, [each.mapped(name) for each in self.segments], sources, keeps=self.segments)
 
     def bins(self, name: str) -> Bins:
         return Bins(self.order, [each.mapped(SCAN + name) for each in self.segments])
 
     def read(self, name: str, rows: Integers) -> Column:
-        """Any column at ascending `rows`."""
-        if name + ENDS not in self:
-            return self.column(name)[rows]
-        places, starts = self.order.places[rows], self.order.starts
-        parts = np.searchsorted(starts, places, side="right") - 1
-        found = [
-            taken(self.segments[part].read(name), places[parts == part] - starts[part])
-            for part in np.unique(parts)
-        ]
-        return taken(joined(found), np.argsort(np.argsort(parts, kind="stable")))
+        """Any column at `rows`."""
+        return self.ragged(name, rows) if name + ENDS in self else self.column(name)[rows]
 
-    def regions(self, name: str, row: int) -> tuple[Floats, Floats]:
-        """The boxes (r, 4) and the vectors (r, d) of the picture at `row`."""
-        segment = self.segments[
-            part := np.searchsorted(self.order.starts, self.order.places[row], "right") - 1
-        ]
-        column = Ragged(segment.mapped(name), segment.mapped(name + ENDS))
-        regions = column[self.order.places[row] - self.order.starts[part]]
-        return regions[:, :4], regions[:, 4:]
+    def ragged(self, name: str, rows: Integers) -> Ragged:
+        if name not in self._bounds:
+            starts = np.cumsum([0, *(len(each.mapped(name)) for each in self.segments)])
+            ends = [each.mapped(name + ENDS) + at for each, at in zip(self.segments, starts, strict=False)]
+            self._bounds[name] = starts, np.concatenate([[0], *ends])
+        (starts, bounds), places = self._bounds[name], self.order.places[rows]
+        wanted, ends = spans(bounds[places], bounds[places + 1])
+        return Ragged(self._stack(name, Order(wanted, wanted, starts))[EVERY], ends)
 
     def places_in(self, link: str, by: str = "keys") -> Integers:
         """Each picture's row (n,) in a link, or -1 if it is newer."""

@@ -17,10 +17,20 @@ from lookalike.encoder.building.towers import (
     TEXT_POSITIONS,
     write_image_norms,
     write_image_tower,
+    write_region_head,
     write_text_tower,
 )
 from lookalike.encoder.errors import EncoderError
-from lookalike.encoder.layout import IMAGE_GRAPH, TEXT_GRAPH, TOKEN_TABLE, TOKENIZER, Manifest, identity_of
+from lookalike.encoder.layout import (
+    HEAD_GRAPH,
+    IMAGE_GRAPH,
+    TEXT_GRAPH,
+    TOKEN_TABLE,
+    TOKENIZER,
+    UNMERGED_GRAPH,
+    Manifest,
+    identity_of,
+)
 from lookalike.encoder.runtime import embed, open_session, open_tokenizer
 from lookalike.encoder.testcards import draw_card
 from lookalike.progress import OnStage
@@ -28,6 +38,7 @@ from lookalike.rows import blocks
 
 # The mean cosines to float32 that 8-bit graphs must reach on this machine.
 IMAGE_AGREEMENT = 0.99
+MERGED_AGREEMENT = 0.98
 TEXT_AGREEMENT = 0.999
 
 _TEST_TEXTS = ("horse", "a lone cyclist in the rain", "ein Stillleben mit Zitronen", "two red boats, at dusk")
@@ -50,7 +61,7 @@ def build(source: Path, folder: Path, progress: OnStage) -> None:
         report(1)
         text_precision = _build_text_tower(checkpoint, folder)
         report(2)
-        image_precision = _build_image_tower(checkpoint, folder / IMAGE_GRAPH)
+        image_precision = _build_image_towers(checkpoint, folder)
     except (IndexError, ValueError, Fail, InvalidArgument, InvalidGraph, RuntimeException) as error:
         raise EncoderError(f"The files in {source} do not make a SigLIP model: {error}") from error
     report(3)
@@ -75,36 +86,50 @@ def write_fastest(
     precisions: Sequence[Precision],
     samples: Sequence[Pixels | Floats],
     agreement: float,
-) -> Precision:
-    """Leave at `graph` the first of `precisions` that agrees with float32 on this processor, else float32."""
+) -> tuple[Precision, Floats]:
+    """Leave at `graph` the first of `precisions` that agrees with float32 on this processor, else float32.
 
-    def run(precision: Precision) -> Floats:
-        write(precision)
-        # The session maps its weights, and ends with this call, before the file is written again.
-        tower = open_session(graph, threads=2)
-        return np.array([embed(tower, sample) for sample in samples])
-
-    reference = run(Precision.FLOAT32)
-    for precision in precisions:
-        if (run(precision) * reference).sum(axis=1).mean() >= agreement:
-            return precision
+    Also returns the embeddings of `samples` in float32.
+    """
     write(Precision.FLOAT32)
-    return Precision.FLOAT32
+    exact = _embedded(graph, samples)
+    for precision in precisions:
+        write(precision)
+        if _agreement(graph, samples, exact) >= agreement:
+            return precision, exact
+    write(Precision.FLOAT32)
+    return Precision.FLOAT32, exact
 
 
-def _build_image_tower(checkpoint: Checkpoint, graph: Path) -> Precision:
+def _build_image_towers(checkpoint: Checkpoint, folder: Path) -> Precision:
+    """Each tower is tried as it will run. The merging one keeps its tokens if merging costs too much."""
     cards = [draw_card(seed, checkpoint.image.image_size) for seed in range(20)]
-    write_image_norms(checkpoint, graph)
-    channels = measure_channels(graph, cards[:10])
+    unmerged, merging, trials = folder / UNMERGED_GRAPH, folder / IMAGE_GRAPH, cards[10:]
+    write_image_norms(checkpoint, unmerged)
+    channels = measure_channels(unmerged, cards[:10])
 
     def write(precision: Precision) -> None:
-        write_image_tower(checkpoint, graph, precision, channels, {})
+        write_image_tower(checkpoint, unmerged, precision, channels, {})
 
-    # Merging is left out of the trial, which is of this processor's arithmetic.
-    precision = write_fastest(graph, write, [Precision.INT8, Precision.UINT8], cards[10:], IMAGE_AGREEMENT)
-    if merges := MERGES.get((checkpoint.image.num_hidden_layers, checkpoint.shape(_IMAGE_POSITIONS)[0])):
-        write_image_tower(checkpoint, graph, precision, channels, merges)
+    precision, exact = write_fastest(
+        unmerged, write, [Precision.INT8, Precision.UINT8], trials, IMAGE_AGREEMENT
+    )
+    merges = MERGES.get((checkpoint.image.num_hidden_layers, checkpoint.shape(_IMAGE_POSITIONS)[0]), {})
+    write_image_tower(checkpoint, merging, precision, channels, merges)
+    if merges and _agreement(merging, trials, exact) < MERGED_AGREEMENT:
+        write_image_tower(checkpoint, merging, precision, channels, {})
+    write_region_head(checkpoint, folder / HEAD_GRAPH, precision)
     return precision
+
+
+def _embedded(graph: Path, samples: Sequence[Pixels | Floats]) -> Floats:
+    # The session maps its weights, and ends with this call, before the file is written again.
+    tower = open_session(graph, threads=2)
+    return np.array([embed(tower, sample) for sample in samples])
+
+
+def _agreement(graph: Path, samples: Sequence[Pixels | Floats], exact: Floats) -> float:
+    return float((_embedded(graph, samples) * exact).sum(axis=1).mean())
 
 
 def _build_text_tower(checkpoint: Checkpoint, folder: Path) -> Precision:
@@ -117,7 +142,7 @@ def _build_text_tower(checkpoint: Checkpoint, folder: Path) -> Precision:
     def write(precision: Precision) -> None:
         write_text_tower(checkpoint, folder / TEXT_GRAPH, precision)
 
-    return write_fastest(folder / TEXT_GRAPH, write, [Precision.BLOCKS], samples, TEXT_AGREEMENT)
+    return write_fastest(folder / TEXT_GRAPH, write, [Precision.BLOCKS], samples, TEXT_AGREEMENT)[0]
 
 
 def _tokenize_test_texts(checkpoint: Checkpoint) -> list[list[int]]:

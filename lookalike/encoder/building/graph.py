@@ -27,7 +27,7 @@ class Graph:
         self.inputs: list[ValueInfoProto] = []
         self.outputs: list[ValueInfoProto] = []
 
-    def input(self, name: str, dtype: type, shape: Sequence[int]) -> str:
+    def input(self, name: str, dtype: type, shape: Sequence[int | str]) -> str:
         kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
         self.inputs.append(helper.make_tensor_value_info(name, kind, shape))
         return name

@@ -27,6 +27,7 @@ class Tokens:
     values: str
     count: int
     sizes: str | None = None  # before any merge, one each
+    patches: str | None = None  # (n, p): 1 where a token stands for a patch. Before any merge, its own
 
 
 def merged(graph: Graph, tokens: Tokens, normed: str, attention: str, fewer: int) -> Tokens:
@@ -56,4 +57,9 @@ def merged(graph: Graph, tokens: Tokens, normed: str, attention: str, fewer: int
     survivors = op("Unsqueeze", op("Concat", odd, op("Gather", even, staying), axis=0), [1])
     members = op("Cast", op("Equal", survivors, homes), to=TensorProto.FLOAT)
     shares = op("LpNormalization", op("Mul", members, weights), p=1)
-    return Tokens(op("MatMul", shares, tokens.values), count - fewer, op("Gemm", sizes, members, transB=1))
+    return Tokens(
+        op("MatMul", shares, tokens.values),
+        count - fewer,
+        op("Gemm", sizes, members, transB=1),
+        op("MatMul", members, tokens.patches) if tokens.patches else members,
+    )

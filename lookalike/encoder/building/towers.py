@@ -31,11 +31,31 @@ def write_image_tower(
 ) -> None:
     """A graph from a squashed picture, uint8 (size, size, 3), to its embedding.
 
+    For regions it also gives the last `tokens` (n, width), and the `patches` (n, p) that each stands for.
     The layer norms named in `channels` are smoothed. `merges` says how many tokens go in which layers.
     """
     with writing(path) as graph:
         tower = _Tower(graph, checkpoint, checkpoint.image, precision, channels, merges)
-        graph.output("embedding", tower.pool(tower.layers(tower.patches(), "vision_model")))
+        tokens = tower.layers(tower.patches(), "vision_model")
+        x = tower.norm(tokens.values, "vision_model.post_layernorm")
+        x = graph.op("Reshape", x, [tokens.count, -1])
+        graph.output("embedding", tower.pool(x, graph.op("Log", tokens.sizes) if tokens.sizes else None))
+        graph.output("tokens", x)
+        graph.output(
+            "patches", tokens.patches or graph.op("Identity", np.eye(tokens.count, dtype=np.float32))
+        )
+
+
+def write_region_head(checkpoint: Checkpoint, path: Path, precision: Precision) -> None:
+    """A graph from `tokens` (n, width) to the `embedding` (r, d) of each of r groups of them.
+
+    `members` (r, 1, n) says how many patches each token brings to each group.
+    """
+    with writing(path) as graph:
+        tower = _Tower(graph, checkpoint, checkpoint.image, precision)
+        x = graph.input("tokens", np.float32, ["n", checkpoint.image.hidden_size])
+        members = graph.input("members", np.float32, ["r", 1, "n"])
+        graph.output("embedding", tower.pool(x, graph.op("Log", members)))
 
 
 def write_image_norms(checkpoint: Checkpoint, path: Path) -> None:
@@ -144,8 +164,8 @@ class _Tower:
         self.normed[norm] = self.scaled_norm(x, *scaling)
         return linear(self.graph, self.normed[norm], weight, bias, self.precision)
 
-    def pool(self, tokens: Tokens) -> str:
-        """The attention of one learnt query over all tokens.
+    def pool(self, x: str, weights: str | None) -> str:
+        """The attention (r, d) of one learnt query over `x` (n, width), with log `weights` (r, 1, n).
 
         The query is constant, so it is multiplied into the key weights here, and tokens are averaged
         before the value weights apply. Neither projection then runs once per token.
@@ -156,12 +176,12 @@ class _Tower:
         query, key, value = checkpoint.tensor(f"{name}.attention.in_proj_weight").reshape(3, heads, -1, width)
         query_bias, _, value_bias = checkpoint.tensor(f"{name}.attention.in_proj_bias").reshape(3, heads, -1)
         seeker = np.einsum("hd,hdw->hw", query @ probe + query_bias, key) / key.shape[1] ** 0.5
-        x = op("Reshape", self.norm(tokens.values, "vision_model.post_layernorm"), [-1, width])
         # With the constant on the left, the last bits would depend on the number of threads.
-        logits = op("MatMul", x, seeker.T)
-        x = op("MatMul", self.softmax(op("Transpose", logits), tokens), x)
-        x = linear(graph, op("Unsqueeze", x, [1]), value.transpose(0, 2, 1), value_bias[:, None])
-        x = linear(graph, op("Reshape", x, [1, -1]), *checkpoint.linear(f"{name}.attention.out_proj"))
+        logits = op("Transpose", op("MatMul", x, seeker.T))
+        x = op("MatMul", op("Softmax", op("Add", logits, weights) if weights else logits), x)
+        x = op("Transpose", op("Reshape", x, [-1, heads, width]), perm=[1, 0, 2])
+        x = op("Transpose", linear(graph, x, value.transpose(0, 2, 1), value_bias[:, None]), perm=[1, 0, 2])
+        x = linear(graph, op("Reshape", x, [-1, width]), *checkpoint.linear(f"{name}.attention.out_proj"))
         # For a lone token the time goes into reading the weights, which blocks make a quarter of the size.
         precision = Precision.FLOAT32 if self.precision == Precision.FLOAT32 else Precision.BLOCKS
         hidden = linear(

@@ -1,6 +1,7 @@
 """What a large collection keeps so that a cheap first pass can choose the images worth scoring exactly."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from lookalike.arrays import Floats
 from lookalike.ranking.ann.codes import Codes
 from lookalike.ranking.ann.estimates import Estimate
 from lookalike.ranking.ann.top_k import leading
+from lookalike.regions.cells import CellScan
 from lookalike.rows import Rows, numbered
 from lookalike.stacks import Bins
 
@@ -28,6 +30,7 @@ class Screen:
     band_levels: Bins
     name_levels: Bins  # `sketch.region_names`
     layouts: Matrix  # (n, 99)
+    cells: CellScan | None = None
 
 
 def candidates_among(images: int) -> int:
@@ -35,27 +38,25 @@ def candidates_among(images: int) -> int:
     return max(FEWEST_CANDIDATES, 2 * math.isqrt(images))
 
 
-def estimated_products(
-    direction: Floats, codes: Codes, vectors: Matrix, mean: Floats, radii: Floats
-) -> Estimate:
-    """Each of `vectors` (n, d) times `direction` (d,). The rough values of the greatest are exact.
+def rough_products(direction: Floats, codes: Codes, mean: Floats, radii: Floats) -> Floats:
+    """Float32 (n,): about each vector times `direction` (d,).
 
     `codes` are those of the directions from `mean` (d,) to the vectors, which lie `radii` (n,) away.
     """
-
-    def computed(rows: Rows) -> Floats:
-        # Unlike BLAS, this gives a row the same last bit wherever it stands among the others.
-        return np.einsum("md,d->m", vectors[rows], direction)
-
     rough = np.full(len(radii), mean @ direction, np.float32)
     codes.add_products(direction, rough, TEXT_SHARE, radii)
+    return rough
+
+
+def refined(rough: Floats, computed: Callable[[Rows], Floats]) -> Estimate:
+    """An estimate whose greatest `rough` values (n,) are made exact, in place."""
     leaders = leading(rough, candidates_among(len(rough)))
     rough[leaders] = computed(leaders)
 
     def exact(rows: Rows) -> Floats:
         numbers = numbered(rows, len(rough))
-        products, unknown = rough[numbers], ~np.isin(numbers, leaders, kind="sort")
-        products[unknown] = computed(numbers[unknown])
-        return products.astype(np.float64)
+        values, unknown = rough[numbers], ~np.isin(numbers, leaders, kind="sort")
+        values[unknown] = computed(numbers[unknown])
+        return values.astype(np.float64)
 
     return Estimate(rough, exact)

@@ -1,0 +1,1 @@
+"""Parts of pictures, as vectors in the texts' space. docs/research/regions.md gives the method."""

@@ -1,0 +1,39 @@
+"""How a picture's best region changes its lift for a text.
+
+A name asks for a thing anywhere in the picture. A sentence describes the scene, and a region that fits a few
+of its words would only mislead.
+"""
+
+import numpy as np
+import regex
+
+from lookalike.arrays import Floats
+from lookalike.semantics.languages import LANGUAGES
+
+# scripts/fit_zero_shot.py shows what these give. The offset leaves a lift as likely to be true as the whole
+# picture's, so one threshold serves pictures with and without regions.
+WHOLE, REGION, OFFSET = 0.45, 0.55, 2.0
+SHOWN_FROM = 6.0  # the lift of a region that is worth pointing at
+WORDS, SHARES = (2, 3, 5), (1.0, 0.55, 0.15)
+
+_STOP_WORDS = frozenset().union(*(language.stop_words for language in LANGUAGES))
+# In scripts without spaces, a word has about two signs, or five letters.
+_WORD = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{1,5}|\w+"
+)
+
+
+def share_for(text: str) -> float:
+    """How far regions count for `text`, from 0 to 1."""
+    words = [word for word in _WORD.findall(text.casefold().replace("_", " ")) if word not in _STOP_WORDS]
+    return float(np.interp(len(words), WORDS, SHARES))
+
+
+def with_regions(whole: Floats, best: Floats, share: float = 1.0) -> Floats:
+    """From the lifts of the `whole` picture and of its `best` region, which is NaN if it has none."""
+    gain = (WHOLE - 1) * whole
+    gain += REGION * best
+    gain -= OFFSET
+    gain *= share
+    gain[np.isnan(gain)] = 0
+    return np.add(gain, whole, out=gain)
