@@ -13,10 +13,10 @@ from lookalike.ranking.calibration import Calibration
 from lookalike.ranking.distances import STEPS, Steps, shortfall
 from lookalike.ranking.query import Query
 from lookalike.regions.codes import Regions
+from lookalike.regions.lifts import Blend
 from lookalike.rows import EVERY, Rows, blocks, numbered
 from lookalike.stacks import Bins
 
-Blend = Callable[[Floats, Floats], Floats]  # of the products of whole pictures, and of their best regions
 LEVELLED_BY = 128  # pictures, on which rough and exact products of regions are brought to one mean
 
 

@@ -4,11 +4,15 @@ A name asks for a thing anywhere in the picture. A sentence describes the scene,
 of its words would only mislead.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import regex
 
 from lookalike.arrays import Floats
 from lookalike.semantics.languages import LANGUAGES
+
+Blend = Callable[[Floats, Floats], Floats]  # of the products of whole pictures, and of their best regions
 
 # scripts/fit_zero_shot.py shows what these give. The offset leaves a lift as likely to be true as the whole
 # picture's, so one threshold serves pictures with and without regions.

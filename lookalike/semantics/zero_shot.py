@@ -13,19 +13,20 @@ This is not a softmax: only rivals compete, so a picture loses nothing by gainin
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from lookalike.arrays import Flags, Floats
 from lookalike.ranking.ann.estimates import PerImage, derived, roughly, settled_near
-from lookalike.ranking.index import Blend
 from lookalike.ranking.presence import LIKELY, WITNESSES, presence
-from lookalike.regions.codes import Regions
-from lookalike.regions.lifts import share_for, with_regions
+from lookalike.regions.lifts import Blend, share_for, with_regions
 from lookalike.rows import blocks
 from lookalike.semantics.labellers.platt import sigmoid
 from lookalike.semantics.thesaurus import Sense, Thesaurus
+
+if TYPE_CHECKING:  # which spares Numba's import
+    from lookalike.regions.codes import Regions
 
 EmbedTexts = Callable[[Sequence[str]], Floats]
 
@@ -141,13 +142,13 @@ class ZeroShot:
         return self._directions(vector - self._mean)
 
     def lifts(
-        self, vectors: Floats, embeddings: Floats, baselines: Floats, regions: Regions | None = None
+        self, vectors: Floats, embeddings: Floats, baselines: Floats, regions: "Regions | None" = None
     ) -> Floats:
         """How far each image's logit for each of `vectors` (c, d) stands above its baseline: (c, n)."""
         whole = (self._logits(vectors @ embeddings.T) - baselines) / self._spreads(vectors - self._mean)
         return with_regions(whole, regions.best_of_each(self.direction(vectors))) if regions else whole
 
-    def subjects(self, embeddings: Floats, regions: Regions | None = None) -> Floats:
+    def subjects(self, embeddings: Floats, regions: "Regions | None" = None) -> Floats:
         """(n, 2 SUBJECTS): the numbers of the words that fit each of `embeddings` (n, d) best, then its lift
         plus prior for each. Only words of the thesaurus that are another's rival or kind take part."""
         if (thesaurus := self.thesaurus) is None:
@@ -164,7 +165,7 @@ class ZeroShot:
         vectors: Floats,
         embeddings: Floats,
         baselines: Floats,
-        regions: Regions | None = None,
+        regions: "Regions | None" = None,
         subjects: Floats | None = None,
     ) -> Floats:
         """(c, n). Each entry depends on its own concept and image alone. Known `subjects` save time."""
