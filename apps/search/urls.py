@@ -6,6 +6,7 @@ of_any_search = [
     path("", loop.search, name="search"),
     path("examples/<slug:key>", pictures.example, name="example"),
     path("examples/<slug:key>/crop", pictures.crop, name="crop"),
+    path("examples/<slug:key>/pick", pictures.pick, name="pick"),
     path("images/<int:pk>/", pictures.image, name="image"),
     path("images/<int:pk>/more", pictures.more_like, name="more_like"),
     path("shortlists/star", shortlists.star, name="star"),

@@ -17,13 +17,14 @@ from lookalike.ranking.text import text_match
 
 @dataclass(frozen=True)
 class Reason:
-    """Matches in [0, 1], each None when the query has no such term. At most one of the last two is set."""
+    """Matches in [0, 1], each None when the query has no such term. `pick` excludes `example`."""
 
     text: float | None = None
     content: float | None = None  # with the liked picture that it matches best
     colour: float | None = None  # the same, averaged with the match of a palette or canvas
     pick: int | None = None  # the id of the liked image that the result is closest to
     example: int | None = None  # or that picture's position in `Query.examples`
+    written: str | None = None  # the lines of text in the picture that have the words
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,11 @@ function move(tile, key) {
   return true;
 }
 
+async function drawOn(tile) {
+  if (!viewed()) await view(tile);
+  document.querySelector("#viewer[open] figcaption:not([inert]) [data-draw]")?.click();
+}
+
 /** Returns false for a key that means nothing here. */
 function press(event) {
   const { target, shiftKey } = event;
@@ -44,9 +49,11 @@ function press(event) {
   if (target.id === "q" && key === "ArrowDown" && byId("suggestions").hidden) return focus(tiles()[0]);
   if (target.matches("select, textarea, input:not([type=checkbox], [type=range])") || target.closest(".popup")) return false;
   if (event.repeat && !/^(Arrow|\[|\])/.test(key)) return false;
+  if (viewed() && document.querySelector(".drawing")) return false;
   const tile = viewed() ?? target.closest(".tile");
   if (tile && key in MARK_KEYS) return tileOf(tile.dataset.id)?.querySelector(`[name=${MARK_KEYS[key]}]`).click();
   if (tile && key === "s") return star(tile, shiftKey);
+  if (tile && key === "b") return drawOn(tile);
   if (tile && move(tile, key)) return true;
   if (viewed()) return OPEN_KEYS.includes(key) && byId("viewer").close();
   if (tile && OPEN_KEYS.includes(key)) return view(tile);

@@ -3,13 +3,52 @@
 import { askAgain, isOutOfDate, isPoll, isTravelling } from "./requests.js";
 
 const MARKS = ["like", "content", "colour", "unlike"];
+const LETTERS = "lckn"; // of the marks, in a part such as 12-l-10-20-45-80: the picture, its mark and the box
 const GLANCE_MS = 400; // new results have not been seen any sooner
 export const tiles = () => [...document.querySelectorAll(".results .tile")];
 export const tileOf = (id) => document.getElementById(`i${id}`);
 const ticks = (within) => [...within.querySelectorAll(":checked")].filter((box) => MARKS.includes(box.name));
 const undone = () => [...document.querySelectorAll("[name=undone]")];
+const parts = () => [...document.querySelectorAll("#tray [name=part]")];
+const partField = (id) => parts().find(({ value }) => value.startsWith(`${id}-`));
+const field = (properties) => {
+  const input = Object.assign(document.createElement("input"), properties);
+  input.setAttribute("form", "ask");
+  return input;
+};
 let lastStarred = null;
 let glance = null;
+
+/** The part that a tile's or a pick's fresh mark is about, if any. */
+export const partOf = (picture) => partField(picture.dataset.id)?.value;
+
+export const pathAround = ([left, top, right, bottom]) => `M${left} ${top}H${right}V${bottom}H${left}z`;
+
+export function outline(picture, part) {
+  const path = part ? pathAround(part.split("-").slice(2)) : "";
+  picture.querySelectorAll(".picked path").forEach((each) => each.setAttribute("d", path));
+}
+
+function showFace(pick, part) {
+  pick.classList.toggle("part", part.split("-").length > 2);
+  const address = new URL(part, new URL(document.getElementById("tray").dataset.examples, location));
+  pick.querySelectorAll("img").forEach((image) => (image.src = address));
+}
+
+/** Marks a tile, or anew a pick in the tray. A `part` without a box is the whole picture. */
+export function markPart(picture, part) {
+  const [id, letter, ...box] = part.split("-");
+  const name = MARKS[LETTERS.indexOf(letter)];
+  if (!picture.matches(".tile")) {
+    ticks(picture).forEach((each) => each.remove());
+    picture.append(field({ type: "checkbox", name, value: id, hidden: true }));
+    picture.className = `pick fresh as-${name}`;
+    showFace(picture, part);
+  }
+  const tick = picture.querySelector(`[name=${name}]`);
+  tick.checked = true;
+  tick.dispatchEvent(new CustomEvent("change", { bubbles: true, detail: box.length ? part : null }));
+}
 
 function showTicks() {
   const tray = document.getElementById("tray");
@@ -23,6 +62,7 @@ function showTicks() {
   const fresh = ticks(document.getElementById("main"));
   tray.querySelectorAll("[data-id]").forEach((pick) => (pick.hidden = fresh.some((box) => box.value === pick.dataset.id)));
   tray.append(...fresh.map(mirror));
+  fresh.map((box) => tileOf(box.value)).forEach((tile) => outline(tile, partOf(tile)));
   tray.scrollLeft = tray.scrollWidth;
   const isWaiting = (box) => undone().some(({ value }) => value === box.value);
   tray.classList.toggle("ready", !ticks(document).every(isWaiting));
@@ -36,7 +76,8 @@ function mirror(box) {
   pick.classList.add(`as-${box.name}`);
   pick.dataset.id = box.value;
   Object.assign(pick.querySelector("a"), { href, ariaLabel, title: ariaLabel });
-  pick.querySelector("img").src = tileOf(box.value).querySelector("img").src;
+  if (partOf(pick)) showFace(pick, partOf(pick));
+  else pick.querySelector("img").src = tileOf(box.value).querySelector("img").src;
   pick.querySelector("button").addEventListener("click", () => {
     box.click();
     box.closest(".tile").querySelector("input").focus({ preventScroll: true });
@@ -47,17 +88,18 @@ function mirror(box) {
 function writeAddress() {
   if (isTravelling()) return;
   const address = new URL(location);
-  [...MARKS, "undone"].forEach((name) => address.searchParams.has(name) && address.searchParams.delete(name));
-  [...undone(), ...ticks(document)].forEach((field) => address.searchParams.append(field.name, field.value));
+  [...MARKS, "undone", "part"].forEach((name) => address.searchParams.has(name) && address.searchParams.delete(name));
+  [...undone(), ...parts(), ...ticks(document)].forEach(({ name, value }) => address.searchParams.append(name, value));
   const shortlist = document.querySelector("#starring [name=shortlist]")?.value;
   if (shortlist) address.searchParams.set("shortlist", shortlist);
   history.replaceState(history.state, "", address);
   carrySearch();
 }
 
-/** Every link that leads on from the search takes it as it is now. */
+/** Every link or form that leads on from the search takes it as it is now. */
 export function carrySearch() {
-  document.querySelectorAll("[data-carries-search]").forEach((link) => (link.search = location.search));
+  document.querySelectorAll("a[data-carries-search]").forEach((link) => (link.search = location.search));
+  document.querySelectorAll("form[data-carries-search]").forEach((form) => (form.action = form.action.split("?")[0] + location.search));
 }
 
 // A picture counts as shown, and so as passed over, only once most of it has been clear of the dock.
@@ -113,15 +155,19 @@ addEventListener("scroll", noteReach, { passive: true });
 document.addEventListener("htmx:historyRestore", refresh);
 document.addEventListener("htmx:afterSettle", ({ target }) => isPoll(target) || refresh());
 
-document.addEventListener("change", ({ target }) => {
+// A new mark takes the place of the old one's box, with its own `part` or with none.
+document.addEventListener("change", ({ target, detail: part }) => {
   if (!MARKS.includes(target.name)) return;
-  const tile = target.closest(".tile");
+  const tile = target.closest(".tile, .pick");
   if (!tile || !document.getElementById("tray")) return;
   ticks(tile).forEach((box) => (box.checked = box === target));
   undone().find(({ value }) => value === target.value)?.remove();
+  partField(target.value)?.remove();
+  if (part) document.getElementById("tray").append(field({ type: "hidden", name: "part", value: part }));
   tiles().forEach((each) => each.classList.toggle("latest", each === tile));
   showTicks();
   askAgain();
+  document.dispatchEvent(new Event("lookalike:marked"));
 });
 
 document.addEventListener("click", (event) => {

@@ -24,6 +24,7 @@ function showMarks() {
 export async function view(picture) {
   if (isOutOfDate()) return; // the answer under way would take the picture away
   current = picture;
+  dialog().querySelector("figcaption")?.toggleAttribute("inert", true); // it is about the picture before
   noteAddress();
   const isNewPlace = !dialog().open && !location.hash.startsWith("#view-");
   if (!dialog().open) dialog().showModal();
@@ -33,11 +34,14 @@ export async function view(picture) {
   const { pathname } = picture.querySelector(".open");
   document.getElementById("original").href = `${pathname}original`;
   document.getElementById("own-page").href = pathname + location.search;
-  const html = await fetch(pathname).then((response) => response.text(), () => "");
+  const search = new URLSearchParams(location.search); // for the words to highlight, and the part that is picked
+  if (picture.dataset.matched) search.set("matched", picture.dataset.matched);
+  const html = await fetch(`${pathname}?${search}`).then((response) => response.text(), () => "");
   if (current !== picture) return;
   const parts = new DOMParser().parseFromString(html, "text/html").querySelectorAll("#large, #facts");
   dialog().querySelector(".portrait").replaceChildren(...(parts.length ? parts : ["This picture cannot be shown."]));
   carrySearch();
+  document.dispatchEvent(new CustomEvent("lookalike:viewed", { detail: picture }));
 }
 
 export function step(by) {
@@ -63,7 +67,7 @@ document.addEventListener("click", (event) => {
 // A sideways swipe on the picture steps, unless the page is zoomed in and the finger is panning.
 let touched = null;
 document.addEventListener("touchstart", ({ target, touches }) => {
-  touched = touches.length === 1 && visualViewport.scale < 1.01 && target.closest("#viewer figure") ? touches[0] : null;
+  touched = touches.length === 1 && visualViewport.scale < 1.01 && target.closest("#viewer figure:not(:has(.drawing))") ? touches[0] : null;
 });
 document.addEventListener("touchend", ({ changedTouches: [{ clientX, clientY }] }) => {
   if (!touched || !viewed()) return;

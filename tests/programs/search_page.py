@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
-from apps.search.page.state import parse_round
+from apps.search.page.rounds import parse_round, picks_in
 
 
 def shown(page):
@@ -28,6 +28,12 @@ def rounds_of(page):
 
 def ranked(site, page=None, then=None, **body):
     """What the API answers to the rounds in the page's address, `then` some more marks, and `body`."""
-    rounds = [{"shown": turn.shown, "marks": turn.marks} for turn in (rounds_of(page) if page else [])]
+    rounds = [
+        {
+            "shown": turn.shown,
+            "marks": {pk: {"mark": mark, "box": box} for pk, (mark, box) in picks_in(turn).items()},
+        }
+        for turn in (rounds_of(page) if page else [])
+    ]
     rounds += [{"marks": then}] if then else []
     return [result["id"] for result in site.search("s", {"rounds": rounds, **body})["results"]]

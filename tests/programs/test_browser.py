@@ -225,8 +225,7 @@ def test_painting_the_canvas_and_drawing_a_box(site, page):
     pk = shown(page)[0]
     page.locator(".tile .open").first.click()
     page.get_by_role("link", name="Search for a part").click()
-    page.wait_for_load_state()
-    drag(page, ".cropper", (0.795, 0.695), (0.205, 0.105))
+    drag(page, ".surface", (0.795, 0.695), (0.205, 0.105))
     page.get_by_role("button", name="Search for this part").click()
     settled(page, f"example={pk}-l-20-10-80-70")
     assert shown(page) == ranked(site, canvas=canvas, examples=[{"id": pk, "box": [0.2, 0.1, 0.8, 0.7]}])

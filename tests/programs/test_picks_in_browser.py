@@ -38,9 +38,7 @@ def test_a_pick_in_the_viewer_survives_every_way_out(site, page):
     page.goto(f"{site.url}/c/s/?q=tent")
     picks = []
     for way_out, *way_back in [
-        ("Search for a part", "Cancel"),
         ("Its neighbours", "Back to the search"),
-        ("Its neighbours", "Search for a part", "Cancel"),
         ("Find more like this",),
     ]:
         picks.append(shown(page)[len(picks)])
@@ -61,6 +59,36 @@ def test_a_pick_in_the_viewer_survives_every_way_out(site, page):
     settled(page, f"unlike={last}$")
     page.reload()
     assert docked(page) == sorted([*picks, last])
+
+
+def test_a_part_is_picked_by_keys_kept_by_the_address_and_dropped_with_its_mark(site, page):
+    page.goto(f"{site.url}/c/s/?q=tent")
+    pk = shown(page)[0]
+    page.locator(f"#i{pk} [name=like]").press("b")
+    for side, value in {"Left": "10", "Top": "20", "Right": "40", "Bottom": "60"}.items():
+        page.get_by_label(f"{side} %").fill(value)
+    page.locator(".drawing").focus()
+    for key in ("ArrowRight", "Shift+ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    settled(page, f"part={pk}-l-12-20-42-62&like={pk}#view-{pk}$")
+    page.keyboard.press("x")
+    settled(page, f"tent&unlike={pk}#")
+    for key in ("b", "Escape", "b", "Enter", "Escape"):  # the first Escape leaves the viewer open
+        page.keyboard.press(key)
+    settled(page, f"part={pk}-l-12-20-42-62&like={pk}$")
+    page.reload()
+    picture, drawn = (page.locator(f"#i{pk} {each}").first for each in ("img", ".picked"))
+    picture, drawn = (each.evaluate("each => each.getBoundingClientRect()") for each in (picture, drawn))
+    assert (drawn["left"] - picture["left"]) / picture["width"] == pytest.approx(0.12, abs=0.01)
+    assert (drawn["bottom"] - picture["top"]) / picture["height"] == pytest.approx(0.62, abs=0.01)
+    page.click("#rerank")
+    settled(page, f"round={pk}l-12-20-42-62")
+    assert shown(page) == ranked(site, page, text="tent")
+    expect(page.locator("#tray .part img:visible")).to_have_attribute("src", re.compile("-12-20-42-62$"))
+    page.locator("#tray .open").click()
+    page.get_by_role("link", name="Use the whole picture").click()
+    settled(page, f"&like={pk}#")
+    expect(page.locator("#tray .part")).to_have_count(0)
 
 
 def test_a_pick_opens_from_the_dock_to_be_starred_and_downloaded(site, page, signed_in):

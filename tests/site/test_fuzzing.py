@@ -50,13 +50,13 @@ words = glued(
 )
 ids = st.integers(0, 45) | st.sampled_from([10**18 - 1])
 marked = st.tuples(ids, st.sampled_from(["", *"lckn"])).map("{0[0]}{0[1]}".format)
-rounds = st.lists(marked, max_size=5).map(".".join)
+corners = st.sampled_from(["", "-0-0-1-1", "-29-57-58-100", "-9-9-9-9"])
+rounds = st.lists(marked | st.tuples(marked, corners).map("".join), max_size=5).map(".".join)
+specimens = st.tuples(marked, corners).map(lambda parts: f"{parts[0][:-1]}-{parts[0][-1]}{parts[1]}")
 FIELDS = {
     "q": words,
     "concept": st.sampled_from(["boat", "Boat", "unheard of"]),
-    "example": st.tuples(marked, st.sampled_from(["", "-0-0-1-1", "-29-57-58-100", "-9-9-9-9"])).map(
-        lambda parts: f"{parts[0][:-1]}-{parts[0][-1]}{parts[1]}"
-    ),
+    **dict.fromkeys(["example", "part"], specimens),
     "paint": st.sampled_from(["red", "teal", "#FF8800", "own"]),
     "red": st.integers(0, 4),
     "cell": st.lists(st.sampled_from(["", "red", "#ff8800"]), min_size=9, max_size=9),

@@ -31,5 +31,9 @@ def lines_in(digest: str) -> list[Line]:
     return lines_of([digest]).get(digest, [])
 
 
+def texts_of(digests: Sequence[str]) -> dict[str, str]:
+    return {digest: "\n".join(line.text for line in lines) for digest, lines in lines_of(digests).items()}
+
+
 def text_in(digest: str) -> str:
-    return "\n".join(line.text for line in lines_in(digest))
+    return texts_of([digest]).get(digest, "")

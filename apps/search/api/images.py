@@ -57,6 +57,7 @@ class ImageOut(BaseModel):
     machine_labels: list[str]
     machine_probabilities: list[float]
     machine_model: str
+    text: str = Field(description="Written in the picture, line by line. Blank until its closer look")
 
 
 class Images(BaseModel):

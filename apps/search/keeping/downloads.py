@@ -22,6 +22,7 @@ from apps.search.keeping.zips import Member, zipped
 from apps.search.models import Shortlist
 from apps.search.query.finding import images_in_order
 from apps.search.query.scope import Scope
+from lookalike.metadata.tables.exports import WRITTEN
 
 COLUMNS = ["id", "path", "score", "width", "height", "date", "caption", "keywords", "split"]
 COLUMNS += ["labels", "machine_labels", "machine_probabilities", "machine_model"]
@@ -31,10 +32,16 @@ ShortlistKind = Literal["zip", "csv", "json", "xmp", "paths"]
 def table(rows: Iterable[Record], field_names: list[str]) -> Iterator[list[object]]:
     """A field that is called like a detail stands for it."""
     details = [name for name in DETAILS if name not in field_names]
-    yield [*COLUMNS, *(f"{name} (field)" if name in COLUMNS else name for name in field_names), *details]
+    titles = (f"{name} (field)" if name in (*COLUMNS, WRITTEN) else name for name in field_names)
+    yield [*COLUMNS, *titles, *details, WRITTEN]
     for row in rows:
         fields = (row["fields"].get(name, "") for name in field_names)
-        yield [*(_cell(row[name]) for name in COLUMNS), *fields, *(_cell(row[name]) for name in details)]
+        yield [
+            *(_cell(row[name]) for name in COLUMNS),
+            *fields,
+            *(_cell(row[name]) for name in details),
+            row["text"],
+        ]
 
 
 def _cell(value: object) -> object:

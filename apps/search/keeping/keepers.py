@@ -17,6 +17,7 @@ from apps.library.models import Collection, Image
 from apps.library.removal import remove_images
 from apps.search.browsing import duplicate_groups
 from apps.search.models import Entry, SavedSearch
+from apps.search.page.rounds import picks_in, round_of
 from apps.search.page.state import State, parse_state
 from lookalike.errors import UserError
 from lookalike.ranking.query import Round
@@ -114,7 +115,7 @@ def _take_searches(collection: Collection, keeper: int, copies: set[int]) -> Non
         return {keeper if pk in copies else pk: value for pk, value in values.items()} | kept
 
     def redirected(rounds: Sequence[Round]) -> tuple[Round, ...]:
-        return tuple(Round(list(keyed(dict.fromkeys(turn.shown))), keyed(turn.marks)) for turn in rounds)
+        return tuple(round_of(keyed(picks_in(turn)), keyed(dict.fromkeys(turn.shown))) for turn in rounds)
 
     sources = set(map(str, copies))
     for search in SavedSearch.with_trashed.filter(collection=collection):
@@ -122,11 +123,10 @@ def _take_searches(collection: Collection, keeper: int, copies: set[int]) -> Non
         examples = (
             replace(each, source=str(keeper)) if each.source in sources else each for each in state.examples
         )
-        changed = state.changed(
+        changed = state.ticking(keyed(picks_in(state.ticked))).changed(
             rounds=redirected(state.rounds),
             trial=redirected([state.trial])[0],
             earlier=redirected(state.earlier),
-            ticks=keyed(state.ticks),
             examples=tuple(examples),
             pages=state.pages,
         )

@@ -8,6 +8,7 @@ import numpy as np
 
 from apps.indexing.derive.columns import concept_key
 from apps.indexing.derive.labellers import Labeller
+from apps.indexing.extract.writing import texts_of
 from apps.indexing.generations import Generation
 from apps.library.batches import batches
 from apps.library.files.location import shown_fields, shown_keywords
@@ -36,7 +37,8 @@ def records(
     model = _model_of(generation) if generation else ""
     for batch in batches(ids):
         images = collection.images.readable().filter(pk__in=batch)
-        stored = {row["id"]: row for row in images.values(*STORED, "details")}
+        stored = {row["id"]: row for row in images.values(*STORED, "details", "digest")}
+        texts = texts_of([row["digest"] for row in stored.values()])
         likely = _likely_concepts(generation, batch) if generation else {}
         for pk in filter(stored.__contains__, batch):
             row, marked = stored[pk], [name for name, positives in taught if pk in positives]
@@ -56,6 +58,7 @@ def records(
                 "machine_labels": [name for name, _ in guesses],
                 "machine_probabilities": [chance for _, chance in guesses],
                 "machine_model": model if guesses else "",
+                "text": texts.get(row["digest"], ""),
             }
 
 

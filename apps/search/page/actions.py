@@ -5,11 +5,14 @@ A round needs picks, or "None of these". So sending the form again, from the pag
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from urllib.parse import urlencode
 
 from django.http import QueryDict
 
-from apps.search.page.state import BLANK, State, parse_round, read_state
+from apps.search.page.rounds import only, parse_round, picks_in, round_of
+from apps.search.page.specimens import Specimen
+from apps.search.page.state import BLANK, State, read_state
 from apps.search.query.filters import Filters
 from apps.search.query.parser import wanted_words
 from lookalike.ranking.query import Round
@@ -21,18 +24,24 @@ def act(form: QueryDict) -> tuple[State, list[str]]:
     state, notes = read_state(form)
     state = _acted(state, form)
     if (state.text or state.concepts) and not (form.get("was") or form.get("had")):
-        state = state.changed(rounds=_picks_alone(state.rounds), trial=Round(marks=state.trial.marks))
+        state = state.changed(rounds=_picks_alone(state.rounds), trial=replace(state.trial, shown=()))
     state, more = read_state(QueryDict(state.query_string.removeprefix("?")))
     return state, notes + more
 
 
 def committed(state: State, seen: Iterable[int] = ()) -> State:
     """With the fresh picks as a round, in which the others that were `seen` are passed over."""
-    turn = Round(list(dict.fromkeys([*state.trial.shown, *seen])), state.fresh)
+    turn = round_of(picks_in(state.trial, state.ticked), [*state.trial.shown, *seen])
     if not (turn.shown or turn.marks):
         return state
     rounds, sort = (*state.rounds, turn), None if turn.marks else state.sort  # picks ask for the best first
-    return state.changed(rounds=rounds, trial=Round(), ticks={}, undone=(), earlier=(), sort=sort)
+    return state.ticking({}).changed(rounds=rounds, trial=Round(), undone=(), earlier=(), sort=sort)
+
+
+def picked(state: State, pk: int, pick: Specimen) -> State:
+    """With one more tick, in the same place among the results."""
+    undone = tuple(each for each in state.undone if each != pk)
+    return state.ticking({**picks_in(state.ticked), pk: (pick.mark, pick.box)}, undone=undone)
 
 
 def _acted(state: State, form: QueryDict) -> State:
@@ -54,10 +63,10 @@ def _acted(state: State, form: QueryDict) -> State:
             return _tried(state, form)
         case "undo" if state.rounds:
             last = state.rounds[-1].marks
-            return state.changed(
+            return state.ticking(
+                picks_in(state.rounds[-1], state.trial, state.ticked),
                 rounds=state.rounds[:-1],
                 trial=Round(),
-                ticks={**last, **state.fresh},
                 undone=(*state.undone, *(pk for pk in last if pk not in state.fresh)),
             )
         case "at":
@@ -67,10 +76,10 @@ def _acted(state: State, form: QueryDict) -> State:
         case "restore":
             return state.changed(rounds=(*_picks_alone(state.earlier), *state.rounds), earlier=())
         case "unpick":
-            return state.changed(
+            return state.ticking(
+                only(state.ticked, lambda pk: str(pk) != target),
                 rounds=_without(state.rounds, target),
                 trial=next(iter(_without([state.trial], target)), Round()),
-                ticks={pk: mark for pk, mark in state.ticks.items() if str(pk) != target},
             )
         case "unexample":
             return state.changed(examples=tuple(each for each in state.examples if str(each) != target))
@@ -113,25 +122,25 @@ def _seen(state: State, form: QueryDict) -> list[int]:
 
 def _tried(state: State, form: QueryDict) -> State:
     """Fresh picks go on trial, unless Undo handed them back."""
-    if not (picks := {pk: mark for pk, mark in state.ticks.items() if pk not in state.undone}):
+    if not (picks := only(state.ticked, lambda pk: pk not in state.undone)):
         return state
-    return state.changed(
-        trial=Round([*state.trial.shown, *_seen(state, form)], {**state.trial.marks, **picks}),
-        ticks={pk: mark for pk, mark in state.ticks.items() if pk not in picks},
+    return state.ticking(
+        only(state.ticked, lambda pk: pk not in picks),
+        trial=round_of(picks_in(state.trial) | picks, [*state.trial.shown, *_seen(state, form)]),
         sort=None,
     )
 
 
 def _picks_alone(rounds: Iterable[Round]) -> tuple[Round, ...]:
     """What was passed over without these words may be just what they ask for."""
-    return tuple(Round(marks=turn.marks) for turn in rounds if turn.marks)
+    return tuple(replace(turn, shown=()) for turn in rounds if turn.marks)
 
 
 def _without(rounds: Iterable[Round], target: str) -> tuple[Round, ...]:
     """A removed pick is forgotten altogether, and so is a round that it leaves without marks."""
     kept = []
     for turn in rounds:
-        marks = {pk: mark for pk, mark in turn.marks.items() if str(pk) != target}
-        if marks or not turn.marks:
-            kept.append(Round([pk for pk in turn.shown if str(pk) != target], marks))
+        picks = only(turn, lambda pk: str(pk) != target)
+        if picks or not turn.marks:
+            kept.append(round_of(picks, (pk for pk in turn.shown if str(pk) != target)))
     return tuple(kept)

@@ -16,7 +16,10 @@ from apps.search.browsing import commonest
 from apps.search.keeping.shortlists import filtering_list, starred_among
 from apps.search.models import Entry, Shortlist
 from apps.search.page.fallback import Outcome, best_effort
+from apps.search.page.outlines import Outlines, outlines_of_hit
+from apps.search.page.rounds import parts_in
 from apps.search.page.slider_note import SliderNote, slider_note
+from apps.search.page.specimens import Specimen
 from apps.search.page.state import State
 from apps.search.page.timeline import Timeline, timeline_of
 from apps.search.query.examples import stored_example
@@ -82,6 +85,7 @@ class Tile:
     heading: str  # of the month or year that it begins
     reason: Reason | None
     closest: str  # the thumbnail of the pick or example that it is most like
+    outlines: Outlines
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,8 @@ class Pick:
     fresh: bool  # not yet part of a round
     ticked: bool  # nor ranked by, so the dock holds it for the form
     starred: bool
+    part: Specimen | None
+    face: str  # the address of its thumbnail, or of that of its part
 
 
 @dataclass(frozen=True)
@@ -193,6 +199,7 @@ class SearchPage:
         hits = self.results.hits
         starred = starred_among(self.shortlists, [hit.image.pk for hit in hits])
         ticks = {} if self.last_page_only else self.state.ticks  # the page that it joins knows better
+        parts = {} if self.last_page_only else parts_in(self.state.ticked)
         reasons = self.results.reasons if self.state.why else [None] * len(hits)
         return [
             Tile(
@@ -203,6 +210,7 @@ class SearchPage:
                 self.timeline.headings.get(place, "") if self.timeline else "",
                 reason,
                 self._closest(reason),
+                outlines_of_hit(hit, parts.get(hit.image.pk)),
             )
             for place, (hit, reason) in enumerate(zip(hits, reasons, strict=True), self.skipped)
         ]
@@ -210,8 +218,7 @@ class SearchPage:
     def _closest(self, reason: Reason | None) -> str:
         if reason and reason.example is not None:
             return self.scope.url("example", self.state.examples[reason.example])
-        images = (pick.image for pick in self.picks)
-        return next((image.thumbnail_url for image in images if reason and image.pk == reason.pick), "")
+        return next((pick.face for pick in self.picks if reason and pick.image.pk == reason.pick), "")
 
     @cached_property
     def clear_matches(self) -> int | None:
@@ -340,7 +347,16 @@ class SearchPage:
         ticks = {pk: mark for pk, mark in state.ticks.items() if pk not in tiles}
         marks = {**state.marks, **state.trial.marks, **ticks}
         starred, fresh = starred_among(self.shortlists, list(marks)), {*state.trial.marks, *ticks}
+        parts = state.parts
         return [
-            Pick(image, marks[image.pk], image.pk in fresh, image.pk in ticks, image.pk in starred)
+            Pick(
+                image,
+                marks[image.pk],
+                image.pk in fresh,
+                image.pk in ticks,
+                image.pk in starred,
+                part := parts.get(image.pk),
+                self.scope.url("example", part) if part else image.thumbnail_url,
+            )
             for image in self.scope.images(list(marks))
         ]

@@ -23,6 +23,7 @@ TERMS = {
     "amount": ("amount of colour", "It must be 1, 2 or 3."),
     "cell": ("painted colour", ""),
     "round": ("pick", "It is not a picture's number."),
+    "part": ("part of a picture", "Its box must lie inside the picture, and have some width and height."),
     "orientation": ("shape", "The choices are under Filters."),
     "min_width": ("least width", PIXELS),
     "min_height": ("least height", PIXELS),

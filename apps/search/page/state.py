@@ -1,9 +1,7 @@
 """A search as the page's address holds it, so that every state can be reloaded, shared and gone back to."""
 
 import datetime
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal, TypeVar
 from urllib.parse import urlencode
@@ -12,23 +10,29 @@ from django.http import QueryDict
 from pydantic import BaseModel, Field
 
 from apps.search.page.left_out import left_out
-from apps.search.query.examples import SOURCE_PATTERN
+from apps.search.page.rounds import (
+    Picks,
+    only,
+    parse_round,
+    parts_in,
+    read_round,
+    round_of,
+    round_text,
+)
+from apps.search.page.specimens import Specimen
 from apps.search.query.filters import Filters
 from apps.search.query.finding import DEFAULT_METHOD
 from apps.search.query.sorting import Sort
 from apps.search.query.values import MAX_EXAMPLES, MAX_LIMIT, MAX_MARKS, MAX_TEXT, Id, Paint, Strict, Text
 from lookalike.colour import paint_named
-from lookalike.imaging.cropping import WHOLE, Box, checked_box
+from lookalike.imaging.cropping import Box
 from lookalike.ranking.query import Goal, Mark, Method, Round
 from lookalike.sentences.english import says
 from lookalike.sentences.grammar import MOST_PARTS
 
-LETTERS = {Mark.LIKE: "l", Mark.CONTENT: "c", Mark.COLOUR: "k", Mark.UNLIKE: "n"}
-MARKS = {letter: mark for mark, letter in LETTERS.items()}
 CELLS = 9
 MAX_CONCEPTS, MAX_PAINTS = 100, 32
 OWN = "own"  # in the form, stands for the colour in the colour picker beside it
-PICTURE = re.compile("([0-9]{1,18})([lckn]?)")
 # The address's name for each plain field of a State.
 PLAIN = {
     "text": "q",
@@ -47,30 +51,6 @@ Pairs = Iterator[tuple[str, Any]]
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Specimen:
-    """An example: an upload or a picture of the collection, a part of it, and why it is given."""
-
-    source: str
-    box: Box = WHOLE
-    mark: Mark = Mark.LIKE
-
-    def __str__(self) -> str:
-        corners = [] if self.box == WHOLE else [f"{100 * side:.0f}" for side in self.box]
-        return "-".join([self.source, LETTERS[self.mark], *corners])
-
-    @classmethod
-    def parse(cls, text: str) -> "Specimen":
-        if not (found := re.fullmatch(f"({SOURCE_PATTERN})-([lckn])((?:-[0-9]{{1,3}}){{4}})?", text)):
-            raise ValueError("an example is not in the form that the page writes")
-        left, top, right, bottom = (int(side) / 100 for side in (found[3] or "-0-0-100-100").split("-")[1:])
-        return cls(found[1], checked_box((left, top, right, bottom)), MARKS[found[2]])
-
-    @property
-    def roles(self) -> list["Specimen"]:
-        return [replace(self, mark=mark) for mark in Mark]
-
-
 class State(Strict):
     text: Text = ""
     plain: tuple[Text, ...] = ()  # parts of the text that are turned back into words
@@ -81,6 +61,7 @@ class State(Strict):
     filters: Filters = Filters()
     rounds: tuple[Round, ...] = ()
     ticks: dict[int, Mark] = {}  # marks that are not yet ranked by
+    tick_boxes: dict[int, Box] = {}  # of those of them that are about a part
     undone: tuple[int, ...] = ()  # those of them that Undo handed back, which the slider leaves alone
     trial: Round = Round()  # marks that the slider ranks by before they are a round. It hides nothing
     earlier: tuple[Round, ...] = ()  # rounds that new words set aside
@@ -103,6 +84,15 @@ class State(Strict):
         """The marks that the next round will have."""
         return {**self.trial.marks, **self.ticks}
 
+    @property
+    def ticked(self) -> Round:
+        return Round((), self.ticks, self.tick_boxes)
+
+    @property
+    def parts(self) -> dict[int, Specimen]:
+        """The picks that are about a part of their picture now."""
+        return parts_in(*self.rounds, self.trial, self.ticked)
+
     def marked(self, *marks: Mark) -> list[int]:
         """The pictures that have one of `marks` now, whether or not it has been ranked by."""
         return [pk for pk, mark in (self.marks | self.fresh).items() if mark in marks]
@@ -121,8 +111,9 @@ class State(Strict):
         """What the form must carry in hidden fields."""
         trials = [self.trial] if self.trial.marks else []
         named = (("round", self.rounds), ("trial", trials), ("earlier", self.earlier))
-        rounds = [(name, _round_text(turn)) for name, turns in named for turn in turns]
-        return rounds + [("undone", str(pk)) for pk in self.undone]
+        rounds = [(name, round_text(turn)) for name, turns in named for turn in turns]
+        parts = [("part", str(part)) for part in parts_in(self.ticked).values()]
+        return rounds + [("undone", str(pk)) for pk in self.undone] + parts
 
     @property
     def query_string(self) -> str:
@@ -131,6 +122,11 @@ class State(Strict):
     def changed(self, **changes: Any) -> "State":
         """The same search with `changes`, back at the top of its results."""
         return self.model_copy(update={"pages": 1, "start": None, **changes})
+
+    def ticking(self, picks: Picks, **changes: Any) -> "State":
+        """With `picks` as its ticks."""
+        turn = round_of(picks)
+        return self.model_copy(update={"ticks": turn.marks, "tick_boxes": turn.boxes, **changes})
 
     def paged(self, pages: int, **changes: Any) -> "State":
         return self.changed(pages=pages, start=self.start, **changes)
@@ -195,7 +191,7 @@ class _Reader:
     def state(self) -> State:
         rounds, trials = self.rounds("round"), self.rounds("trial")
         ticked = {mark: self.round(".".join(self.address.getlist(mark))).shown for mark in Mark}
-        ticks = self.within_limit(_ticks(ticked))
+        ticks = dict(self.within_limit(Round(marks=_ticks(ticked))).marks)
         undone = parse_round(".".join(self.address.getlist("undone"))).shown
         self.picked.clear()  # picks that are set aside do not count against the others
         return State(
@@ -210,6 +206,7 @@ class _Reader:
             rounds=rounds,
             trial=next((turn for turn in trials if turn.marks), Round()),
             ticks=ticks,
+            tick_boxes=self.boxes(ticks),
             undone=tuple(pk for pk in undone if pk in ticks),
             earlier=self.rounds("earlier"),
         )
@@ -280,21 +277,29 @@ class _Reader:
         return Filters(**self.settings(Filters, plain), fields=fields)
 
     def round(self, text: str) -> Round:
-        parts = filter(None, text.split("."))
-        self.notes += [left_out("round", part) for part in parts if not PICTURE.fullmatch(part)][:3]
-        return parse_round(text)
+        turn, faults = read_round(text)
+        self.notes += [left_out("part" if "-" in each[1:] else "round", each) for each in faults[:3]]
+        return turn
+
+    def boxes(self, ticks: Mapping[int, Mark]) -> dict[int, Box]:
+        """A part names its mark, so that without JavaScript too it goes when the tick is changed."""
+        parts = self.each("part", self.distinct("part"), Specimen.parse)
+        return {
+            part.pk: part.box for part in parts if part.pk is not None and ticks.get(part.pk) == part.mark
+        }
 
     def rounds(self, key: str) -> tuple[Round, ...]:
         rounds = map(self.round, self.address.getlist(key))
-        return tuple(Round(turn.shown, self.within_limit(turn.marks)) for turn in rounds if turn.shown)
+        return tuple(self.within_limit(turn) for turn in rounds if turn.shown)
 
-    def within_limit(self, marks: Mapping[int, Mark]) -> dict[int, Mark]:
+    def within_limit(self, turn: Round) -> Round:
+        marks = turn.marks
         self.picked.update([pk for pk in marks if pk not in self.picked][: MAX_MARKS - len(self.picked)])
         if not self.picked.issuperset(marks):
             self.notes.append(
                 f"Picks after the first {MAX_MARKS:,} were left out. Save these as a concept, and go on."
             )
-        return {pk: mark for pk, mark in marks.items() if pk in self.picked}
+        return round_of(only(turn, self.picked.__contains__), turn.shown)
 
 
 def _field(model: type[BaseModel], name: str, text: str) -> Any:
@@ -314,24 +319,8 @@ def _paint(text: str) -> str:
     return text.strip().lower().replace("gray", "grey")
 
 
-def parse_round(text: str) -> Round:
-    """For example 7.12l.40n: three pictures shown, of which one is picked and one is rejected."""
-    found = list(filter(None, map(PICTURE.fullmatch, text.split("."))))
-    return Round(
-        list(dict.fromkeys(int(part[1]) for part in found)),
-        {int(part[1]): MARKS[part[2]] for part in found if part[2]},
-    )
-
-
 def _number(value: float) -> str:
     return str(float(value)).removesuffix(".0")
-
-
-def _round_text(turn: Round) -> str:
-    return ".".join(
-        f"{pk}{LETTERS[turn.marks[pk]] if pk in turn.marks else ''}"
-        for pk in dict.fromkeys([*turn.shown, *turn.marks])
-    )
 
 
 def _ticks(ticked: Mapping[Mark, Sequence[int]]) -> dict[int, Mark]:

@@ -7,8 +7,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from apps.indexing.extract.writing import lines_of
 from apps.indexing.generations import Generation
 from apps.library.models import Collection, Image
+from apps.search.query.boxes import place_of
 from apps.search.query.corpus import Corpus, Member, RefusedError
 from apps.search.query.federating import ExamplePicture, Group, each_file_once, grouped, rank_groups
 from apps.search.query.filters import Filters, NothingPassesError
@@ -19,6 +21,7 @@ from apps.search.query.sorting import ByDate, Sort, is_ranked
 from lookalike.arrays import Flags
 from lookalike.colour import paint_named
 from lookalike.errors import UserError
+from lookalike.imaging.cropping import Box
 from lookalike.ranking.explanation import Reason
 from lookalike.ranking.federated import gathered
 from lookalike.ranking.narrowing import RESULTS, narrowing_concepts
@@ -57,6 +60,8 @@ class Hit:
     score: float
     copies: int  # how many other files are this picture
     strong: bool | None  # whether there is real evidence for the words, if there are any
+    box: Box | None = None  # where it matched, unless it did as a whole
+    written: str = ""  # the lines of text in it that matched, if `box` is around words
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,17 @@ class Results:
 
     @cached_property
     def hits(self) -> list[Hit]:
+        sought, hits = self.wanted.sought if self.wanted else (), self.plain_hits
+        lines = lines_of([hit.image.digest for hit in hits]) if sought else {}
+        places = (
+            place_of(lines.get(hit.image.digest, ()), sought, None, is_strong=bool(hit.strong))
+            for hit in hits
+        )
+        return [replace(hit, **place._asdict()) for hit, place in zip(hits, places, strict=True)]
+
+    @cached_property
+    def plain_hits(self) -> list[Hit]:
+        """Without their boxes, which take a look at each picture's regions and text."""
         scores = dict(zip(self.ranking.ids.tolist(), self.ranking.scores.tolist(), strict=True))
         holders, hits = self.corpus.holders(scores), []
         for image in images_among([member.collection for member in self.corpus], list(scores)):
@@ -94,7 +110,7 @@ class Results:
     def reasons(self) -> list[Reason]:
         ids = [hit.image.pk for hit in self.hits]
         reasons = {pk: reason for group in self.groups for pk, reason in group.explain(ids).items()}
-        return [reasons[pk] for pk in ids]
+        return [replace(reasons[hit.image.pk], written=hit.written or None) for hit in self.hits]
 
     @cached_property
     def strong_total(self) -> int | None:

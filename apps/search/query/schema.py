@@ -4,7 +4,7 @@ import base64
 import io
 from typing import Annotated
 
-from pydantic import BaseModel, Field, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, field_validator, model_validator
 
 from apps.indexing.generations import Generation, live_generation
 from apps.indexing.status import status_of
@@ -19,26 +19,41 @@ from apps.search.query.sentence import Understanding
 from apps.search.query.sorting import Sort
 from apps.search.query.values import MAX_EXAMPLES, MAX_LIMIT, MAX_MARKS, Crop, Id, Paint, Strict, Text
 from lookalike.errors import UserError
-from lookalike.imaging.cropping import WHOLE, cropped
+from lookalike.imaging.cropping import WHOLE, Box, cropped
 from lookalike.ranking.explanation import Reason
 from lookalike.ranking.query import Goal, Mark, Method, Round
 from lookalike.sentences.grammar import MOST_PARTS
 from lookalike.sentences.parts import Kind
+
+SIDES = "Left, top, right and bottom, from 0 to 1"
 
 
 class NotIndexedError(UserError):
     pass
 
 
+class MarkIn(Strict):
+    mark: Mark = Mark.LIKE
+    box: Crop = Field(default=WHOLE, description=f"The part that the mark is about. {SIDES}")
+
+
+def _spelt_out(mark: object) -> object:
+    return mark if isinstance(mark, dict | MarkIn) else {"mark": mark}
+
+
 class RoundIn(Strict):
     shown: list[Id] = Field(default=[], max_length=100_000)
-    marks: dict[Id, Mark] = {}
+    marks: dict[Id, Annotated[MarkIn, BeforeValidator(_spelt_out, json_schema_input_type=Mark | MarkIn)]] = {}
+
+    def as_round(self) -> Round:
+        boxes = {pk: each.box for pk, each in self.marks.items() if each.box != WHOLE}
+        return Round(self.shown, {pk: each.mark for pk, each in self.marks.items()}, boxes)
 
 
 class ExampleIn(Strict):
     image: str | None = Field(default=None, description="An image file, in base64")
     id: Id | None = Field(default=None, description="Or a picture of the collection")
-    box: Crop = Field(default=WHOLE, description="Left, top, right and bottom, from 0 to 1")
+    box: Crop = Field(default=WHOLE, description=SIDES)
     mark: Mark = Mark.LIKE
 
     @model_validator(mode="after")
@@ -88,6 +103,7 @@ class Result(BaseModel):
     id: int
     path: str
     score: float
+    box: Box | None = Field(default=None, description=f"Where a region or written words matched. {SIDES}")
     collection: str | None = Field(default=None, description="In a search of all collections")
     copies: int | None = Field(
         default=None, description="With collapse: how many other files are this picture"
@@ -150,7 +166,8 @@ def _not_indexed(collection: Collection) -> NotIndexedError:
     return NotIndexedError(f"“{collection}” has no searchable pictures yet. {advice}")
 
 
-def answer(scope: Scope, question: Question) -> Answer:
+def answer(scope: Scope, question: Question, *, paths_only: bool = False) -> Answer:
+    """With `paths_only`, the results have neither boxes nor reasons."""
     if scope.collection and not scope.corpus:
         raise _not_indexed(scope.collection)
     check_filter(scope, question.filters)
@@ -166,7 +183,7 @@ def answer(scope: Scope, question: Question) -> Answer:
         plain=question.plain,
         concepts=question.concepts,
         examples=[_example(scope, each) for each in examples],
-        rounds=[Round(turn.shown, turn.marks) for turn in question.rounds],
+        rounds=[turn.as_round() for turn in question.rounds],
         palette=[(swatch.colour, swatch.weight) for swatch in question.palette],
         canvas=question.canvas or (),
         weight=question.weight,
@@ -184,22 +201,25 @@ def answer(scope: Scope, question: Question) -> Answer:
         found = find_in(scope.corpus, search)
     except NothingPassesError as error:
         return Answer(results=[], total=0, note=str(error))
+    hits = found.plain_hits if paths_only else found.hits
     results = [
         Result(
             id=hit.image.pk,
             path=hit.image.path,
             score=hit.score,
+            box=hit.box,
             collection=None if scope.collection else hit.image.collection.name,
             copies=hit.copies if question.collapse else None,
         )
-        for hit in found.hits
+        for hit in hits
     ]
     reply = Answer(results=results, total=found.total, left_out=scope.left_out(found.left_out) or None)
     reply.note = found.understanding.note or None
     if question.explain:
         reply.sentence = SentenceRead.of(found.understanding) if question.text else None
         reply.strong_total, reply.narrowing = found.strong_total, found.narrowing
-        for result, hit, reason in zip(results, found.hits, found.reasons, strict=True):
+        reasons = [None] * len(hits) if paths_only else found.reasons
+        for result, hit, reason in zip(results, hits, reasons, strict=True):
             result.strong, result.why = hit.strong, reason
     return reply
 

@@ -24,7 +24,6 @@ from apps.search.page.context import search_of
 from apps.search.page.fallback import best_effort
 from apps.search.page.state import State, parse_state
 from apps.search.query.corpus import Member
-from apps.search.query.examples import KEY_LENGTH
 from apps.search.query.finding import Results, find_in
 from apps.search.query.scope import Scope
 from apps.search.views.loop import address_of
@@ -140,9 +139,9 @@ def _cleaned(form: forms.Form) -> dict[str, Any]:
 def _results(scope: Scope, state: State, count: int) -> Results:
     """As the page ranks them, without the pictures that are marked “Not this”."""
     rejected = state.marked(Mark.UNLIKE) + [
-        int(each.source)
+        each.pk
         for each in state.examples
-        if each.mark == Mark.UNLIKE and each.box == WHOLE and len(each.source) < KEY_LENGTH
+        if each.mark == Mark.UNLIKE and each.box == WHOLE and each.pk is not None
     ]
     return find_in(scope.corpus, replace(search_of(scope, state), rejected=rejected, limit=count))
 

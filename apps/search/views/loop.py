@@ -13,13 +13,15 @@ from apps.library.ingest.report import entries
 from apps.search.keeping.shortlists import starring_lists
 from apps.search.page.actions import act
 from apps.search.page.context import SearchPage
-from apps.search.page.state import Specimen, State, read_state
+from apps.search.page.specimens import CORNERS, Specimen
+from apps.search.page.state import State, read_state
 from apps.search.query.examples import keep_example
 from apps.search.query.scope import Scope, requested_scope
 from apps.search.query.values import MAX_EXAMPLES
 from lookalike.errors import UserError
 
 SIZES, USUAL_SIZE, SIZE_COOKIE = ("small", "medium", "large"), "medium", "thumbnails"
+OPENING = re.compile(f"open:(?P<part>(?P<pk>[0-9]{{1,18}})(?P<box>-l{CORNERS})?)")
 
 
 @vary_on_headers("HX-Target")
@@ -35,8 +37,9 @@ def search(request: HttpRequest, name: str | None = None) -> HttpResponse:
             refusal = str(error)
     elif "was" not in form:
         return _search_page(request, scope, state, notes)
-    if opened := re.fullmatch("open:([0-9]{1,18})", form.get("do", "")):  # a link would lose the ticks
-        return redirect(scope.url("image", opened[1]) + state.query_string)
+    if opened := OPENING.fullmatch(form.get("do", "")):  # a link would lose the ticks
+        matched = f"&matched={opened['part']}" if opened["box"] else ""
+        return redirect(scope.url("image", opened["pk"]) + state.query_string + matched)
     if "HX-Request" not in request.headers and not (notes or refusal):
         return _keeping_size(request, redirect(address_of(scope, state)))
     # Dragging the slider would fill the history.

@@ -24,7 +24,8 @@ _DETAILS = ("title", "camera", "lens", "rating", "place", "people")
 _MORE_DETAILS = ("creators", "colour_label", "position")
 _DATE_LENGTHS = {"year": 4, "month": 7}
 _BY_MACHINE = ("id", "score", "width", "height", "machine_labels", "machine_probabilities", "machine_model")
-COLUMNS = (*_SAID, *_DETAILS, *_BY_MACHINE)
+WRITTEN = "machine_text"  # the last column. "text" would be taken for a caption, or for someone's field
+COLUMNS = (*_SAID, *_DETAILS, *_BY_MACHINE, WRITTEN)
 _LISTS = ("keywords", "labels", "people")
 
 
@@ -39,7 +40,7 @@ def sheet_of_spreadsheet(header: list[str], records: list[Record]) -> Sheet:
         for at in lists:
             cells[at : at + 1] = [as_cell(cell.split("; ")) for cell in cells[at : at + 1]]
     own, end = {*_SAID, *_BY_MACHINE}, list(header)
-    for name in reversed(_DETAILS):  # they come after the fields, which may have their names
+    for name in reversed((*_DETAILS, WRITTEN)):  # they come after the fields, which may have their names
         if end[-1] == name:
             own.add(end.pop())
     fields = {name: _as_typed(name).removesuffix(" (field)") for name in header if name and name not in own}

@@ -80,9 +80,8 @@ class Command(LookalikeCommand):
                 publish(each, filling=True)
         prepare_models(scope, options)
         marks = {image_id(scope, path): mark for mark in (Mark.LIKE, Mark.UNLIKE) for path in options[mark]}
-        found = answer(
-            scope, question(options, rounds=[{"marks": marks}], filters={"folder": folder or None})
-        )
+        asked = question(options, rounds=[{"marks": marks}], filters={"folder": folder or None})
+        found = answer(scope, asked, paths_only=not options["json"])
         if found.sentence and found.sentence.parts and self.stderr.isatty():
             self.tell(reading_of(found.sentence))
         if options["json"]:
