@@ -71,9 +71,12 @@ def test_a_part_is_picked_by_keys_kept_by_the_address_and_dropped_with_its_mark(
     for key in ("ArrowRight", "Shift+ArrowDown", "Enter"):
         page.keyboard.press(key)
     settled(page, f"part={pk}-l-12-20-42-62&like={pk}#view-{pk}$")
-    page.keyboard.press("x")
-    settled(page, f"tent&unlike={pk}#")
-    for key in ("b", "Escape", "b", "Enter", "Escape"):  # the first Escape leaves the viewer open
+    page.keyboard.press("b")
+    page.get_by_role("button", name="Not this part").click()
+    settled(page, f"tent&part={pk}-n-12-20-42-62&unlike={pk}#")
+    page.keyboard.press("c")
+    settled(page, f"tent&content={pk}#")
+    for key in ("b", "Enter", "b", "ArrowUp", "Escape", "Escape"):  # the first Escape leaves the viewer open
         page.keyboard.press(key)
     settled(page, f"part={pk}-l-12-20-42-62&like={pk}$")
     page.reload()
