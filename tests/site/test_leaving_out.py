@@ -1,12 +1,13 @@
 """Bins, snapshots, caches and what an admin excludes. The files are scanned, and not decoded."""
 
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from apps.indexing.watching import Watcher
 from apps.jobs import queue
-from apps.library.ingest.exclusions import checked_patterns
+from apps.library.ingest.exclusions import Exclusions, checked_patterns
 from apps.library.ingest.receiving import receive
 from apps.library.ingest.report import entries
 from apps.library.ingest.sources import point_at
@@ -97,7 +98,20 @@ def test_the_site_s_patterns_and_a_collection_s_leave_out_more(folder, admin, se
     assert (collection.images.count(), left_out(collection)) == (6, ["2020/a.PNG", "keep.png"])
 
 
-def test_a_path_that_the_shell_completed_is_a_pattern(tmp_path):
+def test_brackets_are_a_name_s_or_a_choice_of_letters():
+    exclusions = Exclusions(["/[2019] Wedding/", "*.ps[db]"])
+    paths = ["[2019] Wedding/", "[2019] Party/", "a.psb", "a.psx"]
+    assert [path for path in paths if exclusions.reason(path)] == ["[2019] Wedding/", "a.psb"]
+    assert exclusions.reason("a.psd") == "The pattern “*.ps[db]” excludes it."
+
+
+def test_a_path_that_the_shell_completed_is_a_pattern(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (root := Path("Photos")).mkdir()
+    typed = ["Photos/old/", "./Photos/*/new", f"{tmp_path}/Photos/bad", "2019/Photos/"]
+    assert checked_patterns(typed, root) == ["/old/", "/*/new", "/bad", "2019/Photos/"]
+    (root / "Photos").mkdir()
+    assert checked_patterns(["Photos/old/"], root) == ["Photos/old/"]
     assert checked_patterns([f"{tmp_path}/old/", "./new", " ", "/new"], tmp_path) == ["/old/", "/new"]
     with pytest.raises(UserError, match="not a pattern"):
         checked_patterns(["[z-a]\\"])

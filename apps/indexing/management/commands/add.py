@@ -60,7 +60,7 @@ class Command(LookalikeCommand):
             collection.public |= options["public"]
             collection.labels_from_folders |= options["labels_from_folders"]
             earlier = [] if "" in options["exclude"] else collection.exclusions
-            typed = checked_patterns(options["exclude"], path.expanduser().resolve())
+            typed = checked_patterns(options["exclude"], path.expanduser())
             collection.exclusions = [*(each for each in earlier if each not in typed), *typed]
             point_at(collection, path)
         table = metadata and tables.add_table(
