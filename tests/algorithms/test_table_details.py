@@ -132,6 +132,13 @@ def test_a_program_is_known_under_rewritten_headers(table):
     assert (row.path, row.caption, row.labels, row.fields) == ("a.jpg", "=A", (), {})
 
 
+@pytest.mark.parametrize("telling", ["source_file,iso", "Source File,note", "path,Focal Length"])
+@pytest.mark.parametrize("stars", ["3", "３", "3.00E+00"])
+def test_a_table_of_photos_has_cameras_and_stars_however_it_is_saved(telling, stars):
+    (row,) = rows(f"{telling},make,model,rating\na.jpg,50,NIKON,D500,{stars}")
+    assert (row.details.camera, row.details.rating) == ("Nikon D500", 3)
+
+
 def test_tags_that_someone_chose_from_exiftool():
     (row,) = rows('SourceFile,FileName,XMP:Label,XMP-dc:Subject,ISO\n./x/a.jpg,a.jpg,Red,"dog, cat",200')
     assert (row.path, row.labels, row.keywords) == ("./x/a.jpg", (), ("dog", "cat"))

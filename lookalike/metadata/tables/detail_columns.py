@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any
+from unicodedata import normalize
 
 from lookalike.accents import folded
 from lookalike.metadata.cameras import camera_name
@@ -40,6 +41,7 @@ LOCATING = {
     "east": "gpslongituderef",
 }
 _MEANINGS = {name: part for part, names in (_DESCRIBING | LOCATING).items() for name in folded(names).split()}
+_OF_PHOTOS = {header_key(PATH), "iso", "fnumber", "aperture", "exposuretime", "shutterspeed", "focallength"}
 
 _DECIMAL = r"\d+(?:[.,]\d+)?(?:e[-+]\d\d?)?"
 _ANGLE = re.compile(
@@ -49,7 +51,7 @@ _ANGLE = re.compile(
 )
 _PLAIN_SIGNS = str.maketrans("−–－．，º", "---.,°")
 _BETWEEN_ANGLES = re.compile(r"[,;/] ?| ")
-_STARS = re.compile(r"(-1|[0-5])(?:[.,]0+)?(?: ?/ ?5| ?stars?| ?★)?")
+_STARS = re.compile(r"(-1|[0-5])(?:[.,]0+)?(?:e\+00?)?(?: ?/ ?5| ?stars?| ?★)?")
 
 
 def details_of(columns: list[tuple[str, list[str]]], count: int) -> list[Details]:
@@ -60,7 +62,8 @@ def details_of(columns: list[tuple[str, list[str]]], count: int) -> list[Details
             parts[part] = (
                 [a or b for a, b in zip(parts[part], cells, strict=True)] if part in parts else cells
             )
-    if "make" not in parts or not ({"lens", "camera"} & parts.keys() or PATH in dict(columns)):
+    is_of_photos = {"lens", "camera"} & parts.keys() or _OF_PHOTOS & {header_key(name) for name, _ in columns}
+    if "make" not in parts or not is_of_photos:
         # Cars have makes too, and a model may be a person.
         parts = {part: cells for part, cells in parts.items() if part not in ("make", "model")}
     if not {"town", "country"} & parts.keys():  # then it may be the state of a print, or a region of the body
@@ -119,7 +122,7 @@ def _ratings(cells: list[str]) -> list[int | None]:
 
 
 def _stars(cell: str) -> int | None:
-    if match := _STARS.fullmatch(cell.lower()):
+    if match := _STARS.fullmatch(normalize("NFKC", cell).lower().translate(_PLAIN_SIGNS)):
         return int(match[1])
     if re.fullmatch(r"[*★⭐]{1,5}☆*", cell):
         return len(cell.rstrip("☆"))
