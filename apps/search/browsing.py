@@ -47,13 +47,16 @@ def by_colour(collection: Collection, generation: Generation) -> list[Shelf]:
 
 def by_facet(collection: Collection, generation: Generation, facet: Facet, most: int = MOST) -> list[Shelf]:
     """Years and stars from the highest down. Of names, the commonest."""
+    facets = generation.facets
+
+    def counts(kind: Facet) -> dict[str, int]:
+        surplus = facets.surplus(kind, *generation.copy_table)
+        return {key: each.pictures - surplus.get(key, 0) for key, each in facets.terms(kind).items()}
 
     def counted() -> list[Term]:
-        terms, surplus = (
-            generation.facets.terms(facet),
-            generation.facets.surplus(facet, *generation.copy_table),
-        )
-        once = [term._replace(pictures=term.pictures - surplus.get(key, 0)) for key, term in terms.items()]
+        # The filter also finds a picture by the names of its position, where others are written in it.
+        found = counts(facet) | (counts(Facet.PLACE) if facet in LOCATION else {})
+        once = [term._replace(pictures=found[key]) for key, term in facets.terms(facet).items()]
         return sorted(once, key=lambda term: -int(term.name) if facet in NUMBERS else -term.pictures)[:MOST]
 
     terms = remembered((generation.name, facet), counted)[:most]

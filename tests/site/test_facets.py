@@ -206,6 +206,16 @@ def test_each_shelf_opens_as_many_pictures_as_it_says_and_visitors_see_no_place(
     assert real["total"] == 0
 
 
+def test_a_country_s_shelf_counts_pictures_that_only_their_position_puts_there(unlabelled, admin):
+    first, second = unlabelled.images.values_list("pk", flat=True)[:2]
+    places = {first: {"country": "Portugal"}, second: {"town": "Madrid", "other_places": ["Portugal"]}}
+    set_layers(unlabelled, "embedded", {pk: layer(details=place) for pk, place in places.items()})
+    publishing.publish_some(unlabelled)
+    page = unlabelled.get_absolute_url()
+    assert re.findall(r"Portugal</span> <small>(\d+)", admin.get(f"{page}browse/").text) == ["2"]
+    assert len(tiles(admin.get(f"{page}?place=Portugal"))) == 2
+
+
 def test_segments_of_format_3_gain_their_facets_in_place(library, api):
     live, wanted = live_snapshot(library), ids(found(api, library, filters={"year": 2018}))
     bare = [
