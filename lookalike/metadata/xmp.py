@@ -104,6 +104,10 @@ def read_xmp(data: bytes) -> Embedded:
     return best_of(xmp_properties(data))
 
 
+def is_xmp(data: bytes) -> bool:
+    return _parse(data) is not None
+
+
 def xmp_properties(data: bytes) -> Properties:
     root = _parse(data)
     # Deeper descriptions are about other things, such as the files that this one was made from.

@@ -7,9 +7,11 @@ import zipfile
 import pytest
 
 from apps.indexing.pipeline import start_import
+from apps.library.ingest.report import entries
 from apps.library.metadata.applying import FOUND_TABLE
 from apps.library.metadata.precedence import edit, inherit
 from tests.described_pictures import jpeg, listed, xmp
+from tests.site.test_partial_scans import imported, watched
 
 pytestmark = pytest.mark.usefixtures("untrained")
 
@@ -67,24 +69,37 @@ def test_a_sidecar_adds_and_corrects_but_displaces_nothing_better(add, folder):
     assert (when(tabled), tabled.keywords) == (("2001-02-03", "", "day"), ["guests"])
 
 
+def test_sidecars_count_apart_and_a_damaged_one_is_reported_and_takes_nothing_away(folder):
+    whole = xmp(listed("dc:subject", "cake"))
+    files = {"a.jpg": "a", "a.xmp": whole, "a.jpg.xmp": xmp(), "a.jpg.pp3": "[Exposure]", "a.mov": "film"}
+    collection = watched(folder(files))
+    for content, failed in ((whole, []), (whole[:-40], ["a.xmp"]), (b"", ["a.xmp"]), (whole, [])):
+        folder({"a.xmp": content})
+        assert imported(collection).images.get().keywords == ["cake"]
+        told = [sorted(dict(entries(collection, each))) for each in ("failed", "skipped", "sidecar")]
+        assert told == [failed, ["a.mov"], sorted({"a.jpg.pp3", "a.jpg.xmp", "a.xmp"} - {*failed})]
+
+
 def test_written_places_win_and_located_ones_are_still_found(add, folder, ask, api):
     written = {
         "bare": "",
         "agreeing": "<photoshop:City>Lisboa</photoshop:City><core:Location>Alfama</core:Location>",
         "elsewhere": "<photoshop:City>Madrid</photoshop:City>" + listed("exif:UserComment", NOTE),
+        "hamlet": "<photoshop:City>Valdobrenna</photoshop:City>",
         "moved": "<photoshop:City>Lisboa</photoshop:City><photoshop:Country>Portugal</photoshop:Country>",
     }
     files = {f"{name}.jpg": jpeg(name, xmp=xmp(LISBON, said)) for name, said in written.items()}
     images = by_name(add(folder(files | {"moved.xmp": xmp("<photoshop:City>Vigo</photoshop:City>")})))
-    bare, agreeing, elsewhere, moved = (images[name].about for name in files)
+    bare, agreeing, elsewhere, hamlet, moved = (images[name].about for name in files)
     assert (bare.town, bare.country, bare.position) == ("Lisbon", "Portugal", (38.713333, -9.14))
     assert (agreeing.spot, agreeing.town, agreeing.country) == ("Alfama", "Lisboa", "Portugal")
+    assert (hamlet.town, hamlet.country) == ("Valdobrenna", "Portugal")
     assert (elsewhere.place, moved.place) == ("Madrid", "Vigo")
     assert all({"Lisbon", "Portugal"} <= set(each.places) for each in (agreeing, elsewhere, moved))
     assert (elsewhere.notes, elsewhere.shown(with_location=False).stored) == ((NOTE,), {})
     asked = {"text": "-Wharfside"}
     admins = api.post("/api/v1/collections/scenes/search", asked, "application/json")
-    assert (admins.json()["total"], ask(asked).json()["total"]) == (3, 4)
+    assert (admins.json()["total"], ask(asked).json()["total"]) == (4, 5)
 
 
 NAMINGS = {

@@ -20,6 +20,7 @@ from apps.library.metadata.precedence import (
     set_layers,
 )
 from apps.library.metadata.sidecars import (
+    EDITORS_SUFFIXES,
     is_sidecar,
     is_takeout,
     read_sidecars,
@@ -109,6 +110,11 @@ def _follow_others(survey: Survey) -> tuple[set[int], set[int]]:
                 outcome, reason = Outcome.SIDECAR, "Read as metadata."
             elif suffix_of(path) == ".xmp":
                 outcome, reason = Outcome.SIDECAR, "It says nothing of any picture that is here."
+            elif suffix_of(path) in EDITORS_SUFFIXES:
+                outcome, reason = (
+                    Outcome.SIDECAR,
+                    "An editor's settings, which go into the picture's zip.",
+                )
             else:
                 outcome, reason = Outcome.SKIPPED, FOUND_TABLE if is_table(path) else NOT_A_PICTURE
             remarks.append(Remark(outcome, path, reason))

@@ -18,8 +18,11 @@ from lookalike.errors import UserError
 from lookalike.metadata import read_caption, read_voc, read_xmp
 from lookalike.metadata.charsets import composed
 from lookalike.metadata.takeout import MAX_TAKEOUT_BYTES, Takeout, pictures_of, read_takeout, sidecars_of
+from lookalike.metadata.xmp import is_xmp
 
 SUFFIXES = (".json", ".xmp", ".xml", ".txt")  # later ones correct earlier ones
+# Besides XMP: Adobe's masks, RawTherapee, ART, DxO, ON1 and Apple's Photos.
+EDITORS_SUFFIXES = (".xmp", ".acr", ".pp3", ".arp", ".dop", ".on1", ".aae")
 MAX_BYTES = 10**7
 KEYS_AT_ONCE = 5000
 
@@ -186,5 +189,7 @@ def _read(root: Path, path: str, takeout: Takeout | None) -> Layer:
         case ".txt":
             return layer(caption=read_caption(data))
         case ".xmp":
-            return embedded_layer(read_xmp(data))
+            if not ((said := embedded_layer(read_xmp(data))) or is_xmp(data)):
+                raise UserError("It is cut short, damaged or not XMP")
+            return said
     return layer(labels=read_voc(data))

@@ -12,10 +12,9 @@ from unicodedata import normalize
 
 from apps.library.ingest.listing import is_picture, open_within, suffix_of
 from apps.library.ingest.notices import printable
+from apps.library.metadata.sidecars import EDITORS_SUFFIXES
 from lookalike.markup import MAX_XML_BYTES
 
-# Besides XMP: Adobe's masks, RawTherapee, ART, DxO, ON1 and Apple's Photos.
-EDITORS_SUFFIXES = (".xmp", ".acr", ".pp3", ".arp", ".dop", ".on1", ".aae")
 FOLDERS_REMEMBERED = 256
 _VERSION = re.compile(r"_\d{2,}(?=\.[^.]+$)")  # darktable's second edit of a.cr2 is a_01.cr2.xmp
 
