@@ -23,6 +23,8 @@ def nearest(distances: Floats | Integers, count: int) -> Integers:
 
 def leading(scores: Floats, count: int, among: Flags | None = None) -> Integers:
     """Ascending positions of the `count` greatest finite `scores` (n,) `among` (n,), ties by position."""
+    if count == 0:
+        return np.empty(0, np.intp)
     among = frozen(np.ones(len(scores), bool) if among is None else among)
     scores, lowest = frozen(np.asarray(scores, np.float32)), np.float32(-np.inf)
     # A sample gives a floor that nearly always leaves enough, and spares the heap most of its work.
