@@ -74,6 +74,9 @@ def test_words_and_frame_numbers_are_found_inside_names(indexed):
     for name in ("20191273", "a3f9c1d21273e4", "IMG_12730"):
         indexed(f"{name}.jpg")
     assert sorted(fulltext.numbered("1273")) == frames
+    for name, numbers in {"DSC01274": ["1274", "01274"], "IMG_0042": ["42"], "P1050871": ["0871"]}.items():
+        pk = indexed(f"{name}.jpg")
+        assert [fulltext.numbered(number).tolist() for number in numbers] == [[pk]] * len(numbers)
 
 
 def test_details_are_found_but_for_words_that_describe_no_picture(indexed):
