@@ -11,6 +11,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
 PATIENCE_SECONDS = 300  # only ever waited out by a test that fails
 
 
@@ -18,6 +20,10 @@ def program(name):
     """Where `name` is installed, if it is. Debian keeps PostgreSQL's programs off the PATH."""
     debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
     return shutil.which(name, path=os.pathsep.join([*debian, os.environ["PATH"]]))
+
+
+def exiftool_program():
+    return program("exiftool") or pytest.skip("needs ExifTool")
 
 
 def free_port():

@@ -21,6 +21,7 @@ from lookalike.metadata.cameras import camera_name
 from lookalike.metadata.details import REJECTED, Details
 from lookalike.metadata.moments import moment_in_name, read_moment
 from tests.described_pictures import jpeg, listed, xmp
+from tests.servers import exiftool_program
 
 FORMATS = ["jpg", "tif", "png", "webp", "heic", "avif", "jxl", "psd"]
 CAMERA = """EXIF:Make=FUJIFILM|EXIF:Model=X100V|EXIF:LensModel=XF23mmF2|EXIF:ExposureTime=1/250
@@ -88,7 +89,9 @@ WRITTEN = {f"all.{suffix}": CAMERA + EDITOR for suffix in FORMATS} | {
 
 def exiftool(folder, *arguments):
     (folder / "arguments").write_text("\n".join(arguments), encoding="utf-8")
-    return subprocess.run(["exiftool", "-@", "arguments"], cwd=folder, capture_output=True, check=True).stdout
+    return subprocess.run(
+        [exiftool_program(), "-@", "arguments"], cwd=folder, capture_output=True, check=True
+    ).stdout
 
 
 def blank(file):

@@ -17,6 +17,7 @@ from apps.search.keeping.shortlists import add_images, share
 from lookalike.metadata.keywording import GUESS, with_keywords
 from lookalike.metadata.xmp import read_xmp
 from tests.camera_files import dng
+from tests.servers import exiftool_program
 
 pytestmark = pytest.mark.usefixtures("untrained")
 
@@ -57,7 +58,7 @@ def exiftool(folder, files):
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
-    command = ["exiftool", "-json", "-struct", "-XMP:all", "-Warning", "--XMPToolkit", *files]
+    command = [exiftool_program(), "-json", "-struct", "-XMP:all", "-Warning", "--XMPToolkit", *files]
     read = subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout
     return {each.pop("SourceFile"): each for each in json.loads(read)}
 

@@ -13,6 +13,7 @@ from lookalike import imaging
 from tests.camera_files import dng, psd
 from tests.drawings import photo
 from tests.located_pictures import CREATOR, IPTC, PLACE, XMP, exif, saved, traces_in
+from tests.servers import exiftool_program
 
 pytestmark = pytest.mark.usefixtures("untrained")
 
@@ -48,7 +49,9 @@ def test_they_are_indexed_and_visitors_get_them_without_location(add, folder, ad
         )
         (downloads / response.filename).write_bytes(data)
     asked = ["-Artist", "-GPS*", "-Location:all", "-City"]
-    told = subprocess.run(["exiftool", "-json", *asked, "."], cwd=downloads, capture_output=True, check=True)
+    told = subprocess.run(
+        [exiftool_program(), "-json", *asked, "."], cwd=downloads, capture_output=True, check=True
+    )
     names = ["developed.nef.jpg", "previewed.DNG.jpg", "boxed.jxl", "layered.psd.png", "unended.jpg"]
     found = {each.pop("SourceFile").removeprefix("./"): each for each in json.loads(told.stdout)}
     assert found == {name: {"Artist": CREATOR} for name in names}

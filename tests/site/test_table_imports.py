@@ -7,6 +7,7 @@ from django.test import Client
 from apps.library.ingest.scanning import scan
 from apps.library.metadata.tables import State, add_table, read_source
 from apps.library.models import TableRow
+from tests.servers import exiftool_program
 
 IMAGES = "/api/v1/collections/{}/images"
 
@@ -30,7 +31,12 @@ def test_exiftool_and_voc(add, folder, photos, api, tmp_path, untrained):
         "DateTimeOriginal": "2019:03:21 16:28:39",
     }
     forms = {"plain.csv": ["-csv"], "groups.csv": ["-csv", "-G", "-n"], "nested.json": ["-json", "-g"]}
-    command = ["exiftool", "-q", "-overwrite_original", *(f"-{tag}={text}" for tag, text in tags.items())]
+    command = [
+        exiftool_program(),
+        "-q",
+        "-overwrite_original",
+        *(f"-{tag}={text}" for tag, text in tags.items()),
+    ]
     subprocess.run([*command, "x/a.jpg"], cwd=tagged, check=True)
     collection = add(folder({"x/a.jpg": photos[0], "b.jpg": photos[1], "scan.v2.jpeg": photos[2]}))
 
@@ -38,7 +44,7 @@ def test_exiftool_and_voc(add, folder, photos, api, tmp_path, untrained):
         return {image["path"]: image for image in client.get(IMAGES.format("scenes")).json()["results"]}
 
     for name, options in forms.items():
-        use(collection, name, subprocess.check_output(["exiftool", *options, "-r", tagged]))
+        use(collection, name, subprocess.check_output([exiftool_program(), *options, "-r", tagged]))
         quay, blank = records()["x/a.jpg"], records()["b.jpg"]
         assert [
             quay[key] for key in ("caption", "keywords", "labels", "date", "time", "camera", "rating")
