@@ -28,6 +28,7 @@ from lookalike.metadata.details import Details
 MOST_TOKENS = 20_000  # of one image: PostgreSQL takes 1 MB
 MOST_ASKED = 32
 MOST_READ = 2000  # rows, to check the order of a phrase's words
+MOST_FOUND, MOST_SAMPLED = 1000, 25  # rows for each word, to learn which folders and titles have it
 # Such as X100V. A camera's other words would make every picture a match for "pixel" or "zoom".
 _MODEL_NUMBER = re.compile(r"(?i)(?<!\S)(?=\S*\d)(?=\S*[a-z])[a-z\d]{4,}(?!\S)")
 _PARTED_NUMBER = re.compile(r"\d[./:-]\w|\w[./:-]\d")
@@ -108,6 +109,32 @@ def saying(phrases: Sequence[str], ids: Integers, *, with_location: bool = False
             if all(run in texts for run in runs):
                 found.append(row["pk"])
     return np.array(found, np.int64)
+
+
+def headings_with(words: Iterable[str], collections: Sequence[Collection]) -> tuple[set[str], set[str]]:
+    """The folders' names and the titles of a sample of the images that have each word.
+
+    The work has a bound at any size. A folder is missed if all its words are far commoner elsewhere.
+    """
+    select, both, _ = _MATCHING[connection.vendor]
+    own = [collection.pk for collection in collections]
+    some = (  # CROSS JOIN makes SQLite start from the word, and so stop at the limit
+        f"WITH hits (hit) AS ({select}) SELECT hit FROM hits CROSS JOIN library_image WHERE id = hit "
+        f"AND collection_id IN ({', '.join(['%s'] * len(own))}) LIMIT {MOST_FOUND}"
+    )
+    sample, folders, titles = set[int](), set[str](), set[str]()
+    for tokens in filter(None, map(_asked, list(dict.fromkeys(words))[:MOST_ASKED])):
+        ids = selected_ids(some, [both.join(tokens), *own])
+        sample.update(ids[:: len(ids) // MOST_SAMPLED + 1].tolist())
+    for pks in batches(sorted(sample)):
+        for row in Image.objects.filter(pk__in=pks).values(
+            "path", "split", "details", "collection__labels_from_folders"
+        ):
+            folders.update(
+                _shown_path(row["path"], row, row["collection__labels_from_folders"]).split("/")[:-1]
+            )
+            titles.add(Details.of(row["details"]).title)
+    return folders, titles - {""}
 
 
 def _searchable(row: dict[str, Any], labels_from_folders: bool) -> tuple[str, list[str], list[str]]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from lookalike.sentences.dates import MONTHS
 from lookalike.sentences.english import PICTURES, TAKEN, Words, is_ordinary
 from lookalike.sentences.parts import Certainty, Kind, Part, Vocabulary
-from lookalike.sentences.ratings import LABEL_COLOURS
+from lookalike.sentences.ratings import LABEL_COLOURS, PRAISE
 
 WEAK, STRONG = 1, 2
 _WHOSE = "(?: (?:the|my|our|an?|his|her))?"
@@ -26,6 +26,11 @@ CUES = {
     Kind.PERSON: (f"with|without|{PICTURES} of", "featuring"),
     Kind.CREATOR: ("by", f"(?:{TAKEN}|{PICTURES}) by|photographer"),
     Kind.KEYWORD: ("(?!)", "(?:tagged|keyworded)(?: with| as)?|keywords?"),
+    Kind.NAME: (
+        "from(?: the)?|at the",
+        f"(?:in|at|on|from) (?:my|our)|during{_WHOSE}|(?:{TAKEN}|{PICTURES}) (?:at|on|from){_WHOSE}"
+        "|called|named|(?:en)?titled|captioned",
+    ),
 }
 # What may follow it, as a weak cue that leaves with it.
 TRAILING = {
@@ -47,16 +52,13 @@ def cue_for(kind: Kind, part: Part, words: Words) -> int:
 
 def judged(part: Part, words: Words, settled: Collection[int], vocabulary: Vocabulary) -> Part | None:
     """With the kinds that its cue allows, and its certainty. `settled` words are dates and ratings."""
-    cues = {term.kind: cue_for(term.kind, part, words) for term in part.terms}
+    cues = {term.kind: cue_for(term.kind, part, words) * (term.kind != Kind.NAME) for term in part.terms}
     cue = max(cues.values())
     kinds = {kind for kind in cues if cues[kind] == cue or kind == Kind.KEYWORD}
+    kinds |= {part.kind} if part.start in settled else set()  # "photos of May 2021" may still be a date
     kinds = {kind for kind in kinds if GIVES_WAY.get(kind) not in kinds}
     part = replace(part, terms=tuple(term for term in part.terms if term.kind in kinds))
-    others = sum(
-        words.is_content(at) for at in range(len(words)) if at not in settled and at not in part.span
-    )
-    # From 0 to 2: how much the sentence reads like a caption, in which a word is seldom a filter.
-    prose = (others > 2) + (others > 1 and not {"a", "an"}.isdisjoint(words.keys))
+    others, prose = context_of(part, words, settled)
     key = words.run(part.start, part.stop)
     if part.start in settled:
         points = _of_date(part, words, cue) if part.kind == Kind.DATE else _of_rating(part, words)
@@ -76,8 +78,20 @@ def judged(part: Part, words: Words, settled: Collection[int], vocabulary: Vocab
     return replace(part, stop=stop, certainty=Certainty(min(points, Certainty.SURE)))
 
 
+def context_of(part: Part, words: Words, settled: Collection[int]) -> tuple[int, int]:
+    """How many other words describe, and from 0 to 2 how much that reads like a caption, with few filters."""
+    others = sum(
+        words.is_content(at) for at in range(len(words)) if at not in settled and at not in part.span
+    )
+    return others, (others > 2) + (others > 1 and not {"a", "an"}.isdisjoint(words.keys))
+
+
 def _of_rating(part: Part, words: Words) -> int:
     """Also of a colour label. "A flag with five stars" may show them."""
+    if re.fullmatch(PRAISE, words.run(part.start, part.stop)):  # but not "her favourite toy"
+        is_mine = part.start == 0 or words[part.start - 1] in ("my", "our", "the")
+        is_mine = is_mine or words[part.stop - 1].endswith("s")
+        return Certainty.EVEN if is_mine else DESCRIPTION
     if words[part.stop] in STARRED_THINGS:
         return Certainty.EVEN
     is_in_words = re.fullmatch("[a-z]+ (?:stars?|label)", words.run(part.start, part.stop))

@@ -17,10 +17,12 @@ NUMBERS = {word: number for number, word in enumerate(_NUMBER_NAMES.split())}
 STOP_WORDS = ENGLISH.stop_words | {",", "-", "except", "nor", "excluding"}
 PICTURES = "(?:photo(?:graph)?|picture|image|pic|shot|snap)s?"
 TAKEN = "(?:taken|shot|photographed|captured|made|took)"
+OCCASIONS = {"wedding", "family", "birthday", "party", "reunion", "christening", "funeral", "graduation"}
 # Filler that leaves with the part that follows it, and filler that leaves either end of what remains.
 LEADING = re.compile(
     f"{PICTURES}|{TAKEN}|in|at|on|of|from|by|with|during|near|around|using|featuring|the|an?|my|our|i|we|any"
     "|and|but|that|which|was|were|is|are|has|have|tagged|keyworded|keywords?|photographer|dated|every|only|,|-"
+    "|called|named|(?:en)?titled|captioned"
 )
 _ASKING = re.compile(
     "please|show|find|search|give|get|look(?:ing)?|for|me|us|all|everything|anything|to|trips?|or|together"

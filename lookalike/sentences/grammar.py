@@ -8,7 +8,9 @@ from datetime import date
 from lookalike.semantics.languages import LANGUAGES
 from lookalike.sentences.certainty import judged
 from lookalike.sentences.dates import date_at
-from lookalike.sentences.english import LEADING, STOP_WORDS, Words, is_filler, is_ordinary
+from lookalike.sentences.english import LEADING, OCCASIONS, STOP_WORDS, Words, is_filler, is_ordinary
+from lookalike.sentences.headings import with_headings
+from lookalike.sentences.lists import listed
 from lookalike.sentences.negations import with_negations
 from lookalike.sentences.parts import Certainty, Kind, Part, Term, Vocabulary
 from lookalike.sentences.ratings import rating_at
@@ -16,8 +18,6 @@ from lookalike.sentences.ratings import rating_at
 MOST_PARTS = 10
 MOST_NAME_WORDS = 6
 MOST_STRANGERS = 2  # With more words than this that no dictionary has, a sentence is not English
-OCCASIONS = {"wedding", "family", "birthday", "party", "reunion", "christening", "funeral", "graduation"}
-SEVERAL_EACH = {Kind.PERSON, Kind.KEYWORD, Kind.NAME}  # so "and" means both. For other kinds, it means either
 _ANY_STOP_WORDS = frozenset().union(*(language.stop_words for language in LANGUAGES))
 
 
@@ -49,7 +49,8 @@ def read_sentence(text: str, vocabulary: Vocabulary, today: date, plain: Iterabl
     words = Words(text)
     found = list(_candidates(words, vocabulary, today))[:MOST_PARTS]
     settled = {at for part in found if not part.is_doubtful for at in part.span}
-    parts = _listed([part for each in found if (part := judged(each, words, settled, vocabulary))], words)
+    parts = [part for each in found if (part := judged(each, words, settled, vocabulary))]
+    parts = listed(with_headings(parts, words, vocabulary), words)
     unwanted, typed = set(map(_bare, plain)), []
     for part in with_negations(parts, words, vocabulary)[:MOST_PARTS]:
         own = words.typed(part.start, part.stop)
@@ -61,7 +62,7 @@ def _candidates(words: Words, vocabulary: Vocabulary, today: date) -> Iterator[P
     """From left to right, the longest run of words that may be anything. Then the names that no list has."""
     at, strangers = 0, []
     while at < len(words):
-        found = [*_written_out(words, at, today), *_known(words, at, vocabulary)]
+        found = [*_written_out(words, at, today, vocabulary), *_known(words, at, vocabulary)]
         if stop := max((part.stop for part in found), default=0):
             longest = [part for part in found if part.stop == stop]
             yield replace(longest[0], terms=tuple(term for part in longest for term in part.terms))
@@ -72,13 +73,24 @@ def _candidates(words: Words, vocabulary: Vocabulary, today: date) -> Iterator[P
         yield from filter(None, (_written(words, at, vocabulary) for at in strangers))
 
 
-def _written_out(words: Words, at: int, today: date) -> Iterator[Part]:
+def _written_out(words: Words, at: int, today: date, vocabulary: Vocabulary) -> Iterator[Part]:
     if rated := rating_at(words.keys[at:]):
         yield Part(at, at + rated[1], (rated[0],))
     elif dated := date_at(words.keys[at:], today):
         term, count, is_yearly = dated
         is_vague = is_yearly and not re.search(r"\d|-|\b(?:to|or|and)\b", words.run(at, at + count))
-        yield Part(at, at + count, (term,), Certainty.EVEN if is_vague else Certainty.SURE)
+        terms = (term, *_namesakes(words.keys[at : at + count], today, vocabulary))
+        yield Part(at, at + count, terms, Certainty.EVEN if is_vague else Certainty.SURE)
+
+
+def _namesakes(keys: list[str], today: date, vocabulary: Vocabulary) -> Iterator[Term]:
+    """The people whom a date may name as well: "May 2021" is also May in 2021."""
+    for name, others in ((keys[0], keys[1:]), (keys[-1], keys[:-1])):
+        rest = others[1:] if others[:1] in ([","], ["in"]) else others
+        if name.isalpha() and (dated := date_at(rest, today)) and dated[1:] == (len(rest), False):
+            for term in vocabulary.meant_by(name):
+                if term.kind == Kind.PERSON:
+                    yield replace(term, title=f"{term.title} in {dated[0].title}", spans=dated[0].spans)
 
 
 def _known(words: Words, at: int, vocabulary: Vocabulary) -> Iterator[Part]:
@@ -111,32 +123,6 @@ def _written(words: Words, at: int, vocabulary: Vocabulary) -> Part | None:
     name = words.name(at, at + 1)
     term = Term(Kind.NAME, name, mentions=(name,))
     return Part(at, at + 1, (term,), Certainty.EVEN) if vocabulary.is_written(name) else None
-
-
-def _listed(parts: list[Part], words: Words) -> list[Part]:
-    """Joins "Spain or Portugal" and "Paris, France". Each of a list makes the others surer."""
-    listed: list[Part] = []
-    for part in sorted(parts, key=lambda part: part.start):
-        if not listed or (last := listed[-1]).kind != part.kind:
-            listed.append(part)
-            continue
-        links = set(words.keys[last.stop : part.start])
-        links -= {"in", "from", "by", "on", "the", "with"} if links & {"or", "and"} else set()
-        is_nested = part.kind == Kind.PLACE and links <= {","}
-        certainty = max(last.certainty, part.certainty)
-        certainty = (
-            Certainty.SURE if certainty == Certainty.LIKELY and part.kind != Kind.KEYWORD else certainty
-        )
-        if not (is_nested or (links and links <= {"or", "nor", "and", ","})):
-            listed.append(part)
-        elif part.kind not in SEVERAL_EACH or links & {"or", "nor"}:
-            listed[-1] = Part(last.start, part.stop, last.terms + part.terms, certainty, is_nested=is_nested)
-        else:
-            pair = [last, part]
-            listed[-1:] = (
-                [replace(each, certainty=certainty) for each in pair] if part.kind == Kind.PERSON else pair
-            )
-    return listed
 
 
 def _bare(text: str) -> tuple[str, ...]:

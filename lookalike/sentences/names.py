@@ -14,6 +14,8 @@ SHORT_MAKES = {"fujifilm": "fuji", "panasonic": "lumix"}
 # Of the ordinary words in the names of cameras, only these and the make say which is meant.
 FAMILIES = {"pixel", "galaxy", "rebel", "kodak", "hero", "alpha"}
 _SONY = re.compile(r"ilce-(\w+?)(?:m([2-5]))?$")  # ILCE-7M3 is sold as a7 III
+_ROMAN = {"ii": 2, "iii": 3, "iv": 4, "v": 5}
+_MARK = re.compile(r"(?<![a-z]{2})(?:mark|mk)\.? ?(i{2,3}|i?v|[2-5])\b")  # 5D Mark III is also 5D mk3 and 5D3
 _FOCAL_LENGTH = re.compile(r"(\d+(?:\.\d+)?(?:-\d+(?:\.\d+)?)?) ?mm(?: ?f/?(\d+(?:\.\d+)?))?")
 
 
@@ -48,7 +50,8 @@ def _spaced(text: str) -> str:
 
 def _squashed(text: str) -> str:
     """So that "X-T4", "x t4" and "XT4" are one, and "50.0 mm f/1.8" is "50mm 1.8"."""
-    text = re.sub(r"(?<=\d)\.0+(?!\d)|(?:(?<=mm)|\b)f/?(?=\d\.\d)|(?<=mm) ?f/?", "", folded(text))
+    text = _MARK.sub(lambda mark: str(_ROMAN.get(mark[1], mark[1])), folded(text))
+    text = re.sub(r"(?<=\d)\.0+(?!\d)|(?:(?<=mm)|\b)f/?(?=\d\.\d)|(?<=mm) ?f/?", "", text)
     return re.sub(r"(?<!\d)-|-(?!\d)|[^\w-]", "", text)
 
 

@@ -15,7 +15,7 @@ NEGATION = re.compile(
 NOBODY = re.compile(r"(?:nobody|no[ -]one|without any(?:one|body))\b")
 NOWHERE = re.compile(
     r"(?:visible|(?:in|on|around|\w+ing) (?:it|them|sight|view|the (?:picture|frame|photo|background))"
-    r"|around$)\b"
+    r"|(?:around|there|\w+ing)$)\b"
 )
 # After "no" or "not", these more often name a sign or a saying than what is to be left out.
 SAYINGS = re.compile(
@@ -62,7 +62,12 @@ def _negated(words: Words, start: int, first: int, starts: Mapping[int, Part]) -
         found = replace(part, start=start, is_negated=True, certainty=Certainty.SURE)
     elif (stop := _end_of_thing(words, at, starts)) > at and not IDIOMS.match(words.run(first, first + 2)):
         is_said = words[start - 1] in QUOTING or bool(SAYINGS.search(words.run(at, stop)))
+        is_own = False
+        if part and part.kind in (Kind.KEYWORD, Kind.NAME) and part.stop >= stop:
+            is_own, stop = True, part.stop
         found = _of_content(words, start, stop, words.typed(at, stop), is_said and negation in ("no", "not"))
+        if part and is_own:
+            found = replace(found, terms=(replace(found.terms[0], names=(part.title,)),))
     else:
         return
     yield found
@@ -79,7 +84,8 @@ def _negated(words: Words, start: int, first: int, starts: Mapping[int, Part]) -
 def _is_filter(part: Part, words: Words, negation: str) -> bool:
     """Leaving out a thing also leaves out the pictures that have it for a keyword."""
     if part.kind in (Kind.KEYWORD, Kind.NAME):
-        return bool(cue_for(Kind.KEYWORD, part, words))
+        is_event = bool(cue_for(Kind.NAME, part, words)) and part.certainty > Certainty.EVEN
+        return is_event or not part.is_doubtful or bool(cue_for(Kind.KEYWORD, part, words))
     if negation == "no" and part.kind != Kind.PERSON:
         return part.certainty > Certainty.EVEN
     is_thing = words.is_content(part.stop) or words.has_article(part.start)

@@ -1,6 +1,6 @@
 """The parts of a sentence, and what each may ask for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import IntEnum, StrEnum
@@ -31,7 +31,7 @@ class Term:
     kind: Kind
     title: str  # as it is shown
     names: tuple[str, ...] = ()  # as the collection spells them, of which a picture needs one
-    spans: tuple[Span, ...] = ()
+    spans: tuple[Span, ...] = ()  # of a date, or the time within which a name counts
     southern: tuple[Span, ...] = ()  # instead of `spans` south of the equator, if they differ
     stars: range = range(0)
     mentions: tuple[str, ...] = ()  # words that say the same in a path or a caption
@@ -76,9 +76,19 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Heading:
+    """A folder's name, or a title."""
+
+    text: str
+    is_title: bool = False
+
+
+@dataclass(frozen=True)
 class Vocabulary:
     """What the collections that are searched know."""
 
     meant_by: Callable[[str], list[Term]]
     is_written: Callable[[str], bool]  # in a path, a title, a caption or the like
     is_visible: Callable[[str], bool]  # in the pictures that have the word: "beach" is, and "holiday" is not
+    headings_with: Callable[[Sequence[str]], Iterable[Heading]]  # any of these words
+    tells_apart: Callable[[str], bool]  # which a label's folder does not, nor one that holds nearly all

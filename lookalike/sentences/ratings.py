@@ -3,7 +3,7 @@
 import re
 
 from lookalike.metadata.details import REJECTED
-from lookalike.sentences.english import NUMBERS
+from lookalike.sentences.english import NUMBERS, PICTURES
 from lookalike.sentences.parts import Kind, Term
 
 BEST = 5
@@ -15,6 +15,7 @@ COMPARISONS = {
     "at most|max(?:imum)?(?: of)?|up to|<=|≤|(?:or|and) (?:less|fewer|worse|lower|below|under)": (False, 0),
     "less than|fewer than|lower than|worse than|under|below|<": (False, 1),
 }
+PRAISE = f"favou?rites?|best(?: of| {PICTURES})"  # which may mean stars
 NAMED = {
     "unrated|unstarred|no stars|not (?:yet )?(?:rated|starred)|(?:no|without(?: a)?) (?:star )?rating": (
         0,
@@ -23,6 +24,7 @@ NAMED = {
     "rejected|rejects": (REJECTED, REJECTED),
     "(?:top|best|highest)[ -]rated": (BEST, BEST),
     "(?:highly|well)[ -]rated": (BEST - 1, BEST),
+    PRAISE: (BEST - 1, BEST),
     "rated|starred": (1, BEST),
 }
 _NUMBER = f"[0-5]|{'|'.join(list(NUMBERS)[: BEST + 1])}"

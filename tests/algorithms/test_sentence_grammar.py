@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from lookalike.sentences.grammar import MOST_PARTS, read_sentence
 from lookalike.sentences.names import Lexicon
-from lookalike.sentences.parts import Kind, Term, Vocabulary
+from lookalike.sentences.parts import Heading, Kind, Term, Vocabulary
 from lookalike.sentences.readings import MOST_READINGS, readings_of
 
 PLACES = "Portugal,Spain,France,Paris,Nice,Reading,Turkey,Orange,Man,München,United States,London"
@@ -20,12 +20,17 @@ LEXICON = Lexicon(
             "Apple iPhone 8",
             "Apple iPhone 8 Plus",
             "SONY ILCE-7M3",
+            "Canon EOS 5D Mark III",
         ],
         Kind.LENS: ["EF50mm f/1.8 STM", "24.0-70.0 mm f/2.8", "iPhone 8 back camera 3.99mm f/1.8"],
-        Kind.PERSON: ["Anna Hansen", "Tom Berg", "Rose Miller"],
+        Kind.PERSON: ["Anna Hansen", "Tom Berg", "Rose Miller", "April Chen"],
         Kind.CREATOR: ["Tom Berg"],
     }
 )
+FOLDERS = (
+    "2021-07 Honeymoon,03_Moving_day,SchoolPlay2019,Spring fair,Cowes regatta,Red Sea,Old,Photos,Library"
+)
+HEADINGS = [*map(Heading, FOLDERS.split(",")), Heading("Waiting for the tide", is_title=True)]
 
 
 def meant_by(typed):
@@ -34,7 +39,10 @@ def meant_by(typed):
 
 
 def read(text, plain=()):
-    vocabulary = Vocabulary(meant_by, {"Okafor", "Baker"}.__contains__, {"beach"}.__contains__)
+    is_written, is_visible = {"Okafor", "Baker"}.__contains__, {"beach", "dog", "sea"}.__contains__
+    vocabulary = Vocabulary(
+        meant_by, is_written, is_visible, lambda _: HEADINGS, lambda name: name != "library"
+    )
     return read_sentence(text, vocabulary, date(2026, 10, 14), plain)
 
 
@@ -108,6 +116,9 @@ def test_ratings_and_labels():
         3 or 4 stars = 3–4 stars
         4 stars over the sea = 4 stars | over the sea
         unrated cats = unrated | cats
+        my favourites of 2019 = 4–5 stars EVEN; 2019
+        best photos of cats = 4–5 stars EVEN | cats
+        her favourite toy in 2019 = 2019 | her favourite toy
         not rejected = not rejected
         boats with the red label = red label | boats
         a five star hotel = 5 stars EVEN | hotel
@@ -124,6 +135,8 @@ def test_names():
         fuji xt4 = FUJIFILM X-T4
         shot on iPhone = Apple iPhone 8 / Apple iPhone 8 Plus
         iphone 8 = Apple iPhone 8
+        5D mk III = Canon EOS 5D Mark III
+        canon 5d3 = Canon EOS 5D Mark III
         Sony a7 III = SONY ILCE-7M3
         birds with the 50mm lens = EF50mm f/1.8 STM | birds
         24-70mm = 24.0-70.0 mm f/2.8
@@ -148,11 +161,56 @@ def test_negations():
         girl not wearing a hat = not wearing a hat | girl
         dog without a leash on the grass = not leash | dog on the grass
         room with nobody in it = not people | room
+        horses with no one riding = not people | horses
         non-red cars = not red | cars
         dogs not in Spain or Portugal = not Spain or Portugal | dogs
         without Anna and Tom = not Anna Hansen; not Tom Berg
         cats except 2019 = not 2019 | cats
         no parking sign = not parking sign UNLIKELY | no parking sign
+    """)
+
+
+def test_folders_and_titles_of_ordinary_words():
+    check("""
+        boats on our honeymoon = honeymoon LIKELY | boats
+        moving day sofa in 2015 = moving day LIKELY; 2015 | sofa
+        Anna at the school play = Anna Hansen LIKELY; school play LIKELY
+        spring fair cakes = spring fair LIKELY | cakes
+        regatta boats = regatta EVEN | boats
+        boats titled waiting for the tide = waiting for the tide LIKELY | boats
+        boats in the honeymoon folder = honeymoon | boats
+        boats not from our honeymoon = not honeymoon | boats
+        sofas except moving day = not moving day | sofas
+    """)
+    for text in (
+        "honeymoon",
+        "old red car photos",
+        "a boat on a sea",
+        "library books",
+        "cat waiting",
+        "rainy day",
+    ):
+        assert read(text).parts == [], text
+
+
+def test_a_date_that_is_also_a_person_and_a_year():
+    check("""
+        April 2021 = Apr 2021 or April Chen in 2021
+        photos of April last year = Apr 2025 or April Chen in 2025
+        dogs in April 2021 = Apr 2021 | dogs
+        3 April 2021 = 3 Apr 2021
+    """)
+
+
+def test_a_list_may_name_what_the_collection_lacks():
+    check("""
+        dogs in Kenya or Spain = Kenya or Spain | dogs
+        dogs in new zealand, Peru and france = new zealand or Peru or France | dogs
+        dogs not in Spain or in china = not Spain or china | dogs
+        with Anna or Zoltan = Anna Hansen or Zoltan
+        X100V or D750 = FUJIFILM X100V or D750
+        turkey or prosciutto = Turkey EVEN | prosciutto
+        in Spain, Labradors = Spain | Labradors
     """)
 
 

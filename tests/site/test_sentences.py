@@ -33,14 +33,14 @@ DOGS = {name for name in PICTURES if "dog" in name}
 
 @pytest.fixture
 def library(add, folder, photos, untrained):
-    def make(name="scenes", **fields):
-        table = "path,label\n" + "".join(f"{path}.jpg,{label}\n" for path, (label, *_) in PICTURES.items())
+    def make(name="scenes", pictures=PICTURES, **fields):
+        table = "path,label\n" + "".join(f"{path}.jpg,{label}\n" for path, (label, *_) in pictures.items())
         source = folder(
-            {f"{path}.jpg": data for path, data in zip(PICTURES, photos, strict=False)} | {"m.csv": table}
+            {f"{path}.jpg": data for path, data in zip(pictures, photos, strict=False)} | {"m.csv": table}
         )
         collection, layers = add(source, name, metadata=source / "m.csv", **fields), {}
         for image in collection.images.all():
-            _, day, about = PICTURES[image.path.removesuffix(".jpg")]
+            _, day, about = pictures[image.path.removesuffix(".jpg")]
             layers[image.pk] = layer(date=day, details=Details(**about).stored)
         set_layers(collection, "embedded", layers)
         publishing.publish_some(collection)
@@ -139,6 +139,36 @@ def test_places_are_known_only_where_they_may_be_seen_and_no_model_is_needed(lib
     for text, expected in {"in Spain": {"open": 3}, "not in Spain": {"open": 7, hidden.name: 10}}.items():
         owners = [each["collection"] for each in found(visitor, text, "/api/v1/search")[2]["results"]]
         assert {name: owners.count(name) for name in owners} == expected
+
+
+def test_folders_namesakes_and_lists_lose_neither_reading(library, api):
+    pictures = {
+        "archive/2021-07 Honeymoon/a": ("dog", date(2021, 7, 1), {}),
+        "archive/2021-07 Honeymoon/b": ("cake", date(2021, 7, 1), {}),
+        "archive/Moving_day/c": ("dog", date(2021, 5, 2), {"country": "Kenya"}),
+        "archive/dogs/d": ("dog", date(2021, 9, 3), {"people": ("May Miller",)}),
+        "archive/e": ("cake", date(2019, 9, 3), {"people": ("May Miller",), "title": "Last orders"}),
+        "archive/f": ("cake", None, {}),
+    }
+    library(pictures=pictures, features="portmanteau")
+    for text, (clear, following) in {
+        "dogs on our honeymoon": ("a", "bcd"),
+        "moving day dog": ("c", "ad"),
+        "last orders cake": ("e", "bf"),
+        "dogs excluding honeymoon": ("cd", "ef"),
+        "cake not from the honeymoon": ("ef", "cd"),
+        "archive dogs": ("acd", "bef"),
+        "May 2021": ("cd", ""),
+        "in May 2021": ("c", ""),
+        "the Millers": ("de", "abcf"),
+        "in España or Kenya": ("c", ""),
+    }.items():
+        names, strong, _ = found(api, text)
+        letters = [name[-1] for name in names]
+        assert {*letters[: len(clear)]} == {name[-1] for name in strong} == {*clear}, text
+        assert {*letters[len(clear) :]} == {*following}, text
+    for text in ("archive dogs", "dogs on a beach"):
+        assert found(api, text)[2]["sentence"]["parts"] == []
 
 
 def test_a_partial_date_passes_only_a_time_that_holds_its_whole_period(library, api):

@@ -20,11 +20,12 @@ from lookalike.ranking.presence import LIKELY
 from lookalike.sentences.dates import SOUTHERN_COUNTRIES
 from lookalike.sentences.english import is_ordinary, singulars
 from lookalike.sentences.names import Lexicon
-from lookalike.sentences.parts import Kind, Part, Span, Term, Vocabulary
+from lookalike.sentences.parts import Heading, Kind, Part, Span, Term, Vocabulary
 
 LISTED = (Kind.PLACE, Kind.PERSON, Kind.CREATOR, Kind.CAMERA, Kind.LENS)  # keywords are too many to list
 VISIBLE_SHARE = 0.25  # of the pictures that have a word, in which the model must see it
 PLAINLY = 0.8  # the chance of a negated thing that leaves a picture out. A likely one is only no clear match
+NEARLY_ALL = 0.8  # of a collection's pictures, which a folder's name then does not tell apart
 FEW_SPANS = 4  # are compared one by one
 
 _lexicons: WeakKeyDictionary[Generation, dict[bool, Lexicon]] = WeakKeyDictionary()
@@ -45,9 +46,13 @@ def vocabulary_of(corpus: Corpus) -> Vocabulary:
         forms = [typed, *singulars(key)]
         for member in corpus:
             lexicon, facets = _lexicon(member), member.generation.facets
-            for form in forms[: 1 if is_ordinary(key) else None]:  # "the Hansens", but not "roses"
+            for form in forms:
                 for kind, found in lexicon.meant_by(form):
-                    names.setdefault(kind, []).extend(found)
+                    if form != typed and is_ordinary(key):  # "the Millers", but not "roses"
+                        is_family = kind == Kind.PERSON and typed.istitle()
+                        found = [name for name in found if is_family and name.casefold().endswith(f" {form}")]
+                    if found:
+                        names.setdefault(kind, []).extend(found)
             if keywords := [form for form in forms if facets.knows(Facet.KEYWORD, form)]:
                 names.setdefault(Kind.KEYWORD, keywords)
         mentions = () if is_ordinary(key) else (typed,)
@@ -63,7 +68,22 @@ def vocabulary_of(corpus: Corpus) -> Vocabulary:
     def is_visible(name: str) -> bool:
         return any(_seen_in_bearers(member, name) for member in corpus)
 
-    return Vocabulary(cache(meant_by), is_written, is_visible)
+    def headings_with(words: Sequence[str]) -> set[Heading]:
+        folders, titles = fulltext.headings_with(words, [member.collection for member in corpus])
+        return {*map(Heading, folders), *(Heading(title, is_title=True) for title in titles)}
+
+    def tells_apart(name: str) -> bool:
+        if any(_is_label(member.generation, name) for member in corpus):
+            return False
+        return any(
+            0 < _mentioning(member, name).mean() < NEARLY_ALL for member in corpus if len(member.generation)
+        )
+
+    return Vocabulary(cache(meant_by), is_written, is_visible, headings_with, tells_apart)
+
+
+def _is_label(generation: Generation, name: str) -> bool:
+    return any(number < len(generation.labelling.examples) for number in concepts_named(generation, name))
 
 
 def _seen_in_bearers(member: Member, name: str) -> bool:
@@ -89,7 +109,7 @@ def all_fit(corpus: Corpus, fits: Sequence[Fit]) -> Fit:
 
 def fit_of(corpus: Corpus, part: Part) -> Fit:
     if part.kind == Kind.CONTENT:
-        return _lacking(corpus, part.terms[0].title)
+        return _lacking(corpus, part.terms[0].title, is_own=bool(part.terms[0].names))
     fits = [_of_member(member, part) for member in corpus]
     passing, admitted = joined([fit.passing for fit in fits]), joined([fit.admitted for fit in fits])
     if part.is_negated:
@@ -97,16 +117,24 @@ def fit_of(corpus: Corpus, part: Part) -> Fit:
     return Fit(passing, admitted)
 
 
-def _lacking(corpus: Corpus, thing: str) -> Fit:
+def _lacking(corpus: Corpus, thing: str, *, is_own: bool) -> Fit:
+    """If it `is_own`, as a keyword or a folder is, then a picture that only looks like it stays."""
     chances, shown = exclusion(corpus, thing, may_be_unknown=True)
     is_doubtful = (roughly(chances) > LIKELY) & (roughly(chances) < PLAINLY)
     if (named := saying_any(corpus, [thing])).any():  # a caption may say "with no rider" too
         shown = shown & ~saying_any(corpus, [f"{word} {thing}" for word in ("no", "without", "without a")])
+    if is_own and not any(concepts_named(member.generation, thing) for member in corpus):
+        kept = ~(shown & named)
+        is_seen = any(_seen_in_bearers(member, thing) for member in corpus)
+        return Fit(~shown, kept, [chances]) if is_seen else Fit(kept, kept)
     return Fit(~shown, ~shown | (is_doubtful & ~named), [chances])
 
 
 def _of_member(member: Member, part: Part) -> Fit:
     fits = [_of_term(member, term) for term in part.terms]
+    for at, term in enumerate(part.terms):
+        if term.spans and term.kind != Kind.DATE:
+            fits[at] = _combined(np.logical_and, [fits[at], _of_date(member, term, None)])
     if part.is_nested:
         places = [fit for fit, term in zip(fits, part.terms, strict=True) if term.kind == Kind.PLACE]
         if (within := _combined(np.logical_and, places)).passing.any():
