@@ -50,7 +50,8 @@ def read_sentence(text: str, vocabulary: Vocabulary, today: date, plain: Iterabl
     found = list(_candidates(words, vocabulary, today))[:MOST_PARTS]
     settled = {at for part in found if not part.is_doubtful for at in part.span}
     parts = [part for each in found if (part := judged(each, words, settled, vocabulary))]
-    parts = listed(with_headings(parts, words, vocabulary), words)
+    parts = with_headings(parts, words, vocabulary)
+    parts += listed(parts, words)  # a negation may end within a list, whose other members then count singly
     unwanted, typed = set(map(_bare, plain)), []
     for part in with_negations(parts, words, vocabulary)[:MOST_PARTS]:
         own = words.typed(part.start, part.stop)

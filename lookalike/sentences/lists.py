@@ -9,6 +9,7 @@ from lookalike.sentences.english import Words, is_ordinary
 from lookalike.sentences.parts import Certainty, Kind, Part, Term
 
 SEVERAL_EACH = {Kind.PERSON, Kind.KEYWORD, Kind.NAME}  # so "and" means both. For other kinds, it means either
+WRITTEN = {Kind.KEYWORD, Kind.NAME}  # which stay doubtful in a list
 NAMED = {Kind.PLACE, Kind.CAMERA, Kind.LENS, Kind.PERSON, Kind.CREATOR}
 MOST_WORDS = 3  # of a name that the collection lacks
 
@@ -17,15 +18,22 @@ def listed(parts: list[Part], words: Words) -> list[Part]:
     """Joins "Spain or Portugal" and "Paris, France". Each of a list makes the others surer."""
     joined: list[Part] = []
     for part in sorted([*parts, *_absent(parts, words)], key=lambda part: part.start):
-        if not joined or (last := joined[-1]).kind != part.kind:
+        if not joined:
             joined.append(part)
             continue
+        last = joined[-1]
         links = set(words.keys[last.stop : part.start])
         links -= {"in", "from", "by", "on", "the", "with"} if links & {"or", "and"} else set()
+        if last.kind != part.kind:  # "5 stars or tagged portfolio"
+            if links - {",", "tagged", "at"} == {"or"}:
+                certainty = min(last.certainty, part.certainty)
+                part = Part(joined.pop().start, part.stop, last.terms + part.terms, certainty)
+            joined.append(part)
+            continue
         is_nested = part.kind == Kind.PLACE and links <= {","}
         certainty = max(last.certainty, part.certainty)
         certainty = (
-            Certainty.SURE if certainty == Certainty.LIKELY and part.kind != Kind.KEYWORD else certainty
+            Certainty.SURE if certainty == Certainty.LIKELY and part.kind not in WRITTEN else certainty
         )
         if not (is_nested or (links and links <= {"or", "nor", "and", ","})):
             joined.append(part)

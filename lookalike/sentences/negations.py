@@ -26,6 +26,7 @@ IDIOMS = re.compile(r"(?:far|only|just|yet|longer|quite|very|too|so|much|more|ma
 
 
 def with_negations(parts: list[Part], words: Words, vocabulary: Vocabulary) -> list[Part]:
+    """Of the `parts` that start at one word, the last counts."""
     starts = {part.start: part for part in parts}
     at, found = 0, []
     while at < len(words):
@@ -64,7 +65,8 @@ def _negated(words: Words, start: int, first: int, starts: Mapping[int, Part]) -
         is_said = words[start - 1] in QUOTING or bool(SAYINGS.search(words.run(at, stop)))
         is_own = False
         if part and part.kind in (Kind.KEYWORD, Kind.NAME) and part.stop >= stop:
-            is_own, stop = True, part.stop
+            is_several = not {"or", "nor"}.isdisjoint(words.keys[stop : part.stop])
+            is_own, stop = True, stop if is_several else part.stop
         found = _of_content(words, start, stop, words.typed(at, stop), is_said and negation in ("no", "not"))
         if part and is_own:
             found = replace(found, terms=(replace(found.terms[0], names=(part.title,)),))

@@ -210,6 +210,10 @@ def test_a_list_may_name_what_the_collection_lacks():
         with Anna or Zoltan = Anna Hansen or Zoltan
         X100V or D750 = FUJIFILM X100V or D750
         turkey or prosciutto = Turkey EVEN | prosciutto
+        5 stars or tagged for print = 5 stars or for print
+        boats in Spain or with Tom = Spain or Tom Berg | boats
+        boats without beach or holiday = not beach; not holiday | boats
+        boats with no beach or Anna = not beach; not Anna Hansen | boats
         in Spain, Labradors = Spain | Labradors
     """)
 
