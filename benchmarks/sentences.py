@@ -34,7 +34,8 @@ from benchmarks.installation import Installation, Site
 from benchmarks.planted_files import camera_properties, plant_library, put, xmp_packet
 from benchmarks.planted_shoots import Photo, Shoot
 from benchmarks.planted_subjects import rows_by_path
-from benchmarks.sentences_asked import ASKED, Sentence, sentence_sets
+from benchmarks.sentences_asked import ASKED, sentence_sets
+from benchmarks.sentences_truth import Sentence
 from benchmarks.slider import Coco
 from lookalike.imaging import decode
 
@@ -179,7 +180,7 @@ def report_captions(verdict: dict[str, Any]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--set", choices=("first", "reserve", "both"), default="first")
+    parser.add_argument("--set", choices=("first", "reserve", "third", "all"), default="first")
     parser.add_argument("--only", choices=("sentences", "captions"))
     parser.add_argument("--brief", action="store_true", help="print no sentence of the sets")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write every verdict here")
@@ -203,7 +204,7 @@ def main() -> None:
         with lookalike.serve() as site:
             ask = partial(ask_site, site, lookalike.run("token").strip())
             for name, sentences in sentence_sets().items():
-                if photos and options.set in (name, "both"):
+                if photos and options.set in (name, "all"):
                     verdicts[name] = judge_sentences(ask, photos, sentences)
                     report_sentences(name, verdicts[name], brief=options.brief)
             if shoots:
