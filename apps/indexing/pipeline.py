@@ -99,7 +99,8 @@ def _learning_steps(collection: Collection) -> list[Step]:
 def catch_up() -> None:
     """A chore: start what no change will. That is after a crash or an upgrade, or for a new encoder."""
     for collection in Collection.objects.order_by("pk"):
-        if not _is_under_way(collection, IMPORT) and _should_reread(collection):
+        scans = Job.objects.filter(run__subject=collection.subject, stage=Stage.SCAN, state__in=UNFINISHED)
+        if not scans.exists() and _should_reread(collection):
             start_import(collection, [])  # by which nothing goes missing from a disk that is unplugged
     busy = set(Run.objects.under_way().filter(background=False).values_list("subject", flat=True))
     pointers = LiveIndex.objects.filter(collection__in=Collection.objects.all())
@@ -114,12 +115,9 @@ def catch_up() -> None:
             apply_edits(collection)
 
 
-def _is_under_way(collection: Collection, title: str) -> bool:
-    return Run.objects.under_way().filter(subject=collection.subject, title__startswith=title).exists()
-
-
 def _should_reread(collection: Collection) -> bool:
-    return rereading.can_go_on(collection) and not _is_under_way(collection, REREAD)
+    runs = Run.objects.under_way().filter(subject=collection.subject, title__startswith=REREAD)
+    return rereading.can_go_on(collection) and not runs.exists()
 
 
 def _start_rereading(collection: Collection) -> None:
