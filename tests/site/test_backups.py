@@ -278,4 +278,4 @@ def test_data_without_an_identity_is_adopted_only_if_it_fits(uploaded, pictures,
     (own / "identity").write_text("left by a process that was killed before it told the database")
     for _ in range(2):
         call_command("link")
-    assert (own / "format-version").read_text() == "3\n"
+    assert (own / "format-version").read_text() == "4\n"
