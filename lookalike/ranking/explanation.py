@@ -24,7 +24,7 @@ class Reason:
     colour: float | None = None  # the same, averaged with the match of a palette or canvas
     pick: int | None = None  # the id of the liked image that the result is closest to
     example: int | None = None  # or that picture's position in `Query.examples`
-    written: str | None = None  # the lines of text in the picture that have the words
+    written: str | None = None  # the words in the picture that matched, as they were read
 
 
 @dataclass(frozen=True)

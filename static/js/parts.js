@@ -34,6 +34,7 @@ function begin(link) {
   document.querySelector("#large .cropper").classList.add("drawing");
   draw(viewed() && partOf(viewed())?.split("-").slice(2));
   drawing().focus({ preventScroll: true });
+  (drawing().closest("dialog") ?? window).scrollTo(0, 0);
 }
 
 function end() {

@@ -30,9 +30,8 @@ LAMP = (0.1, 0.2, 0.45, 0.8)
 HOSTILE = ("=1+1 <script>", "Booking QX7P2L & co")
 
 
-@pytest.mark.parametrize(
-    ("form", "address"),
-    [
+def test_a_box_goes_wherever_its_mark_goes():
+    for form, address in [
         ("like=7&part=7-l-10-20-45-80&do=rank", "round=7l-10-20-45-80"),
         ("like=7&part=7-l-10-20-45-80&do=slide", "trial=7l-10-20-45-80"),
         ("trial=7n-10-20-45-80&like=8&do=rank", "round=7n-10-20-45-80.8l"),
@@ -49,11 +48,9 @@ HOSTILE = ("=1+1 <script>", "Booking QX7P2L & co")
         ("round=7l-10-20-45-80&like=7&do=undo", "like=7"),
         ("trial=7l-10-20-45-80&like=7&part=7-l-1-2-3-4&do=slide", "trial=7l-1-2-3-4"),
         ("like=7&part=7-l-0-0-100-100&do=rank", "round=7l"),
-    ],
-)
-def test_a_box_goes_wherever_its_mark_goes(form, address):
-    state, notes = act(QueryDict(form))
-    assert (state.query_string, notes) == (f"?{address}", [])
+    ]:
+        state, notes = act(QueryDict(form))
+        assert (state.query_string, notes) == (f"?{address}", []), form
 
 
 def test_a_box_that_makes_no_sense_is_left_out_with_a_note():
@@ -114,7 +111,7 @@ def test_written_words_are_shown_where_they_matched_and_stay_text(add, folder, a
     pk, text = collection.images.get(path="b.jpg").pk, "\n".join(HOSTILE)
     best, *others = ask({"text": "qx7p2l", "explain": True}).json()["results"]
     assert best["box"] == pytest.approx([0.26, 0.15, 0.38, 0.2], abs=0.002)
-    assert best["why"]["written"] == HOSTILE[1]
+    assert best["why"]["written"] == "QX7P2L"
     assert not [each for each in others if "written" in each["why"]]
     assert not [each for each in ask({"palette": [{"colour": "red"}]}).json()["results"] if "box" in each]
     call_command("search", "scenes", "qx7p2l", "--json", stdout=(printed := io.StringIO()))
@@ -122,7 +119,7 @@ def test_written_words_are_shown_where_they_matched_and_stay_text(add, folder, a
 
     page = admin.get("/c/scenes/?q=qx7p2l&why=1").text
     assert f'data-matched="{pk}-l-25-14-39-21"' in page
-    assert "Booking QX7P2L &amp; co</dd>" in page
+    assert ">QX7P2L</dd>" in page
     own = admin.get(f"/c/scenes/images/{pk}/?q=qx7p2l+-booking").text
     assert ">=1+1 &lt;script&gt;\nBooking <mark>QX7P2L</mark> &amp; co</p>" in own
     drawn = re.search(r'class="words" d="M(\S+) (\S+)H(\S+)V(\S+)H', own).groups()

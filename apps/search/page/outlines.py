@@ -24,6 +24,7 @@ class Outlines:
     matched: Specimen | None
     picked: Specimen | None
     lines: Sequence[Highlighted] = ()
+    is_written: bool = False  # whether `matched` is around words
     is_faint: bool = False  # a weak match's outline is mostly around something else
 
     @property
@@ -34,7 +35,7 @@ class Outlines:
 def outlines_of_hit(hit: Hit, picked: Specimen | None) -> Outlines:
     box = enclosing(hit.box, WORDS_MARGIN if hit.written else 0) if hit.box else WHOLE
     matched = None if box == WHOLE else Specimen(str(hit.image.pk), box)
-    return Outlines(matched, picked, is_faint=hit.strong is False and not hit.written)
+    return Outlines(matched, picked, (), bool(hit.written), is_faint=hit.strong is False and not hit.written)
 
 
 def outlines_of_image(image: Image, state: State, told: str) -> Outlines:

@@ -11,7 +11,7 @@ from lookalike.writing.terms import Term
 
 class Place(NamedTuple):
     box: Box | None = None
-    written: str = ""  # the lines that matched, if the box is around words
+    written: str = ""  # the words that matched, as they were read, if the box is around some
 
 
 def place_of(lines: Sequence[Line], sought: Sequence[Term], region: Box | None, *, is_strong: bool) -> Place:
@@ -19,4 +19,5 @@ def place_of(lines: Sequence[Line], sought: Sequence[Term], region: Box | None, 
     terms = [term.strict for term in sought] if region and is_strong else sought
     if (box := matched_box(lines, terms)) is None:
         return Place(region)
-    return Place(box, "\n".join(line.text for line in highlighted(lines, terms) if line.matches))
+    words = (piece for line in highlighted(lines, terms) for piece, is_sought in line.pieces if is_sought)
+    return Place(box, " ".join(dict.fromkeys(words)))

@@ -61,7 +61,7 @@ class Hit:
     copies: int  # how many other files are this picture
     strong: bool | None  # whether there is real evidence for the words, if there are any
     box: Box | None = None  # where it matched, unless it did as a whole
-    written: str = ""  # the lines of text in it that matched, if `box` is around words
+    written: str = ""  # the words in it that matched, if `box` is around some
 
 
 @dataclass(frozen=True)
