@@ -14,6 +14,9 @@ const sides = () => SIDES.map((side) => form().elements[side].valueAsNumber || 0
 const within = (value, least, most) => Math.min(Math.max(value, least), most);
 let opener = null;
 
+/** Chrome takes a quick stroke for a fling despite `touch-action`, and spends the next tap on stopping it. */
+const holdStill = (event) => drawing() && event.preventDefault();
+
 function draw(box) {
   box?.forEach((value, at) => (form().elements[SIDES[at]].value = value));
   if (!drawing()) return;
@@ -22,6 +25,7 @@ function draw(box) {
   form().elements.bottom.setCustomValidity(top < bottom ? "" : "Bottom must be more than top.");
   drawing().querySelector(".shade").setAttribute("d", pathAround([0, 0, 100, 100]) + pathAround(sides()));
   drawing().querySelector(".edge").setAttribute("d", pathAround(sides()));
+  drawing().addEventListener("touchmove", holdStill, { passive: false });
   drawing().tabIndex = 0;
   drawing().setAttribute("aria-describedby", "crop-help");
 }
