@@ -31,12 +31,13 @@ from lookalike import colour
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.encoder import Encoder
 from lookalike.imaging import Picture, decode
-from lookalike.imaging.cropping import cropped
+from lookalike.imaging.cropping import WHOLE, Box, cropped
 from lookalike.ranking.index import Index
 from lookalike.ranking.pairwise import nearest_to
 from lookalike.ranking.presence import LIKELY, presence
 from lookalike.ranking.query import Example
-from lookalike.regions.looks import first_look
+from lookalike.regions.lifts import names_thing
+from lookalike.regions.looks import first_look, part_of
 from lookalike.rows import EVERY, blocks
 from lookalike.semantics.everyday import everyday_concepts
 from lookalike.semantics.ris.learning import Validation
@@ -61,7 +62,7 @@ class Generation:
         # The text and the example stay the same through a search's rounds and slider moves.
         weak = proxy(self)  # a cycle would keep an old generation's files open until it is collected
         self.match = lru_cache(min(32, 1 + MATCHES_KEPT // len(self)))(lambda text: weak._match(text))
-        self.example_in = lru_cache(32)(lambda file, box: weak.example(cropped(decode(file), box)))
+        self.example_in = lru_cache(32)(lambda file, box: weak.example(decode(file), box))
 
     def __len__(self) -> int:
         return len(self.snapshot)
@@ -106,6 +107,17 @@ class Generation:
             text, self.index.products, subjects if self.index.screen else subjects[EVERY]
         )
 
+    def thing(self, text: str) -> Floats | None:
+        """The direction (d,) in which regions were scored for a concept or free text, if they decided it."""
+        labelling, number = self.labelling, self.concept_numbers.get(concept_key(text))
+        if number is None:
+            vector = match.vector if names_thing(text) and (match := self.match(text)) else None
+        elif 0 <= (number := number - len(labelling.labels.names)) < len(labelling.named):
+            vector = np.asarray(labelling.name_vectors)[number]
+        else:
+            vector = None
+        return None if vector is None else self.models[Labeller.ZERO_SHOT].scorer().direction(vector)
+
     def probabilities(self, concepts: Sequence[int]) -> Floats:
         """(c, n)."""
         return np.array([self.index.content.descriptors[number] for number in concepts])
@@ -116,8 +128,9 @@ class Generation:
         return np.bincount(rows[labels == label_number(name)], minlength=len(self)) > 0
 
     @discreetly()
-    def example(self, picture: Picture) -> Example:
-        """The descriptors that `picture` would get as a member of the collection."""
+    def example(self, whole: Picture, box: Box = WHOLE) -> Example:
+        """The descriptors that what `box` holds would get as a member of the collection."""
+        picture = cropped(whole, box)
         layout = colour.layout(picture.pixels, picture.opacity)
         batch = Batch(identity_columns([0], ["00" * 32], [Said([], "")]).__getitem__)
         batch["layouts"] = layout.reshape(1, -1)
@@ -132,7 +145,10 @@ class Generation:
         posterior, vector = (
             batch[name][0] if name in batch else None for name in ("posteriors", self._geometry.basis)
         )
-        return Example(batch["content"][0], colour.bands(layout), posterior, vector, layout.ravel())
+        part = part_of(encoder, whole.pixels, box) if encoder and tuple(box) != WHOLE else None
+        return Example(
+            batch["content"][0], colour.bands(layout), posterior, vector, layout.ravel(), part=part
+        )
 
     def neighbours(self, cue: str, row: int) -> Integers:
         """Ids of the images nearest to the one at `row`."""

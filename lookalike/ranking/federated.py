@@ -111,10 +111,15 @@ class Federation:
         def pooled(values: Sequence) -> NDArray:
             return np.concatenate([each[at] for each, at in zip(values, rows, strict=True)])[order]
 
+        parts = [
+            np.broadcast_to(0.0, source.index.ids.shape) if query.parts is None else query.parts
+            for source, query in zip(self.sources, self.queries, strict=True)
+        ]
         return index, replace(
             first,
             examples=self._examples,
             phrase=None if first.phrase is None else pooled([each.phrase for each in self.queries]),
+            parts=pooled(parts) if any(each.parts is not None for each in self.queries) else None,
             pinned=None if first.pinned is None else pooled([each.pinned for each in self.queries]),
             excluded=[pooled(word) for word in zip(*(each.excluded for each in self.queries), strict=True)],
             allowed=None,
@@ -122,7 +127,7 @@ class Federation:
 
     @cached_property
     def _marks(self) -> dict[int, Mark]:
-        return self.queries[0].latest_marks()
+        return self.queries[0].of_whole_pictures().latest_marks()
 
     @cached_property
     def _examples(self) -> list[Example]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,12 +13,12 @@ from lookalike.ranking.ann.screen import Screen, refined, rough_products
 from lookalike.ranking.calibration import Calibration
 from lookalike.ranking.distances import STEPS, Steps, shortfall
 from lookalike.ranking.query import Query
-from lookalike.regions.codes import Regions
+from lookalike.regions.codes import Regions, vectors_of
 from lookalike.regions.lifts import Blend
 from lookalike.rows import EVERY, Rows, blocks, numbered
 from lookalike.stacks import Bins
 
-LEVELLED_BY = 128  # pictures, on which rough and exact products of regions are brought to one mean
+SAMPLE = 128  # images whose regions stand for all
 
 
 @dataclass(frozen=True)
@@ -103,19 +104,34 @@ class Index:
 
         A `blend` also gets each image's greatest product among its regions, or NaN if it has none.
         """
-        vectors, screen, known = self.vectors, self.screen, self.calibration
-        if vectors is None:
-            raise ValueError("The index lacks the vectors that this query needs.")
-
-        def computed(rows: Rows) -> Floats:
-            # Unlike BLAS, this gives a row the same last bit wherever it stands among the others.
-            whole = np.einsum("md,d->m", vectors[rows], direction)
-            return blend(whole, self.best_regions(direction, rows)) if blend else whole
-
+        screen, known, computed = (
+            self.screen,
+            self.calibration,
+            partial(self.exact_products, direction, blend=blend),
+        )
         if not (screen and known and screen.content_codes):
             return computed(EVERY).astype(np.float64)
         rough = rough_products(direction, screen.content_codes, known.content_mean, known.content_radii)
         return refined(blend(rough, self._rough_regions(direction, screen)) if blend else rough, computed)
+
+    def exact_products(self, direction: Floats, rows: Rows, blend: Blend | None = None) -> Floats:
+        if self.vectors is None:
+            raise ValueError("The index lacks the vectors that this query needs.")
+        # Unlike BLAS, this gives a row the same last bit wherever it stands among the others.
+        whole = np.einsum("md,d->m", self.vectors[rows], direction)
+        return blend(whole, self.best_regions(direction, rows)) if blend else whole
+
+    @cached_property
+    def mean_region(self) -> Floats:
+        """(d,), from a sample. It is 0 while no image has regions."""
+        if self.regions is None or self.calibration is None:
+            raise ValueError("The index lacks the regions that this query needs.")
+        vectors = vectors_of(self.regions(self._sample).codes, len(self.calibration.content_mean))
+        return vectors.sum(axis=0) / max(len(vectors), 1)
+
+    @property
+    def _sample(self) -> Integers:
+        return np.linspace(0, len(self.ids) - 1, min(SAMPLE, len(self.ids)), dtype=int)
 
     def best_regions(self, direction: Floats, rows: Rows) -> Floats:
         numbers = numbered(rows, len(self.ids))
@@ -129,7 +145,7 @@ class Index:
         """A cell's mean is nearer to nothing than its regions are, so the best of them falls short."""
         if screen.cells is None:
             return np.full(len(self.ids), np.nan, np.float32)
-        rough, rows = screen.cells.best(direction), np.linspace(0, len(self.ids) - 1, LEVELLED_BY, dtype=int)
+        rough, rows = screen.cells.best(direction), self._sample
         gaps = self.best_regions(direction, rows) - rough[rows]
         rough += np.nansum(gaps) / max(np.count_nonzero(~np.isnan(gaps)), 1)
         return rough

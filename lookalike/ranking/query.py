@@ -1,7 +1,7 @@
 """What a searcher has said so far."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from lookalike.arrays import Flags, Floats
@@ -58,6 +58,7 @@ class Example:
     vector: Floats | None = None  # (d,), as in `Index.vectors`
     layout: Floats | None = None  # (99,), as in `Index.layouts`
     mark: Mark = Mark.LIKE
+    part: Floats | None = None  # (d,), as a region's vector, if it was cut out of a larger picture
 
 
 @dataclass(frozen=True)
@@ -75,9 +76,27 @@ class Query:
     allowed: Flags | None = None  # (n,): the images that pass the filters
     goal: Goal = Goal.AUTO  # for method `adaptive`
     recalled: Sequence[int] = ()  # ids of images to show even if they have been shown or marked
+    parts: PerImage | None = None  # (n,): nats from the regions, for method `adaptive`: see `feedback.parts`
 
     def latest_marks(self) -> dict[int, Mark]:
         return {image: mark for turn in self.rounds for image, mark in turn.marks.items()}
+
+    def latest_boxes(self) -> dict[int, Box]:
+        boxes = {image: turn.boxes.get(image) for turn in self.rounds for image in turn.marks}
+        return {image: box for image, box in boxes.items() if box}
+
+    def of_whole_pictures(self) -> "Query":
+        """Without what is said of parts alone. Such a picture was not passed over, either."""
+        boxed = self.latest_boxes()
+        rounds = [
+            Round(
+                [image for image in turn.shown if image not in boxed],
+                {image: mark for image, mark in turn.marks.items() if image not in boxed},
+            )
+            for turn in (self.rounds if boxed else ())
+        ]
+        examples = [each if each.part is None else replace(each, vector=None) for each in self.examples]
+        return replace(self, rounds=rounds or self.rounds, examples=examples)
 
     def marked(self, *marks: Mark) -> list[int]:
         """Ids of the images whose latest mark is one of `marks`."""

@@ -44,6 +44,17 @@ def vectors_of(codes: Codes, dimensions: int) -> Floats:
     return signs.reshape(len(codes), 8 * signs.shape[1])[:, :dimensions]
 
 
+def part_within(codes: Codes, box: Box, dimensions: int) -> Floats:
+    """The vector (d,) of what one picture shows in `box`: its regions, by how well their boxes fit that."""
+    corners, wanted = codes[:, :BOX] / TOP, np.array(box)
+    shared = (np.minimum(corners[:, 2:], wanted[2:]) - np.maximum(corners[:, :2], wanted[:2])).clip(0).prod(1)
+    areas = (corners[:, 2:] - corners[:, :2]).prod(axis=1) + (wanted[2:] - wanted[:2]).prod()
+    weights = np.square(shared / (areas - shared))
+    if not weights.any():  # the nearest then
+        weights[np.abs(corners - wanted).sum(axis=1).argmin()] = 1
+    return (weights / weights.sum()).astype(np.float32) @ vectors_of(codes, dimensions)
+
+
 @dataclass(frozen=True, eq=False)
 class Regions:
     """Those of k pictures. Picture i has the `codes` up to `ends[i]`, and may have none."""

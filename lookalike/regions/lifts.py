@@ -14,10 +14,10 @@ from lookalike.semantics.languages import LANGUAGES
 
 Blend = Callable[[Floats, Floats], Floats]  # of the products of whole pictures, and of their best regions
 
-# scripts/fit_zero_shot.py shows what these give. The offset leaves a lift as likely to be true as the whole
-# picture's, so one threshold serves pictures with and without regions.
-WHOLE, REGION, OFFSET = 0.45, 0.55, 2.0
-SHOWN_FROM = 6.0  # the lift of a region that is worth pointing at
+# The offset, which scripts/fit_zero_shot.py fits, leaves a lift as likely to be true as the whole picture's.
+# So one threshold serves pictures with and without regions.
+WHOLE, REGION, OFFSET = 0.45, 0.55, 3.1
+SHOWN_FROM = 8.5  # the lift of a region that is worth pointing at
 WORDS, SHARES = (2, 3, 5), (1.0, 0.55, 0.15)
 
 _STOP_WORDS = frozenset().union(*(language.stop_words for language in LANGUAGES))
@@ -31,6 +31,10 @@ def share_for(text: str) -> float:
     """How far regions count for `text`, from 0 to 1."""
     words = [word for word in _WORD.findall(text.casefold().replace("_", " ")) if word not in _STOP_WORDS]
     return float(np.interp(len(words), WORDS, SHARES))
+
+
+def names_thing(text: str) -> bool:
+    return share_for(text) >= 0.5
 
 
 def with_regions(whole: Floats, best: Floats, share: float = 1.0) -> Floats:

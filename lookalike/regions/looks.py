@@ -12,12 +12,13 @@ from lookalike.encoder import Encoder
 from lookalike.encoder.layout import has_regions
 from lookalike.encoder.runtime import View
 from lookalike.imaging.cropping import WHOLE, Box, window
-from lookalike.regions.codes import MOST_REGIONS, Codes, encoded, width_for
+from lookalike.regions.codes import MOST_REGIONS, Codes, encoded, part_within, width_for
 from lookalike.regions.grouping import affinities, boxes_of, directions_of, grouped
 
 FIRST_REGIONS = 16
 SHARED = 0.5  # of what a picture's regions have in common, which is taken off before their signs are kept
 
+MARGIN = 1.0  # of a box, on each side. The model knows a small thing better in its surroundings
 OVERLAP = 0.25  # of a tile, with the next
 # The long side, in pixels, from which a busy picture gets 2 x 2 tiles, 3 x 3, and a plain one gets those too.
 SMALL, MEDIUM, LARGE = 320, 480, 800
@@ -44,6 +45,17 @@ def closer_look(encoder: Encoder, pixels: Pixels) -> Look:
     tiles = tiles_of(*pixels.shape[:2], is_busy=variety(whole) >= BUSY)
     views = [whole, *(encoder.view(pixels[window(pixels, tile)]) for tile in tiles)]
     return Look(whole.embedding, regions_of(encoder, views, [WHOLE, *tiles], MOST_REGIONS))
+
+
+def part_of(encoder: Encoder, pixels: Pixels, box: Box) -> Floats | None:
+    """The vector (d,) of what `box` holds, from a look at the picture and one at the box's surroundings."""
+    if not has_regions(encoder.folder):
+        return None
+    left, top, right, bottom = box
+    across, down = MARGIN * (right - left), MARGIN * (bottom - top)
+    around = max(left - across, 0), max(top - down, 0), min(right + across, 1), min(bottom + down, 1)
+    views = [encoder.view(pixels), encoder.view(pixels[window(pixels, around)])]
+    return part_within(regions_of(encoder, views, [WHOLE, around], FIRST_REGIONS), box, encoder.dimensions)
 
 
 def variety(view: View) -> float:

@@ -13,13 +13,16 @@ from apps.library.batches import batches
 from apps.library.files.renditions import rendition
 from apps.library.models import Image
 from apps.search.query.corpus import Corpus, Member
+from apps.search.query.parser import Meaning
+from apps.search.query.parts import Sought, boxed_parts
 from apps.search.query.scope import images_among
 from lookalike.arrays import Flags
 from lookalike.errors import UserError
 from lookalike.imaging import UnreadableImageError
-from lookalike.imaging.cropping import WHOLE
+from lookalike.imaging.cropping import WHOLE, Box
 from lookalike.ranking.explanation import Reason
 from lookalike.ranking.federated import Federation, example_at, fused, joint_calibration, translated
+from lookalike.ranking.feedback.parts import Part
 from lookalike.ranking.query import FOR_COLOUR, FOR_CONTENT, Example, Mark, Method, Query
 from lookalike.ranking.rank import Ranking
 
@@ -41,10 +44,15 @@ class Group:
     corpus: Corpus
     federation: Federation
     picks: list[int | None]  # for each example, the marked picture of another group that it stands for
+    sought: list[Sought]
 
     def explain(self, ids: Sequence[int]) -> dict[int, Reason]:
         own = list(self.corpus.holders(ids))
         return dict(zip(own, map(self._with_pick, self.federation.explain(own)), strict=True)) if own else {}
+
+    def boxes(self, ids: Sequence[int]) -> dict[int, Box | None]:
+        """The region in which each of `ids` that is here matched."""
+        return {pk: box for each in self.sought for pk, box in each.boxes(ids).items()}
 
     def count(self, flags: Mapping[Member, Flags | None]) -> int:
         """How many of the results are flagged."""
@@ -71,13 +79,17 @@ class Group:
 
 
 def grouped(
-    queries: Mapping[Member, Query], pictures: Sequence[ExamplePicture], everything: Corpus
+    queries: Mapping[Member, Query],
+    pictures: Sequence[ExamplePicture],
+    everything: Corpus,
+    meaning: Meaning | None,
 ) -> list[Group]:
     """Marks count from `everything`, which includes collections that the search leaves out."""
     query = next(iter(queries.values()))
     marks = query.latest_marks()
     kinds = {*marks.values(), *(picture.mark for picture in pictures)}
-    is_all_colour = query.weight == 0 and kinds & {*FOR_COLOUR, Mark.UNLIKE}
+    # A box says nothing of the whole picture's colours.
+    is_all_colour = query.weight == 0 and kinds & {*FOR_COLOUR, Mark.UNLIKE} and not query.latest_boxes()
     by_classes = query.method in (Method.QBSE, Method.RIS)  # which are each collection's own
     by_content = kinds & {*FOR_CONTENT, Mark.UNLIKE} and not is_all_colour
 
@@ -89,17 +101,27 @@ def grouped(
     for member in queries:
         spaces.setdefault(space(member), []).append(member)
     holders, groups = everything.holders(marks), []
+    boxed = boxed_parts(query, holders) if query.method == Method.ADAPTIVE else {}
     for members in spaces.values():
         first = members[0]
-        elsewhere = [pk for pk in marks if pk in holders and holders[pk] not in members]
+        parts = {pk: part for pk, part in boxed.items() if space(holders[pk]) == space(first)}
+        elsewhere = [pk for pk in marks if pk in holders and holders[pk] not in members and pk not in parts]
         strange = [pk for pk in elsewhere if space(holders[pk]) != space(first) and marks[pk] != Mark.COLOUR]
         examples = Corpus([first]).each(partial(_described, pictures))[0]
         examples += [
-            _carried(pk, marks[pk], holders[pk], first, anew=pk in strange[-MOST_DESCRIBED:])
-            for pk in elsewhere
+            _carried(pk, query, holders[pk], first, anew=pk in strange[-MOST_DESCRIBED:]) for pk in elsewhere
         ]
-        federation = _federation(members, [replace(queries[each], examples=examples) for each in members])
-        groups.append(Group(Corpus(members), federation, [*(None for _ in pictures), *elsewhere]))
+        cut_out = [Part(each.part, each.mark) for each in examples if each.part is not None]
+        usable = [*parts.values(), *cut_out] if by_content else []
+        sought = [Sought.of(member, meaning, usable) for member in members]
+        rounds = [
+            replace(turn, boxes={pk: box for pk, box in turn.boxes.items() if pk in parts})
+            for turn in query.rounds
+        ]
+        own = [replace(queries[member], examples=examples, rounds=rounds) for member in members]
+        own = [each.asked(asked) if by_content else asked for each, asked in zip(sought, own, strict=True)]
+        picks = [*(None for _ in pictures), *elsewhere]
+        groups.append(Group(Corpus(members), _federation(members, own), picks, sought))
     return groups
 
 
@@ -155,11 +177,12 @@ def _described(pictures: Sequence[ExamplePicture], member: Member) -> list[Examp
     return [replace(picture.describe(member.generation), mark=picture.mark) for picture in pictures]
 
 
-def _carried(image: int, mark: Mark, holder: Member, member: Member, *, anew: bool) -> Example:
+def _carried(image: int, query: Query, holder: Member, member: Member, *, anew: bool) -> Example:
     """The `holder`'s picture as an example for `member`, which may describe it `anew` from its pixels."""
+    mark, box = query.latest_marks()[image], query.latest_boxes().get(image, WHOLE)
     for found in images_among([holder.collection], [image]) if anew else ():
         with suppress(UserError, UnreadableImageError):  # its colours still count
-            return replace(member.generation.example_in(rendition("preview", found), WHOLE), mark=mark)
+            return replace(member.generation.example_in(rendition("preview", found), box), mark=mark)
     example = example_at(holder.generation.index, image, mark)
     example = example if holder.space == member.space else replace(example, vector=None)
     return translated([example], holder.source.concepts, member.source.concepts)[0]

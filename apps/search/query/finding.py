@@ -1,6 +1,7 @@
 """One search, from words, pictures and marks to a page of images. Every interface calls `find_in`."""
 
 import datetime
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -88,8 +89,11 @@ class Results:
     def hits(self) -> list[Hit]:
         sought, hits = self.wanted.sought if self.wanted else (), self.plain_hits
         lines = lines_of([hit.image.digest for hit in hits]) if sought else {}
+        regions = ChainMap(*(group.boxes(self.ranking.ids.tolist()) for group in self.groups))
         places = (
-            place_of(lines.get(hit.image.digest, ()), sought, None, is_strong=bool(hit.strong))
+            place_of(
+                lines.get(hit.image.digest, ()), sought, regions[hit.image.pk], is_strong=bool(hit.strong)
+            )
             for hit in hits
         )
         return [replace(hit, **place._asdict()) for hit, place in zip(hits, places, strict=True)]
@@ -142,7 +146,7 @@ def find_in(everything: Corpus, search: Search) -> Results:
     while corpus := Corpus(member for member in everything if member not in refusals):
         try:
             wording, queries = _queries(corpus, search)
-            groups = grouped(queries, search.examples, everything)
+            groups = grouped(queries, search.examples, everything, wording.wanted)
         except RefusedError as refused:
             refusals |= refused.reasons
         else:

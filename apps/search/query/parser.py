@@ -55,6 +55,7 @@ class Meaning:
     identified: Flags | None = None  # and those that the words identify exactly, if any
     is_name: bool = False  # and so nothing can come close to it
     sought: tuple[Term, ...] = ()  # what was found written in some of them, to be highlighted
+    described: str = ""  # the free text that the model looked for
 
 
 def split_signs(corpus: Corpus, text: str) -> tuple[str, list[str], list[str]]:
@@ -149,7 +150,15 @@ def _unwritten(corpus: Corpus, typed: str, may_be_unknown: bool) -> Meaning:
         first, strong = np.zeros_like(bearers), seen.strong | bearers
     whole = corpus.flagged(lambda located: fulltext.opening_with(text, with_location=located))
     merged = with_exact_words(with_whole_words(seen.match, named, whole), trust, bearers, first)
-    return Meaning(seen.concepts, merged, strong, bearers, first if first.any() else None, is_exact)
+    return Meaning(
+        seen.concepts,
+        merged,
+        strong,
+        bearers,
+        first if first.any() else None,
+        is_exact,
+        described=seen.described,
+    )
 
 
 def _visible(corpus: Corpus, text: str, bearers: Flags, may_be_unknown: bool) -> tuple[Meaning, float]:
@@ -174,7 +183,7 @@ def _visible(corpus: Corpus, text: str, bearers: Flags, may_be_unknown: bool) ->
         p.evidence if isinstance(p, TextMatch) else np.full(len(p.strong), NO_EVIDENCE) for p in parts
     ]
     match = matches[0] if len(parts) == 1 else replace(matches[0], evidence=joined(evidence))
-    return Meaning([], match.relative, match.likely), match.best
+    return Meaning([], match.relative, match.likely, described=text), match.best
 
 
 def _end_to_end(parts: list[Meaning]) -> Meaning:
@@ -313,6 +322,7 @@ def all_of(parts: list[Meaning]) -> Meaning:
         identified=parts[0].identified,
         is_name=all(part.is_name for part in parts),
         sought=parts[0].sought,
+        described=parts[0].described,
     )
 
 

@@ -19,7 +19,7 @@ from apps.search.query.sentence import Understanding
 from apps.search.query.sorting import Sort
 from apps.search.query.values import MAX_EXAMPLES, MAX_LIMIT, MAX_MARKS, Crop, Id, Paint, Strict, Text
 from lookalike.errors import UserError
-from lookalike.imaging.cropping import WHOLE, Box, cropped
+from lookalike.imaging.cropping import WHOLE, Box
 from lookalike.ranking.explanation import Reason
 from lookalike.ranking.query import Goal, Mark, Method, Round
 from lookalike.sentences.grammar import MOST_PARTS
@@ -233,5 +233,5 @@ def _example(scope: Scope, given: ExampleIn) -> ExamplePicture:
         data = base64.b64decode(given.image.rpartition(",")[2])  # which may be a data URL
     except ValueError as error:
         raise UserError("“image” must be an image file in base64.") from error
-    picture = cropped(read_example(io.BytesIO(data)), given.box)
-    return ExamplePicture(lambda generation: generation.example(picture), given.mark)
+    picture = read_example(io.BytesIO(data))
+    return ExamplePicture(lambda generation: generation.example(picture, given.box), given.mark)

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
+from lookalike.ranking.ann.estimates import roughly
 from lookalike.ranking.ann.screen import Screen
 from lookalike.ranking.ann.slopes import Slope, add_rough_scores
 from lookalike.ranking.ann.top_k import leading, nearest
@@ -63,6 +64,8 @@ def rough_adaptive_scores(index: Index, screen: Screen, query: Query) -> Floats:
     model = _Model(index, query)
     text, sketch = rough_text_match(index, query), rough_sketch_match(screen.name_levels, query)
     scores = model.prior(np.zeros(len(index.ids), np.float32), text, sketch, rough_not_excluded(query))
+    if query.parts is not None:
+        scores += model.content_weight * roughly(query.parts)
     for likeness in model.colours if model.scans_bands else ():
         scores += likeness.scan_bands(screen.band_levels)
     anchors: Integers = np.empty(0, np.intp)
@@ -78,16 +81,19 @@ class _Model:
     """The weights and terms that a query has, ready to score any rows."""
 
     def __init__(self, index: Index, query: Query) -> None:
-        self.index, self.query = index, query
+        self.index, self.query, self.asked = index, query.of_whole_pictures(), query
+        query = self.query
         marks = {*query.latest_marks().values(), *(example.mark for example in query.examples)}
         self.has_text = has_text = bool(query.concepts) or query.phrase is not None
         balance = query.balance(
-            content=has_text or (index.vectors is not None and bool(marks & {*FOR_CONTENT, Mark.UNLIKE})),
+            content=has_text
+            or query.parts is not None
+            or (index.vectors is not None and bool(marks & {*FOR_CONTENT, Mark.UNLIKE})),
             colour=has_sketch(query) or bool(marks & {*FOR_COLOUR, Mark.UNLIKE}),
         )
         # Both sides have their full weight at λ = 0.5, and each fades towards the other's end.
         self.content_weight, self.colour_weight = min(1.0, 2 * balance), min(1.0, 2 - 2 * balance)
-        self.many = collecting(query) if marks else 0.0
+        self.many = collecting(self.asked) if marks or query.parts is not None else 0.0
         self.content = content_space(index) if marks and self.content_weight else None
         self.colour = colour_space(index) if marks and self.colour_weight else None
         self.pages = choices_by_page(index, query) if self.content and self.many < 1 else []
@@ -150,6 +156,8 @@ class _Model:
         numbers = numbered(rows, len(index.ids))
         text, sketch = text_match(index, query, rows), sketch_match(index, query, rows)
         scores = self.prior(np.zeros(len(numbers)), text, sketch, not_excluded(query, rows))
+        if query.parts is not None:
+            scores += self.content_weight * query.parts[rows]
         for block in blocks(len(scores)):
             part = block if rows is EVERY else numbers[block]
             for weight, term in self.terms:
@@ -162,7 +170,7 @@ class _Model:
         if not (penalty and self.content):
             return scores
         share = self.content_weight / (1 + COLOUR_IN_CONTRASTS * self.colour_weight)
-        return varied(scores, self.content, self.index.remaining(self.query), share * penalty, rows)
+        return varied(scores, self.content, self.index.remaining(self.asked), share * penalty, rows)
 
     def slopes(self, anchors: Integers) -> list[Slope]:
         weighted = ((weight, slope) for weight, term in self.terms for slope in term.slopes(anchors))
