@@ -19,10 +19,9 @@ from apps.search.query.scope import images_among
 from lookalike.arrays import Flags
 from lookalike.errors import UserError
 from lookalike.imaging import UnreadableImageError
-from lookalike.imaging.cropping import WHOLE, Box
+from lookalike.imaging.cropping import WHOLE
 from lookalike.ranking.explanation import Reason
 from lookalike.ranking.federated import Federation, example_at, fused, joint_calibration, translated
-from lookalike.ranking.feedback.parts import Part
 from lookalike.ranking.query import FOR_COLOUR, FOR_CONTENT, Example, Mark, Method, Query
 from lookalike.ranking.rank import Ranking
 
@@ -44,15 +43,11 @@ class Group:
     corpus: Corpus
     federation: Federation
     picks: list[int | None]  # for each example, the marked picture of another group that it stands for
-    sought: list[Sought]
+    sought: Sought
 
     def explain(self, ids: Sequence[int]) -> dict[int, Reason]:
         own = list(self.corpus.holders(ids))
         return dict(zip(own, map(self._with_pick, self.federation.explain(own)), strict=True)) if own else {}
-
-    def boxes(self, ids: Sequence[int]) -> dict[int, Box | None]:
-        """The region in which each of `ids` that is here matched."""
-        return {pk: box for each in self.sought for pk, box in each.boxes(ids).items()}
 
     def count(self, flags: Mapping[Member, Flags | None]) -> int:
         """How many of the results are flagged."""
@@ -111,15 +106,13 @@ def grouped(
         examples += [
             _carried(pk, query, holders[pk], first, anew=pk in strange[-MOST_DESCRIBED:]) for pk in elsewhere
         ]
-        cut_out = [Part(each.part, each.mark) for each in examples if each.part is not None]
-        usable = [*parts.values(), *cut_out] if by_content else []
-        sought = [Sought.of(member, meaning, usable) for member in members]
         rounds = [
             replace(turn, boxes={pk: box for pk, box in turn.boxes.items() if pk in parts})
             for turn in query.rounds
         ]
-        own = [replace(queries[member], examples=examples, rounds=rounds) for member in members]
-        own = [each.asked(asked) if by_content else asked for each, asked in zip(sought, own, strict=True)]
+        sought, marked = Sought.by_words(members, meaning), partial(replace, examples=examples, rounds=rounds)
+        sought = sought.with_marks(marked(query), list(parts.values())) if by_content else sought
+        own = [marked(queries[member], parts=sought.evidence(member)) for member in members]
         picks = [*(None for _ in pictures), *elsewhere]
         groups.append(Group(Corpus(members), _federation(members, own), picks, sought))
     return groups

@@ -89,7 +89,7 @@ class Results:
     def hits(self) -> list[Hit]:
         sought, hits = self.wanted.sought if self.wanted else (), self.plain_hits
         lines = lines_of([hit.image.digest for hit in hits]) if sought else {}
-        regions = ChainMap(*(group.boxes(self.ranking.ids.tolist()) for group in self.groups))
+        regions = ChainMap(*(group.sought.boxes(self.ranking.ids.tolist()) for group in self.groups))
         places = (
             place_of(
                 lines.get(hit.image.digest, ()), sought, regions[hit.image.pk], is_strong=bool(hit.strong)

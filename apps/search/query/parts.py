@@ -9,39 +9,51 @@ from apps.search.query.corpus import Member
 from apps.search.query.parser import Meaning
 from lookalike.arrays import Floats
 from lookalike.imaging.cropping import Box
-from lookalike.ranking.feedback.parts import Part, matched_boxes, part_evidence, wanted_direction
+from lookalike.ranking.ann.estimates import PerImage
+from lookalike.ranking.feedback.parts import Part, Parts, implied_parts, matched_boxes
 from lookalike.ranking.query import Mark, Method, Query
 from lookalike.regions.codes import part_within
 
 
 @dataclass(frozen=True, eq=False)
 class Sought:
-    """Directions (d,) in one collection's space."""
+    """In collections that are ranked together."""
 
-    member: Member
-    things: list[Floats]
-    wanted: Floats | None
+    things: dict[Member, list[Floats]]  # the directions (d,) of what the words name
+    parts: Parts | None = None
 
     @classmethod
-    def of(cls, member: Member, meaning: Meaning | None, parts: Sequence[Part]) -> "Sought":
-        generation = member.generation
-        if generation.index.regions is None:
-            return cls(member, [], None)
-        texts = dict.fromkeys([*meaning.concepts, meaning.described] if meaning else ())
-        things = [each for text in texts if text and (each := generation.thing(text)) is not None]
-        return cls(member, things, wanted_direction(generation.index, parts))
+    def by_words(cls, members: Sequence[Member], meaning: Meaning | None) -> "Sought":
+        texts = [*filter(None, {*meaning.concepts, meaning.described})] if meaning else []
+        found = {member: map(member.generation.thing, sorted(texts)) for member in members}
+        return cls({member: [each for each in own if each is not None] for member, own in found.items()})
 
-    def asked(self, query: Query) -> Query:
-        if query.method != Method.ADAPTIVE:
-            return query
-        thing = self.things[0] if self.things else None
-        return replace(query, parts=part_evidence(self.member.generation.index, query, self.wanted, thing))
+    def with_marks(self, query: Query, boxed: Sequence[Part]) -> "Sought":
+        """The collections must share an encoder, or else lack one."""
+        indexes = [member.generation.index for member in self.things]
+        if query.method != Method.ADAPTIVE or not all(index.regions for index in indexes):
+            return self
+        implied = [
+            part
+            for index, things in zip(indexes, self.things.values(), strict=True)
+            for thing in things
+            for part in implied_parts(index, query, thing)
+        ]
+        cut_out = [Part(each.part, each.mark) for each in query.examples if each.part is not None]
+        return replace(self, parts=Parts.among(indexes, [*boxed, *cut_out], implied, query))
+
+    def evidence(self, member: Member) -> PerImage | None:
+        return self.parts.evidence(member.generation.index) if self.parts else None
 
     def boxes(self, ids: Sequence[int]) -> dict[int, Box | None]:
-        """For those of `ids` that are here."""
-        rows = (index := self.member.generation.index).rows(ids)
-        boxes = matched_boxes(index, rows, self.wanted, self.things)
-        return dict(zip(index.ids[rows].tolist(), boxes, strict=True))
+        """The region in which each of `ids` that is here matched."""
+        boxes: dict[int, Box | None] = {}
+        for member, things in self.things.items():
+            rows = (index := member.generation.index).rows(ids)
+            boxes |= zip(
+                index.ids[rows].tolist(), matched_boxes(index, rows, things, self.parts), strict=True
+            )
+        return boxes
 
 
 def boxed_parts(query: Query, holders: Mapping[int, Member]) -> dict[int, Part]:
