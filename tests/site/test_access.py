@@ -26,9 +26,9 @@ FOR_MEMBERS = {
     "clusters",
     "cluster_sheet",
     *("crop", "browse", "duplicates", "keep", "saved", "labels_csv", "labels_json", "study"),
-    *("paths", "sidecars"),
+    *("paths", "sidecars", "pick"),
 }
-REDIRECTS = {"more_like"}
+REDIRECTS = {"more_like", "pick"}
 OWN_THINGS = {"star", "new_shortlist", "forget"}
 
 
@@ -56,7 +56,7 @@ def every_url(collection, admin):
     study = collection.studies.create(kind="finding", rounds=2)
     shortlist = collection.shortlists.create(owner=first_admin(), name="classified")
     special |= {"study": {"pk": study.pk}, "study_csv": {"pk": study.pk}, "shortlist": {"pk": shortlist.pk}}
-    special["arrange"] = special["shortlist"]
+    special |= {"arrange": special["shortlist"], "pick": {"key": f"{image.pk}-l-10-20-45-80"}}
     routes = get_resolver().reverse_dict
     for name in (name for name in routes if isinstance(name, str) and name != "sign_out"):
         own = values | special.get(name, {}) | ({"pk": report.pk} if "report" in name else {})

@@ -95,6 +95,7 @@ def nothing_leaks(client, api, hidden, first):
     for address in (
         f"images/{hidden}/",
         f"images/{hidden}/more",
+        f"examples/{hidden}-l/pick",
         f"images/{hidden}/original",
         f"examples/{hidden}-l",
     ):
