@@ -80,6 +80,9 @@ def main() -> None:
     for kind, ours, theirs in zip(("images", "texts"), vectors, reference, strict=True):
         cosines = (ours * theirs).sum(axis=1)
         print(f"cosine to float32, {kind}: mean {cosines.mean():.4f}, worst {cosines.min():.4f}")
+    encoder = Encoder(built, threads=2)
+    cosines = np.array([encoder.view(photo, merging=False).embedding for photo in photos]) * reference[0]
+    print(f"the same for the closer look: mean {cosines.sum(1).mean():.4f}, worst {cosines.sum(1).min():.4f}")
 
 
 if __name__ == "__main__":

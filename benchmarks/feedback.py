@@ -26,6 +26,8 @@ from lookalike.imaging.decoding import decode
 from lookalike.ranking.calibration import measure
 from lookalike.ranking.index import Cue, Index
 from lookalike.ranking.query import Goal, Query
+from lookalike.regions.codes import Codes
+from lookalike.regions.looks import first_look
 from lookalike.semantics.everyday import everyday_concepts
 from lookalike.semantics.thesaurus import build_thesaurus, known_words
 from lookalike.semantics.zero_shot import ZeroShot, concept_vectors
@@ -54,6 +56,13 @@ class Photos:
     @cached_property
     def pictures(self) -> list[Pixels]:
         return [decode(datasets_folder() / self.name / row["path"]).pixels for row in self.rows]
+
+    @cached_property
+    def regions(self) -> Codes:
+        """Of the first look: (n, 16, width)."""
+        return self.kept(
+            "regions", lambda: np.stack([first_look(encoder(), each).regions for each in self.pictures])
+        )
 
     @cached_property
     def embeddings(self) -> Floats:

@@ -1,7 +1,7 @@
 """Ranking a large synthetic collection, beside faiss on the same vectors.
 
     python -m benchmarks.ranking --images 1000000 [--fresh] [--json] [--cache FOLDER]
-                                 [--searches N | --misses N | --hnsw N]
+                                 [--searches N | --misses N | --hnsw N | --regions]
 
 Our side is `find`, which the page, the API and the command line call. Every text is new to it, but the text
 model's own time is left out of both sides. "Exact" is `find` on the same generation without its screen.
@@ -36,6 +36,7 @@ from lookalike.rows import EVERY
 
 TOP = 60
 TEXTS, SEARCHES = 40, 12
+THINGS = ("red helmet", "saddle", "dog collar", "number plate", "cushion", "life jacket", "petal", "wheel")
 FILTERED = 0.01
 PAUSE = 0.3  # seconds for one library's idle threads to stop spinning before the other is timed
 
@@ -131,6 +132,7 @@ class Bench:
         self.texts += self.random.choice(SCENES, TEXTS // 2, replace=False).tolist()
         self.text_vectors = generation.encoder.embed_texts(self.texts)
         known = dict(zip(self.texts, self.text_vectors, strict=True))
+        known |= zip(THINGS, generation.encoder.embed_texts(THINGS), strict=True)
         generation.encoder.embed_texts = lambda texts: np.array([known[text] for text in texts])
 
     def find(self, search: Any, *, exact: bool = False, filtered: bool = False) -> Integers:
@@ -166,6 +168,21 @@ class Bench:
         from apps.search.query.finding import Search
 
         return self.compare("text", [Search(text, limit=TOP) for text in self.texts], flat_ms)
+
+    def regions(self, flat_ms: float) -> Figures:
+        """Names of things, and then a round in which a part of the best result is liked."""
+        from apps.search.query.finding import Search
+
+        named = [Search(text, limit=TOP) for text in THINGS]
+        boxed = []
+        for search in named:
+            shown = self.find(search)[:PAGE].tolist()
+            turn = Round(shown, {shown[0]: Mark.LIKE}, {shown[0]: (0.3, 0.3, 0.6, 0.6)})
+            boxed.append(Search(rounds=[turn], limit=PAGE))
+        files = (self.generation.snapshot.folder / name for name in self.generation.manifest.files)
+        size = sum(file.stat().st_size for file in files if file.name.startswith(("regions", "cells")))
+        figures = self.compare("regions", named, flat_ms) | self.compare("boxed", boxed, flat_ms)
+        return figures | {"regions_index_bytes_per_image": size / len(self.generation)}
 
     def adaptive(self, flat_ms: float) -> Figures:
         from apps.search.query.finding import Search
@@ -261,12 +278,15 @@ def main() -> None:
     parser.add_argument(
         "--hnsw", type=int, metavar="N", help="instead, measure faiss HNSW on N of the images"
     )
+    parser.add_argument(
+        "--regions", action="store_true", help="instead, give the images regions and search those"
+    )
     arguments = parser.parse_args()
     if arguments.images < SCREENED_FROM:
         parser.error(f"collections of fewer than {SCREENED_FROM:,} images are always ranked exactly")
-    with synthetic.data_folder(arguments.images, arguments.cache) as data:
+    with synthetic.data_folder(arguments.images, arguments.cache, regions=arguments.regions) as data:
         synthetic.open_site(data)
-        known = synthetic.sources(arguments.cache)
+        known = synthetic.sources(arguments.cache, regions=arguments.regions)
         print(f"Mixing {arguments.images:,} images from {known.origin}.", file=sys.stderr)
         synthetic.build(known, arguments.images)
         synthetic.read_through(data)
@@ -276,6 +296,8 @@ def main() -> None:
             figures |= bench.found_rates(arguments.searches, arguments.rounds)
         elif arguments.misses:
             figures |= bench.misses(arguments.misses, arguments.rounds)
+        elif arguments.regions:
+            figures |= bench.regions(bench.flat_search_ms())
         elif arguments.hnsw:
             figures |= bench.hnsw(arguments.hnsw)
         else:

@@ -30,6 +30,7 @@ PAGES = {
     "home": "/",
     "collection": SEARCH,
     "concept": f"{SEARCH}?q=horse",
+    "a thing among regions": f"{SEARCH}?q=red+helmet",
     "exact words": f"{SEARCH}?q=IMG_512.jpg",
     "a common word": f"{SEARCH}?q=archive",
     "palette": f"{SEARCH}?paint=red&paint=blue",
@@ -120,8 +121,8 @@ def under_load(site: Site, visitor: Visitor) -> Figures:
 
 
 def measure(images: int, cache: Path | None, *, load: bool, destroy: bool) -> Figures:
-    with synthetic.data_folder(images, cache) as data:
-        options = ["--images", str(images), *(["--cache", str(cache)] if cache else [])]
+    with synthetic.data_folder(images, cache, regions=True) as data:
+        options = ["--images", str(images), "--regions", *(["--cache", str(cache)] if cache else [])]
         subprocess.run([sys.executable, "-m", "benchmarks.synthetic", str(data), *options], check=True)
         synthetic.read_through(data)
         began = time.perf_counter()

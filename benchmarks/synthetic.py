@@ -1,10 +1,11 @@
 """Collections of any size, with real rows and index files, made by mixing and perturbing descriptors.
 
-    python -m benchmarks.synthetic DATA_FOLDER --images N [--cache FOLDER]
+    python -m benchmarks.synthetic DATA_FOLDER --images N [--regions] [--cache FOLDER]
 
 Each image blends two photos of Pascal Sentences and Flowers-17, or two drawings of the sample if
 LOOKALIKE_DATASETS is not set, and adds noise with their covariance. There are no picture files. There
 are no neighbour tables, and the duplicates are arbitrary: they cost what real ones do to read, and no more.
+With regions, each image has the most that one can: those of three photos, with an eighth of the signs turned.
 """
 
 import argparse
@@ -12,7 +13,7 @@ import hashlib
 import json
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -28,6 +29,8 @@ from lookalike import colour
 from lookalike.arrays import Floats
 from lookalike.imaging import decode
 from lookalike.metadata.details import Details
+from lookalike.regions.codes import BOX, MOST_REGIONS, Codes
+from lookalike.regions.looks import first_look
 from lookalike.rows import BLOCK, blocks
 from lookalike.sample import write_sample
 
@@ -49,9 +52,10 @@ class Sources:
     layouts: Floats  # (s, 99)
     captions: list[str]
     labels: list[str]
+    regions: Codes | None = None  # (s, r, width)
 
 
-def sources(cache: Path | None) -> Sources:
+def sources(cache: Path | None, *, regions: bool = False) -> Sources:
     if os.environ.get("LOOKALIKE_DATASETS"):
         sets = [Photos(name, cache) for name in SETS]
         return Sources(
@@ -64,6 +68,7 @@ def sources(cache: Path | None) -> Sources:
                 for row in photos.rows
             ],
             [row["label"] for photos in sets for row in photos.rows],
+            np.vstack([photos.regions for photos in sets]) if regions else None,
         )
     with TemporaryDirectory() as folder:
         rows = metadata_rows(write_sample(Path(folder)).parent)
@@ -74,6 +79,7 @@ def sources(cache: Path | None) -> Sources:
         np.array([colour.layout(pixels).ravel() for pixels in pictures]),
         [row["caption"] for row in rows],
         [row["label"] for row in rows],
+        np.array([first_look(encoder(), pixels).regions for pixels in pictures]) if regions else None,
     )
 
 
@@ -99,11 +105,22 @@ def mixtures(known: Sources, images: int) -> Iterator[tuple[slice, Floats, Float
         yield block, mixed / np.linalg.norm(mixed, axis=1, keepdims=True), layouts.reshape(count, -1)
 
 
+def mixed_regions(known: Sources, images: int, random: np.random.Generator) -> Sequence[Codes]:
+    if known.regions is None:
+        return [np.empty(0, np.uint8)] * images
+    codes = known.regions[random.integers(len(known.regions), size=(images, 3))]
+    codes = codes.reshape(images, -1, codes.shape[-1])[:, :MOST_REGIONS].copy()
+    signs = codes[..., BOX:]
+    signs ^= np.bitwise_and.reduce(random.integers(256, size=(3, *signs.shape), dtype=np.uint8))
+    return list(codes)
+
+
 @contextmanager
-def data_folder(images: int, cache: Path | None) -> Iterator[Path]:
+def data_folder(images: int, cache: Path | None, *, regions: bool = False) -> Iterator[Path]:
     """Where a collection of this size lives: in `cache`, or else until the block ends."""
     if cache:
-        yield cache.resolve() / f"{NAME}-{images}{'' if os.environ.get('LOOKALIKE_DATASETS') else '-drawn'}"
+        kind = "-regions" * regions + ("" if os.environ.get("LOOKALIKE_DATASETS") else "-drawn")
+        yield cache.resolve() / f"{NAME}-{images}{kind}"
         return
     with TemporaryDirectory() as folder:
         yield Path(folder)
@@ -208,13 +225,13 @@ def _details(row: int) -> dict[str, Any]:
 def _write_index(collection: Any, known: Sources) -> None:
     from django.conf import settings
 
-    from apps.indexing.derive.columns import Said, identity_columns
+    from apps.indexing.derive.columns import Said, identity_columns, region_columns
     from apps.indexing.derive.layers import refitted, write_segment
     from apps.indexing.derive.samples import Sample
     from apps.indexing.store import writer
     from apps.indexing.store.facet_columns import FACET_SOURCES, facet_columns
     from apps.indexing.store.files import write_columns
-    from apps.indexing.store.format import SEGMENT_ROWS
+    from apps.indexing.store.format import FACETS, PICTURES, REGIONS, SEGMENT_ROWS
     from apps.indexing.store.reader import Snapshot
 
     ids, digests = zip(*collection.images.order_by("pk").values_list("pk", "digest"), strict=True)
@@ -230,11 +247,10 @@ def _write_index(collection: Any, known: Sources) -> None:
         bands = colour.bands(layouts.reshape(len(layouts), 3, 3, -1))
         own = collection.images.filter(pk__range=(ids[rows][0], ids[rows][-1])).order_by("pk")
         facets = facet_columns(own.values_list(*FACET_SOURCES, named=True))
-        segments.append(
-            write_segment(
-                empty, pictures | {"embeddings": vectors, "layouts": layouts, "colour": bands}, facets
-            )
-        )
+        pictures |= {"embeddings": vectors, "layouts": layouts, "colour": bands}
+        regions = mixed_regions(known, len(vectors), np.random.default_rng(rows.start))
+        given = {PICTURES: pictures, FACETS: facets, REGIONS: region_columns(regions, vectors.shape[1])}
+        segments.append(write_segment(empty, given))
     plain = Snapshot(empty.folder, replace(empty.manifest, segments=segments))
     live = writer.commit(collection, refitted(Sample(collection, plain, encoder())).manifest)
     collection.changes.all().delete()
@@ -254,9 +270,10 @@ def main() -> None:
     parser.add_argument("data", type=Path, metavar="DATA_FOLDER")
     parser.add_argument("--images", type=int, required=True)
     parser.add_argument("--cache", type=Path, help="a folder that keeps the photos' features")
+    parser.add_argument("--regions", action="store_true", help="give the images regions")
     arguments = parser.parse_args()
     open_site(arguments.data)
-    build(sources(arguments.cache), arguments.images)
+    build(sources(arguments.cache, regions=arguments.regions), arguments.images)
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ def measure(data: Path, images: int, cache: Path | None) -> dict[str, float]:
     from apps.search.query.sentence_parts import vocabulary_of
     from lookalike.sentences.grammar import read_sentence
 
-    synthetic.build(synthetic.sources(cache), images)
+    synthetic.build(synthetic.sources(cache, regions=True), images)
     synthetic.read_through(data)
     corpus = Scope(User(is_staff=True), Collection.objects.get(name=synthetic.NAME)).corpus
     client = Client(
@@ -81,7 +81,7 @@ def main() -> None:
     options, table = parser.parse_args(), {}
     for images in options.images:
         process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-        with synthetic.data_folder(images, options.cache) as data, process:
+        with synthetic.data_folder(images, options.cache, regions=True) as data, process:
             table[images] = process.submit(measure, data, images, options.cache).result()
     print(f"{'ms':<44}", *(f"{images:>10,}" for images in table))
     for name in table[options.images[0]]:

@@ -13,6 +13,7 @@ from lookalike.ranking.ann.screen import Screen, refined, rough_products
 from lookalike.ranking.calibration import Calibration
 from lookalike.ranking.distances import STEPS, Steps, shortfall
 from lookalike.ranking.query import Query
+from lookalike.regions.cells import CellScan
 from lookalike.regions.codes import Regions, vectors_of
 from lookalike.regions.lifts import Blend
 from lookalike.rows import EVERY, Rows, blocks, numbered
@@ -112,7 +113,9 @@ class Index:
         if not (screen and known and screen.content_codes):
             return computed(EVERY).astype(np.float64)
         rough = rough_products(direction, screen.content_codes, known.content_mean, known.content_radii)
-        return refined(blend(rough, self._rough_regions(direction, screen)) if blend else rough, computed)
+        if blend:
+            rough = blend(rough, self._rough_regions(direction, screen.cells) if screen.cells else None)
+        return refined(rough, computed)
 
     def exact_products(self, direction: Floats, rows: Rows, blend: Blend | None = None) -> Floats:
         if self.vectors is None:
@@ -122,12 +125,13 @@ class Index:
         return blend(whole, self.best_regions(direction, rows)) if blend else whole
 
     @cached_property
-    def mean_region(self) -> Floats:
-        """(d,), from a sample. It is 0 while no image has regions."""
-        if self.regions is None or self.calibration is None:
+    def means(self) -> Floats:
+        """The mean region and the mean of `vectors` (2, d), from a sample. With no regions, that is 0."""
+        if self.regions is None or self.vectors is None:
             raise ValueError("The index lacks the regions that this query needs.")
-        vectors = vectors_of(self.regions(self._sample).codes, len(self.calibration.content_mean))
-        return vectors.sum(axis=0) / max(len(vectors), 1)
+        wholes = self.vectors[self._sample]
+        regions = vectors_of(self.regions(self._sample).codes, wholes.shape[1])
+        return np.array([regions.sum(axis=0) / max(len(regions), 1), wholes.mean(axis=0)])
 
     @property
     def _sample(self) -> Integers:
@@ -141,11 +145,9 @@ class Index:
                 best[block] = self.regions(numbers[block]).best(direction)[0]
         return best
 
-    def _rough_regions(self, direction: Floats, screen: Screen) -> Floats:
+    def _rough_regions(self, direction: Floats, cells: CellScan) -> Floats:
         """A cell's mean is nearer to nothing than its regions are, so the best of them falls short."""
-        if screen.cells is None:
-            return np.full(len(self.ids), np.nan, np.float32)
-        rough, rows = screen.cells.best(direction), self._sample
+        rough, rows = cells.best(direction), self._sample
         gaps = self.best_regions(direction, rows) - rough[rows]
         rough += np.nansum(gaps) / max(np.count_nonzero(~np.isnan(gaps)), 1)
         return rough

@@ -12,7 +12,8 @@ import regex
 from lookalike.arrays import Floats
 from lookalike.semantics.languages import LANGUAGES
 
-Blend = Callable[[Floats, Floats], Floats]  # of the products of whole pictures, and of their best regions
+# Of the products of whole pictures, and of their best regions: NaN for one without, and None if all are.
+Blend = Callable[[Floats, Floats | None], Floats]
 
 # The offset, which scripts/fit_zero_shot.py fits, leaves a lift as likely to be true as the whole picture's.
 # So one threshold serves pictures with and without regions.
@@ -20,7 +21,6 @@ WHOLE, REGION, OFFSET = 0.45, 0.55, 3.1
 SHOWN_FROM = 8.5  # the lift of a region that is worth pointing at
 WORDS, SHARES = (2, 3, 5), (1.0, 0.55, 0.15)
 
-_STOP_WORDS = frozenset().union(*(language.stop_words for language in LANGUAGES))
 # In scripts without spaces, a word has about two signs, or five letters.
 _WORD = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{1,5}|\w+"
@@ -29,16 +29,19 @@ _WORD = regex.compile(
 
 def share_for(text: str) -> float:
     """How far regions count for `text`, from 0 to 1."""
-    words = [word for word in _WORD.findall(text.casefold().replace("_", " ")) if word not in _STOP_WORDS]
-    return float(np.interp(len(words), WORDS, SHARES))
+    words = _WORD.findall(text.casefold().replace("_", " "))
+    count = min(sum(word not in language.stop_words for word in words) for language in LANGUAGES)
+    return float(np.interp(count, WORDS, SHARES))
 
 
 def names_thing(text: str) -> bool:
     return share_for(text) >= 0.5
 
 
-def with_regions(whole: Floats, best: Floats, share: float = 1.0) -> Floats:
-    """From the lifts of the `whole` picture and of its `best` region, which is NaN if it has none."""
+def with_regions(whole: Floats, best: Floats | None, share: float = 1.0) -> Floats:
+    """From the lifts of the `whole` picture and of its `best` region. See `Blend`."""
+    if best is None:
+        return whole
     gain = (WHOLE - 1) * whole
     gain += REGION * best
     gain -= OFFSET

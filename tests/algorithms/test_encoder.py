@@ -10,15 +10,18 @@ from PIL.Image import Resampling
 from safetensors.numpy import load_file
 
 from benchmarks.float32_encoder import float32_build
-from lookalike.encoder import Encoder, prepare
+from lookalike.encoder import Encoder, prepare, prepared
+from lookalike.encoder.building import build
 from lookalike.encoder.building.build import write_fastest
 from lookalike.encoder.building.graph import writing
 from lookalike.encoder.building.linear_layers import Precision, linear
 from lookalike.encoder.building.pretrained import Checkpoint
 from lookalike.encoder.building.smoothing import measure_channels
 from lookalike.encoder.building.towers import write_image_norms, write_image_tower
+from lookalike.encoder.layout import REGION_FILES
 from lookalike.encoder.runtime import embed, open_session, squash
 from lookalike.encoder.testcards import draw_card
+from lookalike.regions.looks import first_look
 from tests.tiny_model import HEADS, IMAGE_SIZE, LAYERS, PATCH, TEXT_LENGTH, VOCABULARY, write_tiny_model
 
 CARDS = [draw_card(seed, IMAGE_SIZE) for seed in range(30, 36)]
@@ -125,6 +128,38 @@ def test_merging_tokens_matches_the_naive_forward_pass(model, tmp_path, merges):
     for card in CARDS:
         assert embed(tower, card) == pytest.approx(NaiveSiglip(model, merges).image(card), abs=1e-5)
         assert embed(tower, card) != pytest.approx(NaiveSiglip(model).image(card), abs=1e-4)
+
+
+def test_a_group_of_all_tokens_pools_to_the_embedding(model, encoder, tmp_path):
+    write_image_tower(Checkpoint(model), tmp_path / "merged.onnx", Precision.FLOAT32, {}, {0: 3, 1: 4})
+    vector, tokens, patches = open_session(tmp_path / "merged.onnx", threads=1).run(None, {"input": CARDS[0]})
+    assert (patches.shape, set(patches.sum(axis=0))) == ((9, 16), {1})
+    members = np.vstack([patches.sum(axis=1), np.eye(9)[:2], np.eye(9)[0] * 5], dtype=np.float32)
+    everything, first, second, again = encoder.pooled(tokens, members)
+    assert everything @ vector[0] / np.linalg.norm(vector) > 0.9999
+    assert first @ second < 0.999 < first @ again
+
+
+def test_a_build_keeps_its_tokens_if_merging_costs_too_much(model, tmp_path, monkeypatch):
+    monkeypatch.setitem(build.MERGES, (2, 16), {0: 4})
+    for bar, tokens in ((0.5, 12), (0.99999, 16)):
+        monkeypatch.setattr(build, "MERGED_AGREEMENT", bar)
+        built = Encoder(prepare(str(model), tmp_path / str(bar)))
+        assert [len(built.view(CARDS[0], merging=each).tokens) for each in (True, False)] == [tokens, 16]
+
+
+def test_a_build_from_before_regions_serves_searches_until_it_is_replaced(model, tmp_path):
+    folder = prepare(str(model), tmp_path)
+    identity, expected = Encoder(folder).identity, first_look(Encoder(folder), CARDS[0])
+    for name in REGION_FILES:
+        (folder / name).unlink()
+    look = first_look(Encoder(prepared(str(model), tmp_path)), CARDS[0])
+    assert (np.array_equal(look.embedding, expected.embedding), len(look.regions)) == (True, 0)
+    again = Encoder(prepare(str(model), tmp_path))
+    assert (again.identity, first_look(again, CARDS[0]).regions.tolist()) == (
+        identity,
+        expected.regions.tolist(),
+    )
 
 
 def test_the_build_stays_close_to_the_naive_forward_pass(model, encoder):

@@ -12,7 +12,7 @@ from benchmarks.strong_matches import results
 
 def test_text_search_on_pascal_sentences_without_labels(datasets, tmp_path):
     lookalike = Installation(tmp_path)
-    lookalike.run("add", datasets / "pascal_sentences", "--name", "pascal", "--public")
+    lookalike.run("add", datasets / "pascal_sentences", "--name", "pascal", "--public", "--quick")
     with lookalike.serve() as site:
         figures = measure(site, "pascal", rows := metadata_rows(datasets / "pascal_sentences"))
         texts = (

@@ -231,7 +231,7 @@ def test_everything_derived_comes_back(unlabelled, sync, settings, client, ask):
 def test_deleting_a_collection_spares_its_folder_and_shared_content(unlabelled, add, scenes):
     twin = add(scenes, name="twin")
     delete_collection(unlabelled)
-    assert Descriptor.objects.count() == 80
+    assert Descriptor.objects.count() == 3 * 40
     delete_collection(twin)
     assert not Descriptor.objects.exists()
     assert len(list(scenes.glob("*.jpg"))) == 40

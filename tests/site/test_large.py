@@ -19,11 +19,15 @@ def test_a_screened_collection_answers_as_a_plain_one(add, scenes, ask, admin, m
     large = add(scenes, "large", features=features)
     assert (live_generation(plain).index.screen, bool(live_generation(large).index.screen)) == (None, True)
 
+    assert bool(live_generation(large).index.screen.cells) == (features == Collection.Features.AUTO)
+
     def answers(collection):
         ids = list(collection.images.order_by("path").values_list("pk", flat=True))
         rounds = [{"shown": ids[:5], "marks": {ids[0]: "like"}}]
         bodies = [{"rounds": rounds}, {"rounds": rounds, "method": "classic"}, {"text": "blue on top"}]
         if features == Collection.Features.AUTO:
+            boxed = {"mark": "like", "box": [0, 0, 0.5, 0.5]}
+            bodies += [{"rounds": [{"marks": {ids[0]: boxed, ids[1]: boxed | {"mark": "unlike"}}}]}]
             bodies += [{"text": "a quiet evening"}, {"text": "a quiet evening -crowds", "rounds": rounds}]
         found = [ask({**body, "limit": 3}, collection.name).json() for body in bodies]
         return [([hit["path"] for hit in each["results"]], each["total"]) for each in found]

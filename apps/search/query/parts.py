@@ -64,5 +64,5 @@ def boxed_parts(query: Query, holders: Mapping[int, Member]) -> dict[int, Part]:
         if index and index.regions and marks[pk] != Mark.COLOUR:
             codes = index.regions(index.rows(np.array([pk]))).codes
             if len(codes):
-                parts[pk] = Part(part_within(codes, box, len(index.mean_region)), marks[pk])
+                parts[pk] = Part(part_within(codes, box, index.means.shape[1]), marks[pk])
     return parts

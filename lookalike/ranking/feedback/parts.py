@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
 from lookalike.imaging.cropping import Box
-from lookalike.ranking.ann.estimates import Estimate, PerImage
+from lookalike.ranking.ann.estimates import Estimate, PerImage, derived
 from lookalike.ranking.feedback.evidence import AVERSION
 from lookalike.ranking.index import Index
 from lookalike.ranking.query import FOR_CONTENT, Mark, Query
@@ -47,35 +47,43 @@ class Parts:
         examples = [each.vector for each in liked if each.vector is not None]
         if not (boxed or implied or examples):
             return None
-        means = [
-            (index.mean_region, index.calibration.content_mean) for index in indexes if index.calibration
-        ]
-        region, whole = np.average(means, axis=0, weights=[len(index.ids) for index in indexes])
+        means, sizes = [index.means for index in indexes], [len(index.ids) for index in indexes]
+        region, whole = np.average(means, axis=0, weights=sizes)
         return cls(region, whole, boxed, implied, examples)
 
-    @cached_property
-    def wanted(self) -> Floats:
-        """Towards the boxed parts that are liked, and away from those that are rejected."""
-        liked, rejected = (
-            _mean_direction([part.vector for part in self.boxed if part.mark in marks], self.region)
-            for marks in (FOR_CONTENT, (Mark.UNLIKE,))
-        )
-        return liked - AVERSION * rejected
+    def direction(self, *marks: Mark) -> Floats:
+        """Towards the boxed parts with these `marks`. It is 0 if there are none."""
+        return _mean_direction([part.vector for part in self.boxed if part.mark in marks], self.region)
 
     def evidence(self, index: Index) -> PerImage:
-        """Nats (n,)."""
-        direction = BOXED * self.wanted + IMPLIED * _mean_direction(self.implied, self.region)
-        direction = (direction + EXAMPLE * _mean_direction(self.examples, self.whole)).astype(np.float32)
-        context = CONTEXT * bool(self.boxed or self.implied)  # an example has a term of its own for that
+        """Nats (n,). What is rejected has a term of its own, since it lies in another region."""
+        liked, rejected = self.direction(*FOR_CONTENT), self.direction(Mark.UNLIKE)
+        parts = BOXED * liked + IMPLIED * _mean_direction(self.implied, self.region)
+        wanted = self._likeness(
+            index,
+            parts + EXAMPLE * _mean_direction(self.examples, self.whole),
+            CONTEXT * float(parts.any()),  # an example has a term for whole pictures already
+            is_sought=bool(liked.any() or self.examples),
+        )
+        if not rejected.any():
+            return wanted
+        return derived(
+            np.subtract, wanted, self._likeness(index, AVERSION * BOXED * rejected, 0, is_sought=False)
+        )
+
+    def _likeness(self, index: Index, direction: Floats, context: float, *, is_sought: bool) -> PerImage:
+        """Unless it `is_sought`, it only reorders a large collection's candidates, which spares a scan."""
+        direction = direction.astype(np.float32)
         usual_region, usual_whole = float(self.region @ direction), float(self.whole @ direction)
 
-        def blend(whole: Floats, best: Floats) -> Floats:
+        def blend(whole: Floats, best: Floats | None) -> Floats:
             own = whole - usual_whole
-            return np.where(np.isnan(best), own, best - usual_region) + context * own
+            return (
+                own if best is None else np.where(np.isnan(best), own, best - usual_region)
+            ) + context * own
 
-        if self.boxed or self.examples or not index.screen:
+        if is_sought or not index.screen:
             return index.products(direction, blend)
-        # The words have found the candidates, so no scan is needed.
         exact = partial(index.exact_products, direction, blend=blend)
         return Estimate(np.zeros(len(index.ids), np.float32), exact)
 
@@ -101,8 +109,8 @@ def matched_boxes(
     for thing in things:
         lifts, own = regions.best(thing)
         chosen, bars = np.where(lifts >= bars, own, chosen), np.fmax(lifts, bars)
-    if parts and any(part.mark in FOR_CONTENT for part in parts.boxed):
-        products, own = regions.best(unit := _units(parts.wanted[None])[0])
+    if parts and (wanted := parts.direction(*FOR_CONTENT)).any():
+        products, own = regions.best(unit := _units(wanted[None])[0])
         chosen = np.where(products - parts.region @ unit >= ALIKE_FROM, own, chosen)
     return [box_of(regions.codes[row]) if row >= 0 else None for row in chosen.tolist()]
 
