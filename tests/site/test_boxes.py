@@ -16,7 +16,7 @@ from django.test.utils import CaptureQueriesContext
 from apps.search.keeping.keepers import take_over
 from apps.search.models import SavedSearch
 from apps.search.page.actions import act
-from apps.search.page.specimens import enclosing
+from apps.search.page.specimens import Specimen, enclosing
 from apps.search.page.state import read_state
 from apps.search.query.boxes import place_of
 from apps.search.query.schema import Question
@@ -79,6 +79,15 @@ def test_the_api_takes_a_mark_with_a_box_or_without(labelled, ask):
     boxes = [[0.5, 0, 0.5, 1], [0, 0, 1, 1.1], [0, 0, 1], [0, 0, "NaN", 1], None]
     for mark in ["love", None, {"mark": "like", "area": LAMP}, *({"box": box} for box in boxes)]:
         assert ask({"rounds": [{"marks": {first: mark}}]}).status_code == 422, mark
+
+
+def test_the_grid_outlines_the_regions_that_the_api_gives(labelled, ask, client):
+    pk = labelled.images.order_by("pk").first().pk
+    results = ask({"examples": [{"id": pk, "box": LAMP}], "collapse": True}).json()["results"]
+    boxes = {each["id"]: enclosing(each["box"]) for each in results if "box" in each}
+    page = client.get(f"/c/scenes/?example={pk}-l-10-20-45-80").text
+    drawn = {part.pk: part.box for part in map(Specimen.parse, re.findall('data-matched="(.*?)"', page))}
+    assert drawn == {pk: box for pk, box in boxes.items() if box != (0, 0, 1, 1)} != {}
 
 
 def test_picking_a_part_without_javascript_and_saving_the_search(labelled, admin):
