@@ -9,7 +9,7 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,7 @@ MOST_FOUND, MOST_SAMPLED = 1000, 25  # rows for each word, to learn which folder
 # Such as X100V. A camera's other words would make every picture a match for "pixel" or "zoom".
 _MODEL_NUMBER = re.compile(r"(?i)(?<!\S)(?=\S*\d)(?=\S*[a-z])[a-z\d]{4,}(?!\S)")
 _PARTED_NUMBER = re.compile(r"\d[./:-]\w|\w[./:-]\d")
+_SENTENCE_END = re.compile(r"(?<=\w{3}[.!?])\s|[\n。]")  # but not that of "St. Ives"
 
 _MATCHING = {  # the query, and its words for "and" and "or"
     "sqlite": ("SELECT rowid FROM library_words_index WHERE library_words_index MATCH %s", " AND ", " OR "),
@@ -108,6 +109,21 @@ def saying(phrases: Sequence[str], ids: Integers, *, with_location: bool = False
             texts = "|".join(map(_run, [name, *shown, *(places if with_location else ())]))
             if all(run in texts for run in runs):
                 found.append(row["pk"])
+    return np.array(found, np.int64)
+
+
+def entitled(text: str, ids: Integers) -> Integers:
+    """Those of `ids` that have `text` for their whole title or caption, or a whole sentence of one.
+
+    Several captions of one image are stored end to end. Words that more than MOST_READ images have are too
+    common to be taken for a title.
+    """
+    run, found = _run(text), []
+    is_it = cache(lambda value: run in map(_run, [value, *_SENTENCE_END.split(value)]))
+    for pks in batches(ids.tolist() if len(ids) <= MOST_READ else []):
+        for pk, *values in Image.objects.filter(pk__in=pks).values_list("pk", "caption", "details__title"):
+            if any(is_it(str(value)) for value in values if value):
+                found.append(pk)
     return np.array(found, np.int64)
 
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from lookalike.semantics.languages import LANGUAGES
-from lookalike.sentences.certainty import judged
+from lookalike.sentences.certainty import context_of, judged
 from lookalike.sentences.dates import date_at
 from lookalike.sentences.english import LEADING, OCCASIONS, STOP_WORDS, Words, is_filler, is_ordinary
-from lookalike.sentences.headings import with_headings
+from lookalike.sentences.headings import heading_named, with_headings
 from lookalike.sentences.lists import listed
 from lookalike.sentences.negations import with_negations
 from lookalike.sentences.parts import Certainty, Kind, Part, Term, Vocabulary
-from lookalike.sentences.ratings import rating_at
+from lookalike.sentences.ratings import LABEL_COLOURS, rating_at
 
 MOST_PARTS = 10
 MOST_NAME_WORDS = 6
@@ -42,6 +42,28 @@ class Sentence:
                 kept.pop(end)
         unread = words.text[words.each[-1].end :].strip(" .!?:)")
         return " ".join([*(words.typed(at, at + 1) for at in kept), unread]).replace(" ,", ",").strip()
+
+    def may_lead(self, part: Part) -> bool:
+        """Whether a doubtful `part` may go before its plain words, if no picture shows what those say.
+
+        It may not in a caption, nor in "a turkey sandwich". Nor in "orange cat", as a colour is not a thing
+        that the model finds by itself.
+        """
+        words, others = self.words, {at for each in self.parts for at in each.span}
+        is_colour = words[part.start] in LABEL_COLOURS and words.is_content(part.stop)
+        _, prose = context_of(part, words, others)
+        return not (part.is_negated or prose or is_colour or words.has_article(part.start))
+
+
+def read_name(text: str, vocabulary: Vocabulary, today: date) -> Part | None:
+    """The one part that all of `text` is, if any: what a minus stands before."""
+    words = Words(text)
+    part = next(_candidates(words, vocabulary, today), None)
+    if part and len(part.span) == len(words):
+        part = judged(part, words, () if part.is_doubtful else part.span, vocabulary)
+        if part:
+            return part
+    return heading_named(words, vocabulary)
 
 
 def read_sentence(text: str, vocabulary: Vocabulary, today: date, plain: Iterable[str] = ()) -> Sentence:

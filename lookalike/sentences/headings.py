@@ -22,12 +22,13 @@ _VAGUE = (
     "file copy backup export edit edited original final raw dcim camera roll untitled unsorted data test val"
 )
 VAGUE = {*_VAGUE.split(), *LABEL_COLOURS, *FOLDER}
+_WORDY = re.compile(r"[^\W\d]+(?:['-][^\W\d]+)*")
 
 
 def with_headings(parts: list[Part], words: Words, vocabulary: Vocabulary) -> list[Part]:
     """Adds the longest runs of words that name a folder or a title. "Spring fair" is then no season."""
     fixed = {at for part in parts if not _gives_way(part, words) for at in part.span}
-    fixed |= {at for at, key in enumerate(words.keys) if not re.fullmatch(r"[^\W\d]+(?:['-][^\W\d]+)*", key)}
+    fixed |= {at for at, key in enumerate(words.keys) if not _WORDY.fullmatch(key)}
     telling = [words[at] for at in range(len(words)) if at not in fixed and _is_telling(words[at])]
     headings = vocabulary.headings_with(telling) if telling and len(words) > 1 else ()
     names = [(_tokens(each.text), each) for each in headings]
@@ -48,6 +49,20 @@ def with_headings(parts: list[Part], words: Words, vocabulary: Vocabulary) -> li
                 break
         at += 1
     return parts
+
+
+def heading_named(words: Words, vocabulary: Vocabulary) -> Part | None:
+    """The folder or title that all the `words` name. One word may be a name's last noun."""
+    telling = list(filter(_is_telling, words.keys))
+    if not telling or not all(map(_WORDY.fullmatch, words.keys)):
+        return None
+    names = [(_tokens(each.text), each) for each in vocabulary.headings_with(telling)]
+    least = Certainty.EVEN if len(words) == 1 else Certainty.LIKELY
+    if max(_ceilings(words.keys, names), default=DESCRIPTION) < least:
+        return None
+    name = words.name(0, len(words))
+    term = Term(Kind.NAME, name, mentions=(name,))
+    return Part(0, len(words), (term,), Certainty.EVEN) if vocabulary.tells_apart(name) else None
 
 
 def _widened(part: Part, words: Words, names: Names, vocabulary: Vocabulary) -> Part:

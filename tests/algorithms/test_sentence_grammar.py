@@ -57,6 +57,11 @@ def check(table):
     assert found == expected
 
 
+def test_only_a_bare_word_beside_a_subject_may_lead_its_plain_reading():
+    leads = {"sheep turkey": True, "cat orange": True, "orange cat": False, "a turkey sandwich": False}
+    assert {text: (sentence := read(text)).may_lead(sentence.parts[0]) for text in leads} == leads
+
+
 def test_dates():
     check("""
         show me photos of dogs taken in 2019 = 2019 | dogs

@@ -171,6 +171,57 @@ def test_folders_namesakes_and_lists_lose_neither_reading(library, api):
         assert found(api, text)[2]["sentence"]["parts"] == []
 
 
+def test_a_minus_goes_by_the_record_and_a_whole_title_comes_first(library, api):
+    extra = {"dog-f": ("dog", None, {"town": "New York", "title": "Not in Spain"})}
+    library(pictures=PICTURES | extra, features="portmanteau")
+    everything = {*PICTURES, *extra}
+    for text, gone in {
+        "-Spain": {"dog-a", "cake-b", "bird-a"},
+        "dog -New York": {"dog-f"},
+        "dog -Turkey": {"dog-b"},
+        "dog -turkey": {"dog-b", "bird-a", "bird-b"},
+        "dog -Anna Hansen -Fujifilm": {"dog-a", "dog-c", "dog-b", "2019/dog-e"},
+        "dog -2016 -2020": {"dog-b", "cake-b", "dog-c"},
+        "dog -July 2016": {"cake-b"},
+        "cake -Okafor wedding": {"Okafor wedding/cake-a"},
+        "dog at -40": set(),
+    }.items():
+        assert everything - {*found(api, text)[0]} == gone, text
+    assert {*found(api, "2011 -2012")[0]} == {"bird-a", "bird-b"}
+    assert everything - {*found(Client(), "dog -2020")[0]} == {"dog-c"}
+    for place in ("Madrid", "Lima"):  # a visitor cannot tell which of them the collection has
+        asked = Client().post("/api/v1/collections/scenes/search", {"text": f"-{place}"}, "application/json")
+        assert f"no concept “{place}”" in asked.json()["detail"]
+    assert found(api, "not in Spain")[0][0] == "dog-f"
+
+
+def test_a_title_that_is_typed_out_beats_better_matches(library, api):
+    pictures = {
+        "a": ("dog", None, {"title": "The cake of the dog"}),
+        "b": ("cake", None, {"title": "The dog"}),
+        "c": ("dog", None, {}),
+        "d": ("turkey", None, {"title": "Late again. The dog!"}),
+        "e": ("cake", None, {"title": "Dog"}),
+    }
+    library(pictures=pictures, features="portmanteau")
+    assert {*found(api, "the dog")[0][:2]} == {"b", "d"}
+    assert found(api, "dog")[0][0] in {"a", "c"}
+
+
+def test_a_doubtful_place_leads_unless_a_picture_shows_both_things(library, api):
+    pictures = {
+        "a": ("dog", None, SPAIN),
+        "b": ("dog", None, {"country": "Turkey"}),
+        "c": ("turkey", None, SPAIN),
+        "d": ("cake", None, {"country": "Turkey"}),
+        "e": ("cake;turkey", None, SPAIN),
+    }
+    library(pictures=pictures, features="portmanteau")
+    names = found(api, "dog turkey")[0]
+    assert (names[0], {*names}) == ("b", {*pictures})
+    assert found(api, "cake turkey")[0][:2] == ["e", "d"]
+
+
 def test_a_partial_date_passes_only_a_time_that_holds_its_whole_period(library, api):
     collection = library()
     vague = {"dog-a": (date(1987, 1, 1), "year"), "dog-b": (date(1988, 2, 1), "month")}

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 
@@ -28,10 +28,16 @@ from lookalike.writing.terms import Term
 SUGGESTIONS = 5
 MOST_TERMS = 10
 NO_EVIDENCE = -100.0  # for free text, where no model can look
+TOGETHER = 1.0  # the evidence that a second thing must add to a picture's, to count as being there
 _MARKS = ' ,"“”„'
 _QUOTED = re.compile(r'["“„]([^"“”]+)["”“]')
 _HEX = re.compile(r"(?<![^\s,])#([0-9a-f]{6}|[0-9a-f]{3})(?![^\s,])", re.IGNORECASE)
-_EXCLUSION = re.compile(r'(?<!\S)-(?:["“„]([^"“”]+)["”“]|(#?[^\W\d][^\s,]*|#?\d+[^\W\d][^\s,]+|[#0]\d{3,}))')
+_RANGE = re.compile(r"(?<!\S)(\d{4}) -(\d{4})(?![^\s,])")  # "2015 -2018" leaves nothing out
+_DATE = r"(?:1[89]|20)\d\d(?:s|(?:[-–/]\d{1,4}){0,2})(?![^\s,])"  # and no other number
+_EXCLUSION = re.compile(
+    rf'(?<!\S)-(?:["“„]([^"“”]+)["”“]|(#?[^\W\d][^\s,]*|#?\d+[^\W\d][^\s,]+|[#0]\d{{3,}}|{_DATE}))'
+)
+_RUN_ON = re.compile(r'(?<!\S)-(\w[^\s,"“”„]*(?: +\w[^\s,"“”„]*){1,3})')  # as far as a name may reach
 
 
 class UnknownConceptError(UserError):
@@ -58,14 +64,28 @@ class Meaning:
     described: str = ""  # the free text that the model looked for
 
 
-def split_signs(corpus: Corpus, text: str) -> tuple[str, list[str], list[str]]:
-    """The text that is wanted, the words after a minus, and the colours as "#rrggbb"."""
+def split_signs(
+    corpus: Corpus, text: str, is_name: Callable[[str], bool]
+) -> tuple[str, list[str], list[str]]:
+    """The text that is wanted, the words after a minus, and the colours as "#rrggbb".
+
+    A minus takes several words without quotation marks if they are one name, as in "-New York".
+    """
+
+    def quoting(found: re.Match[str]) -> str:
+        words = found[1].split()
+        for count in range(len(words), 1, -1):
+            if is_name(name := " ".join(words[:count])):
+                return " ".join([f'-"{name}"', *words[count:]])
+        return found[0]
+
     unwanted: list[str] = []
     colours: list[str] = []
     # "Trip -final.jpg" and "#123" may be what a picture is called.
     if (_EXCLUSION.search(text) or _HEX.search(text)) and not identified_by(
         corpus, _QUOTED.sub(r"\1", text)
     ).any():
+        text = _RUN_ON.sub(quoting, _RANGE.sub(r"\1-\2", text), count=MOST_TERMS)
         unwanted = [quoted or word for quoted, word in _EXCLUSION.findall(text)]
         colours = list(map(_in_full, _HEX.findall(text)))
         text = wanted_words(text)
@@ -186,6 +206,24 @@ def _visible(corpus: Corpus, text: str, bearers: Flags, may_be_unknown: bool) ->
     return Meaning([], match.relative, match.likely, described=text), match.best
 
 
+def shows_both(corpus: Corpus, whole: str, one: str, other: str) -> bool:
+    """Whether a picture shows the two things of `whole`, which the model finds in one that has either.
+
+    So it must show each, or show the `other` and fit `whole` better, as a turkey sandwich does.
+    """
+    nothing = np.zeros(corpus.size, bool)
+    first, second = (_visible(corpus, text, nothing, True)[0].strong for text in (one, other))
+    if (first & second).any():
+        return True
+    for member in corpus:
+        both, *each = (member.generation.match(text) for text in (whole, one, other))
+        if both and len(rows := np.flatnonzero(both.likely & corpus.part(second, member))):
+            alone = np.max([roughly(match.evidence)[rows] for match in each if match], axis=0)
+            if (roughly(both.evidence)[rows] > alone + TOGETHER).any():
+                return True
+    return False
+
+
 def _end_to_end(parts: list[Meaning]) -> Meaning:
     concepts = max((part.concepts for part in parts), key=len)
     return Meaning(concepts, joined([part.match for part in parts]), joined([part.strong for part in parts]))
@@ -268,6 +306,14 @@ def _named(corpus: Corpus, text: str, phrases: list[str]) -> Flags:
 
 def saying_any(corpus: Corpus, phrases: Iterable[str]) -> Flags:
     return reduce(np.logical_or, (_named(corpus, phrase, [phrase]) for phrase in set(phrases)))
+
+
+def entitled(corpus: Corpus, text: str) -> Flags:
+    """The images whose whole title or caption is `text`."""
+    bearers = corpus.flagged(lambda _: fulltext.containing(text))
+    if not bearers.any():
+        return bearers
+    return corpus.flagged(lambda located: fulltext.entitled(text, corpus.ids(bearers, with_location=located)))
 
 
 def concepts_named(generation: Generation, text: str) -> list[int]:

@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import cache, partial, reduce
 
 import numpy as np
 
@@ -11,20 +11,22 @@ from apps.library.identifiers import is_file_name, is_identifier, might_identify
 from apps.search.query import parser
 from apps.search.query.corpus import Corpus
 from apps.search.query.parser import Meaning
-from apps.search.query.sentence_parts import Fit, all_fit, fit_of, vocabulary_of
+from apps.search.query.sentence_parts import Fit, all_fit, fit_of, left_out_by, vocabulary_of
 from apps.search.query.writing import spelling_out
 from lookalike.arrays import Flags, Floats
-from lookalike.ranking.ann.estimates import PerImage, derived
+from lookalike.ranking.ann.estimates import PerImage, derived, roughly
 from lookalike.ranking.exact_matches import with_exact_words
 from lookalike.ranking.query import Canvas
 from lookalike.ranking.sketch_parser import sketch_from_words
-from lookalike.sentences.grammar import read_sentence
-from lookalike.sentences.parts import Certainty, Part
+from lookalike.sentences.grammar import Sentence, read_name, read_sentence
+from lookalike.sentences.lists import WRITTEN
+from lookalike.sentences.parts import Certainty, Part, Vocabulary
 from lookalike.sentences.readings import Reading, readings_of
 from lookalike.writing.terms import term_of
 
 ADMITTED = 0.02  # the weight of a picture that only might pass a part
 PASSING = 0.95  # the match of a picture that passes where nothing is described. Marks can still outweigh it
+PERHAPS = 0.25  # the least match at which a picture may well show what is described
 YEAR_DIGITS = 4
 MOST_NAMESAKES = 20  # pictures that a sentence may be the name or the title of
 
@@ -56,15 +58,18 @@ class _Scored:
     allowed: Flags | None = None
     preferred: Flags | None = None
     is_flat: bool = False  # nothing but filters, which leave no order
+    is_described: bool = False  # by words beside the parts
 
 
 def read_words(corpus: Corpus, typed: str, chosen: Sequence[str], plain: Sequence[str] = ()) -> Wording:
-    text, unwanted, colours = parser.split_signs(corpus, typed)
+    vocabulary = vocabulary_of(corpus)
+    part_named = cache(lambda words: read_name(words, vocabulary, datetime.date.today()))
+    text, unwanted, colours = parser.split_signs(corpus, typed, lambda words: bool(part_named(words)))
     scored, understanding = None, Understanding(rest=text)
     if parser.has_words(text) and not sketch_from_words(text):
-        scored, understanding = _understood(corpus, text, plain)
+        scored, understanding = _understood(corpus, text, vocabulary, plain)
     canvas = sketch_from_words(understanding.rest)
-    exclusions = [parser.exclusion(corpus, words) for words in unwanted]
+    exclusions = [left_out_by(corpus, words, part_named(words)) for words in unwanted]
     masks = [~flags for _, flags in exclusions]
     masks += [scored.allowed] if scored and scored.allowed is not None else []
     is_flat = scored is not None and scored.is_flat
@@ -72,7 +77,7 @@ def read_words(corpus: Corpus, typed: str, chosen: Sequence[str], plain: Sequenc
     meanings += [parser.of_chosen(corpus, name) for name in chosen]
     return Wording(
         wanted=parser.all_of(meanings) if meanings else None,
-        excluded=[chances for chances, _ in exclusions],
+        excluded=[chances for chances, _ in exclusions if chances is not None],
         allowed=reduce(np.logical_and, masks) if masks else None,
         preferred=scored.preferred if scored else None,
         canvas=canvas,
@@ -82,8 +87,10 @@ def read_words(corpus: Corpus, typed: str, chosen: Sequence[str], plain: Sequenc
     )
 
 
-def _understood(corpus: Corpus, text: str, plain: Sequence[str]) -> tuple[_Scored, Understanding]:
-    sentence = read_sentence(text, vocabulary_of(corpus), datetime.date.today(), plain)
+def _understood(
+    corpus: Corpus, text: str, vocabulary: Vocabulary, plain: Sequence[str]
+) -> tuple[_Scored, Understanding]:
+    sentence = read_sentence(text, vocabulary, datetime.date.today(), plain)
     parts = [] if is_file_name(text) else list(sentence.parts)
     if parts and any(map(is_identifier, sentence.without(parts).split())):  # each name finds its own picture
         parts = [part for part in parts if not part.is_doubtful]
@@ -91,10 +98,12 @@ def _understood(corpus: Corpus, text: str, plain: Sequence[str]) -> tuple[_Score
     lacking = [part for part, fit in fits.items() if not fit.admitted.any()]
     if active := [part for part in fits if not (part.is_doubtful and part in lacking)]:
         readings = readings_of(sentence, active)
-        scored, rest = _merged(corpus, readings, fits), readings[0].rest
+        scored, rest = _merged(corpus, sentence, readings, fits), readings[0].rest
         scored = _with_namesakes(corpus, scored, text, may_be_title=bool(rest))
     else:
         scored, rest = _Scored(parser.meaning_of(corpus, text)), text
+    if " " in text or (rest and not scored.meaning.concepts):  # "Paris" and "dog" mean no title
+        scored = _with_titles(corpus, scored, text)
     if scored.meaning.strong.any():  # "Christmas tree" has its answer, though no picture is from Christmas
         parts = [part for part in parts if part not in lacking or part.certainty > Certainty.EVEN]
     note = " ".join(_lack(part) for part in lacking if part in parts)
@@ -124,10 +133,14 @@ def _scored(corpus: Corpus, reading: Reading, fits: Mapping[Part, Fit], *, may_b
     if fit.chances:  # a horse that may have a rider still comes before what is no horse
         match = derived(_strong_first, derived(_strong_first, match, seen.strong & fit.admitted), strong)
     is_flat = not (is_described or fit.chances) and np.array_equal(fit.admitted, fit.passing)
-    return _Scored(replace(seen, match=match, strong=strong), fit.admitted, is_flat=is_flat)
+    return _Scored(
+        replace(seen, match=match, strong=strong), fit.admitted, is_flat=is_flat, is_described=is_described
+    )
 
 
-def _merged(corpus: Corpus, readings: Sequence[Reading], fits: Mapping[Part, Fit]) -> _Scored:
+def _merged(
+    corpus: Corpus, sentence: Sentence, readings: Sequence[Reading], fits: Mapping[Part, Fit]
+) -> _Scored:
     """Each picture has its best reading's score. The clear matches of all but a minor one come first."""
     scores = [_scored(corpus, each, fits, may_be_unknown=len(readings) > 1) for each in readings]
     if len(readings) == 1:
@@ -146,6 +159,8 @@ def _merged(corpus: Corpus, readings: Sequence[Reading], fits: Mapping[Part, Fit
         matches.append(match)
     first, strong = scores[0], reduce(np.logical_or, (each.meaning.strong for each in major))
     match = derived(lambda *values: reduce(np.maximum, values), *matches)
+    if (leading := _leading(corpus, sentence, list(zip(readings, scores, strict=True)), fits)).any():
+        match = derived(_strong_first, match, leading)
     sought = tuple(dict.fromkeys(term for each in scores for term in each.meaning.sought))
     is_flat = first.is_flat and np.array_equal(allowed, np.asarray(first.allowed))
     return _Scored(
@@ -154,6 +169,42 @@ def _merged(corpus: Corpus, readings: Sequence[Reading], fits: Mapping[Part, Fit
         None if np.array_equal(allowed, preferred) else preferred,
         is_flat,
     )
+
+
+def _leading(
+    corpus: Corpus, sentence: Sentence, scores: Sequence[tuple[Reading, _Scored]], fits: Mapping[Part, Fit]
+) -> Flags:
+    """The clear matches that a doubtful part puts before those of the plain words.
+
+    Any sheep is a clear match for "sheep turkey", so those from Turkey lead unless a picture shows both. A
+    keyword means the same in either reading, so its planes lead for "planes at the airshow" in any case.
+    """
+    plainest, plain = min(scores, key=lambda each: len(each[0].parts))
+    leading = np.zeros(corpus.size, bool)
+    for reading, scored in scores if not plainest.is_minor else ():
+        doubts = [part for part in reading.parts if part not in plainest.parts]
+        if reading.is_minor or not (doubts and scored.is_described and all(map(sentence.may_lead, doubts))):
+            continue
+        passing = all_fit(corpus, [fits[part] for part in reading.parts]).passing
+        clear = passing & plain.meaning.strong & (roughly(scored.meaning.match) > PERHAPS)
+        clear |= scored.meaning.strong
+        words = " ".join(part.words for part in doubts if part.kind not in WRITTEN)
+        if clear.any() and not (words and parser.shows_both(corpus, plainest.rest, words, reading.rest)):
+            leading |= clear
+    return leading
+
+
+def _with_titles(corpus: Corpus, scored: _Scored, text: str) -> _Scored:
+    """Every picture whose whole title or caption was typed comes first, beside any that has it for a name."""
+    if not (first := parser.entitled(corpus, text)).any():
+        return scored
+    seen = scored.meaning
+    first = first if seen.identified is None else first | seen.identified
+    meaning = replace(seen, match=with_exact_words(seen.match, 1.0, first, first), strong=seen.strong | first)
+    allowed, preferred = (
+        each if each is None else each | first for each in (scored.allowed, scored.preferred)
+    )
+    return _Scored(meaning, allowed, preferred)
 
 
 def _with_namesakes(corpus: Corpus, scored: _Scored, text: str, *, may_be_title: bool) -> _Scored:

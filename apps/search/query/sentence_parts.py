@@ -19,7 +19,8 @@ from lookalike.arrays import Flags
 from lookalike.ranking.ann.estimates import PerImage, roughly
 from lookalike.ranking.presence import LIKELY
 from lookalike.sentences.dates import SOUTHERN_COUNTRIES
-from lookalike.sentences.english import is_ordinary, singulars
+from lookalike.sentences.english import OCCASIONS, is_ordinary, singulars
+from lookalike.sentences.lists import WRITTEN
 from lookalike.sentences.names import Lexicon
 from lookalike.sentences.parts import Heading, Kind, Part, Span, Term, Vocabulary
 
@@ -116,6 +117,34 @@ def fit_of(corpus: Corpus, part: Part) -> Fit:
     if part.is_negated:
         return Fit(~passing, ~passing)
     return Fit(passing, admitted)
+
+
+def left_out_by(corpus: Corpus, text: str, part: Part | None) -> tuple[PerImage | None, Flags]:
+    """A minus before `text`, which may be a `part`: each picture's chance of showing it, and those that go.
+
+    A part goes by the record alone, and has no chances, unless its words also name a thing, or may do so and
+    are in no record.
+    """
+    if part is None:
+        return exclusion(corpus, text)
+    recorded = fit_of(corpus, part).passing
+    if part.kind in WRITTEN:
+        recorded = recorded | saying_any(corpus, [text])
+    if (recorded.any() or not part.is_doubtful) and not _is_thing_too(corpus, text, part):
+        return None, recorded
+    chances, shown = exclusion(corpus, text, may_be_unknown=True)
+    return chances, shown | recorded
+
+
+def _is_thing_too(corpus: Corpus, text: str, part: Part) -> bool:
+    """As "turkey" and the keyword "rider" are, but not "Turkey" or the keyword "airshow"."""
+    is_concept = any(concepts_named(member.generation, text) for member in corpus)
+    if part.kind not in WRITTEN:
+        return part.is_doubtful and text.islower() and (is_concept or is_ordinary(text))
+    if is_concept or not text.islower() or text.rpartition(" ")[2] in OCCASIONS:
+        return is_concept
+    matches = (member.generation.match(text) for member in corpus)
+    return any(match.is_known for match in matches if match)
 
 
 def _lacking(corpus: Corpus, thing: str, *, is_own: bool) -> Fit:
