@@ -8,7 +8,7 @@ are indexed as other tokens, which are asked for only on behalf of those who may
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -167,7 +167,7 @@ def _searchable(row: dict[str, Any], labels_from_folders: bool) -> tuple[str, li
     return name, [row["caption"], *shown, *([] if is_hidden else row["labels"])], sorted(places)
 
 
-def _shown_path(path: str, row: dict[str, Any], labels_from_folders: bool) -> str:
+def _shown_path(path: str, row: Mapping[str, Any], labels_from_folders: bool) -> str:
     """A test row's label is hidden, and so is a folder that stands for it."""
     return path.rpartition("/")[2] if row["split"] == HELD_OUT and labels_from_folders else path
 

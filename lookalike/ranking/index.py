@@ -149,7 +149,7 @@ class Index:
         """A cell's mean is nearer to nothing than its regions are, so the best of them falls short."""
         rough, rows = cells.best(direction), self._sample
         gaps = self.best_regions(direction, rows) - rough[rows]
-        rough += np.nansum(gaps) / max(np.count_nonzero(~np.isnan(gaps)), 1)
+        rough += np.nansum(gaps) / max(int(np.count_nonzero(~np.isnan(gaps))), 1)
         return rough
 
     def remaining(self, query: Query) -> Flags:

@@ -154,7 +154,8 @@ class ZeroShot:
         if (thesaurus := self.thesaurus) is None:
             return np.zeros((len(embeddings), 0), np.float32)
         words = np.flatnonzero((thesaurus.rivals | thesaurus.kinds).any(axis=0))
-        lifts = embeddings @ (directions := self._directions(thesaurus.words[words])).T
+        directions = self._directions(thesaurus.words[words])
+        lifts: Floats = embeddings @ directions.T
         lifts = with_regions(lifts, regions.best_of_each(directions).T) if regions else lifts
         evidence = lifts + thesaurus.priors[words]
         best = np.argsort(-evidence, axis=1, kind="stable")[:, :SUBJECTS]

@@ -120,7 +120,7 @@ def inverted(columns: Mapping[str, Any]) -> Iterator[tuple[str, NDArray]]:
 
 
 def _terms(about: Details, keywords: list[str], date: datetime.date | None) -> Iterator[tuple[Facet, str]]:
-    names = {
+    names: dict[Facet, Sequence[str]] = {
         Facet.PLACE: about.places,
         Facet.TOWN: [about.town and ", ".join(filter(None, (about.town, about.country)))],
         Facet.COUNTRY: [about.country],

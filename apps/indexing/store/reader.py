@@ -91,8 +91,8 @@ class Snapshot:
     def ragged(self, name: str, rows: Integers) -> Ragged:
         if name not in self._bounds:
             starts = np.cumsum([0, *(len(each.mapped(name)) for each in self.segments)])
-            ends = [each.mapped(name + ENDS) + at for each, at in zip(self.segments, starts, strict=False)]
-            self._bounds[name] = starts, np.concatenate([[0], *ends])
+            stops = [each.mapped(name + ENDS) + at for each, at in zip(self.segments, starts, strict=False)]
+            self._bounds[name] = starts, np.concatenate([[0], *stops])
         (starts, bounds), places = self._bounds[name], self.order.places[rows]
         wanted, ends = spans(bounds[places], bounds[places + 1])
         return Ragged(self._stack(name, Order(wanted, wanted, starts))[EVERY], ends)
