@@ -10,6 +10,7 @@ BELOW_IDENTIFIED = 0.5
 # Of the weakest match that stays ahead of written words: where the clear ones start, and where they stop.
 CLEAR_FROM, CLEAR_TO = 0.8, 0.99
 SURELY_WRITTEN = 0.9  # which leaves room to order exact matches by how they look
+MARGINAL = 0.6  # the weight of a strong visual match that is not ahead
 UNCLEAR = (0.9, 0.05)  # the weight of a near miss, where the words describe nothing and something
 LEAST_SEEN = 0.1  # the weight of the best visual match for words that describe nothing
 
@@ -57,7 +58,8 @@ def with_written_words(
     def merged(seen: Floats, ahead: Flags, strong: Flags, written: Floats) -> Floats:
         values, rows = seen * (scale * CLEAR_FROM * bar), np.flatnonzero(strong | (written > 0))
         chances = written[rows] * np.where(strong[rows], SURELY_WRITTEN, np.interp(visible, (0, 1), UNCLEAR))
-        either = 1 - (1 - (seen[rows] * scale).clip(max=1)) * (1 - chances)
+        looks = (seen[rows] * scale).clip(max=1) * np.where(strong[rows], MARGINAL, 1)
+        either = 1 - (1 - looks) * (1 - chances)
         shares = np.where(strong[rows], CLEAR_FROM + (CLEAR_TO - CLEAR_FROM) * either, CLEAR_FROM * either)
         values[rows] = np.where(ahead[rows], seen[rows], bar * shares)
         return values

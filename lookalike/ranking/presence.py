@@ -5,6 +5,7 @@ import numpy as np
 from lookalike.arrays import Floats
 
 LIKELY = 0.5  # above this, a picture counts as showing a thing
+PLAINLY = 0.8  # and above this, beyond much doubt
 WITNESSES = 3  # the likeliest pictures, whose evidence that the collection holds a thing adds up
 
 # Among many pictures, one or two pass for anything by chance. In log-odds, that is worth this much for each

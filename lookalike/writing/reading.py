@@ -23,13 +23,11 @@ from lookalike.rows import blocks
 from lookalike.writing.lines import ACROSS, ALONG, Line
 
 MOST_PIXELS = 5_000_000
-# The detector misses small letters unless a picture is enlarged to a short side of so many pixels. The first
-# is RapidOCR's own, and is for pictures of up to SMALL pixels.
-SHORT_SIDES, SMALL, MOST_ENLARGED = (736, 1024), 500_000, 2.5
+SMALL, MOST_ENLARGED = 500_000, 2.5
 GLANCE = 0.55  # of the sides at which a picture is searched in full
 HINT = 0.03  # the chance of text at a pixel that earns a look
 HINTS_PER_PIXEL = 1e-5  # of the glance: the most that are tried
-HINT_ELONGATION, WORD_ELONGATION = 1.6, 1.3  # the least length of a line over its height
+WORD_ELONGATION = 1.3  # the least length of a word over its height
 STRIDE = 32  # the detector takes only multiples of this
 MOST_AT_ONCE, OVERLAP = 1_200_000, 64  # pixels, for each of which the detector needs about 300 bytes
 LINE_HEIGHT, USUAL_WIDTH, WIDEST, LINES_AT_ONCE = 48, 320, 4800, 6  # as the recogniser is given them
@@ -49,6 +47,16 @@ def read_lines(pixels: Pixels) -> list[Line]:
     with _loading:
         reader = _shared_reader()
     return reader.read(pixels)
+
+
+class Effort(NamedTuple):
+    short_side: int  # to enlarge to, or the detector misses small letters
+    elongation: float  # the least length over height of a hint that is tried
+
+
+# For pictures of up to SMALL pixels, at RapidOCR's own size, and for others. Beside the detector's time on
+# those, a few more hints cost little, and slanted words on signs are hardly longer than they are high.
+EFFORTS = Effort(736, 1.6), Effort(1024, 1.0)
 
 
 class Strip(NamedTuple):
@@ -85,21 +93,22 @@ class Reader:
     def read(self, pixels: Pixels) -> list[Line]:
         picture = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), np.uint8)
         height, width = picture.shape[:2]
-        scale = np.clip(SHORT_SIDES[height * width > SMALL] / min(height, width), 1, MOST_ENLARGED)
+        effort = EFFORTS[height * width > SMALL]
+        scale = np.clip(effort.short_side / min(height, width), 1, MOST_ENLARGED)
         size = _strided([int(width * scale), int(height * scale)])
-        if not self._holds_text(picture, _strided([side * GLANCE for side in size])):
+        if not self._holds_text(picture, _strided([side * GLANCE for side in size]), effort):
             return []
         outlines, _ = self._outlines(self._chances(_resized(picture, size)), (height, width))
         strips = [self._strip(picture, outline) for outline in self._in_order(outlines)]
         lines = map(self._line, strips, _paddings(strips))
         return [line for line in lines if line.text.strip() and _confidence(line) >= LEAST_CONFIDENCE]
 
-    def _holds_text(self, picture: Pixels, size: Size) -> bool:
+    def _holds_text(self, picture: Pixels, size: Size, effort: Effort) -> bool:
         outlines, scores = self._hints(
             self._chances(_resized(picture, size, cv2.INTER_AREA)), picture.shape[:2]
         )
         likeliest = (outlines[at] for at in np.argsort(scores)[::-1])
-        long = [each for each in likeliest if max(_sides(each)) > HINT_ELONGATION * min(_sides(each))]
+        long = [each for each in likeliest if max(_sides(each)) > effort.elongation * min(_sides(each))]
         tried = long[: ceil(HINTS_PER_PIXEL * size[0] * size[1])]
         lines = (self._line(self._strip(picture, outline)) for outline in tried)
         return any(len(line.text) > 1 + (_confidence(line) < LEAST_CONFIDENCE) for line in lines)
@@ -107,7 +116,8 @@ class Reader:
     def _chances(self, picture: Pixels) -> Floats:
         """That each pixel is text: (1, 1, h, w)."""
         chances = np.empty(picture.shape[:2], np.float32)
-        longest = max(chances.shape) if chances.size <= MOST_AT_ONCE else isqrt(MOST_AT_ONCE) - 2 * OVERLAP
+        across = min(*chances.shape, isqrt(MOST_AT_ONCE))
+        longest = MOST_AT_ONCE // across
         for tile in product(*(_tiles(length, longest) for length in chances.shape)):
             seen, kept, within = zip(*tile, strict=True)
             chances[kept] = self._detector.run(None, {"x": _as_input(picture[seen])})[0][0, 0][within]

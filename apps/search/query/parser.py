@@ -20,7 +20,7 @@ from lookalike.arrays import Flags, Floats, Integers
 from lookalike.errors import UserError
 from lookalike.ranking.ann.estimates import PerImage, derived, roughly
 from lookalike.ranking.exact_matches import with_exact_words, with_gains, with_whole_words, with_written_words
-from lookalike.ranking.presence import LIKELY
+from lookalike.ranking.presence import LIKELY, PLAINLY
 from lookalike.semantics.zero_shot import TextMatch
 from lookalike.sentences.english import singulars
 from lookalike.writing.terms import Term
@@ -134,12 +134,17 @@ def _with_writing(corpus: Corpus, meaning: Meaning, written: Written) -> Meaning
     )
     # A near miss of any other word is most often a word of its own: "open" for "oven".
     visible = max((view.best for view in views), default=0.0) if is_asked or is_name else 1.0
+    bearers = [flags for flags in (meaning.named, identified) if flags is not None]
     if is_asked and written.clear.any():
-        bearers = [flags for flags in (meaning.named, identified) if flags is not None]
         ahead, visible = strong & reduce(np.logical_or, bearers, np.False_), 0.0
         strong = ahead if written.whole.is_literal else strong
         if written.is_literal and identified is None:
             identified = written.clear | ahead
+    elif len(views) == len(corpus) and not is_thing and written.clear.any():
+        # The model is less sure of a word that the thesaurus lacks, so its marginal matches give way.
+        ahead = strong & reduce(
+            np.logical_or, bearers, joined([roughly(view.absolute) > PLAINLY for view in views])
+        )
     strong = strong | written.clear
     match = with_written_words(match, ahead, strong, written.chances, visible)
     return replace(meaning, match=match, strong=strong, identified=identified, sought=written.sought)

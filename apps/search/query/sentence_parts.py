@@ -17,7 +17,7 @@ from apps.search.query.parser import concepts_named, exclusion, saying_any
 from apps.search.query.writing import spelling_out
 from lookalike.arrays import Flags
 from lookalike.ranking.ann.estimates import PerImage, roughly
-from lookalike.ranking.presence import LIKELY
+from lookalike.ranking.presence import LIKELY, PLAINLY
 from lookalike.sentences.dates import SOUTHERN_COUNTRIES
 from lookalike.sentences.english import OCCASIONS, is_ordinary, singulars
 from lookalike.sentences.lists import WRITTEN
@@ -26,7 +26,6 @@ from lookalike.sentences.parts import Heading, Kind, Part, Span, Term, Vocabular
 
 LISTED = (Kind.PLACE, Kind.PERSON, Kind.CREATOR, Kind.CAMERA, Kind.LENS)  # keywords are too many to list
 VISIBLE_SHARE = 0.25  # of the pictures that have a word, in which the model must see it
-PLAINLY = 0.8  # the chance of a negated thing that leaves a picture out. A likely one is only no clear match
 NEARLY_ALL = 0.8  # of a collection's pictures, which a folder's name then does not tell apart
 FEW_SPANS = 4  # are compared one by one
 
