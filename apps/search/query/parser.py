@@ -134,6 +134,7 @@ def _with_writing(corpus: Corpus, meaning: Meaning, written: Written) -> Meaning
     )
     # A near miss of any other word is most often a word of its own: "open" for "oven".
     visible = max((view.best for view in views), default=0.0) if is_asked or is_name else 1.0
+    sought = written.sought if is_asked or is_name else tuple(term.strict for term in written.sought)
     bearers = [flags for flags in (meaning.named, identified) if flags is not None]
     if is_asked and written.clear.any():
         ahead, visible = strong & reduce(np.logical_or, bearers, np.False_), 0.0
@@ -147,7 +148,7 @@ def _with_writing(corpus: Corpus, meaning: Meaning, written: Written) -> Meaning
         )
     strong = strong | written.clear
     match = with_written_words(match, ahead, strong, written.chances, visible)
-    return replace(meaning, match=match, strong=strong, identified=identified, sought=written.sought)
+    return replace(meaning, match=match, strong=strong, identified=identified, sought=sought)
 
 
 def _unwritten(corpus: Corpus, typed: str, may_be_unknown: bool) -> Meaning:

@@ -217,7 +217,8 @@ def _with_namesakes(corpus: Corpus, scored: _Scored, text: str, *, may_be_title:
         named = parser.saying_any(corpus, [text]) & ~seen.strong if may_be_title else numbered
         # A sign that says "Paris" or "2019" is no better an answer than a photo from there and then.
         if may_be_title or sum(map(str.isdigit, text)) > YEAR_DIGITS:
-            named = named | (spelling_out(corpus, text) & (~seen.strong if may_be_title else True))
+            either = named | (spelling_out(corpus, text) & (~seen.strong if may_be_title else True))
+            named = either if np.count_nonzero(either) <= MOST_NAMESAKES else named
     if not 0 < np.count_nonzero(named) <= MOST_NAMESAKES:
         return scored
     seen = replace(seen, sought=(term_of(text).strict, *seen.sought))
