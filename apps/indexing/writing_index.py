@@ -35,7 +35,8 @@ def has_text(snapshot: Snapshot) -> Flags:
 def _find(
     snapshot: Snapshot, texts: dict[int, Texts], term: Term, is_optional: bool
 ) -> tuple[Integers, Integers]:
-    ids, places, costs = [np.zeros(0, np.int64)], [np.zeros(0, np.intp)], [np.zeros(0, np.uint8)]
+    nothing: Integers = np.zeros(0, np.uint8)
+    ids, places, costs = [nothing], [nothing], [nothing]
     found = cheapest(term.letters, term.most, list(texts.values()), is_optional=is_optional)
     for at, (positions, own) in zip(texts, found, strict=True):
         if len(positions):

@@ -52,7 +52,7 @@ def with_written_words(
     """
     rough = roughly(seen)
     bar = float(rough[ahead].min()) if ahead.any() else 1.0
-    top = max(float((rough * ~ahead).max()), np.finfo(np.float32).tiny)
+    top = max(float((rough * ~ahead).max()), float(np.finfo(np.float32).tiny))
     scale = (LEAST_SEEN + (1 - LEAST_SEEN) * visible) / (max(top, bar) if ahead.any() else top)
 
     def merged(seen: Floats, ahead: Flags, strong: Flags, written: Floats) -> Floats:

@@ -115,10 +115,10 @@ class Reader:
 
     def _chances(self, picture: Pixels) -> Floats:
         """That each pixel is text: (1, 1, h, w)."""
-        chances = np.empty(picture.shape[:2], np.float32)
-        across = min(*chances.shape, isqrt(MOST_AT_ONCE))
-        longest = MOST_AT_ONCE // across
-        for tile in product(*(_tiles(length, longest) for length in chances.shape)):
+        height, width = picture.shape[:2]
+        chances = np.empty((height, width), np.float32)
+        longest = MOST_AT_ONCE // min(height, width, isqrt(MOST_AT_ONCE))
+        for tile in product(_tiles(height, longest), _tiles(width, longest)):
             seen, kept, within = zip(*tile, strict=True)
             chances[kept] = self._detector.run(None, {"x": _as_input(picture[seen])})[0][0, 0][within]
         return chances[None, None]

@@ -161,3 +161,9 @@ def test_writing_keeps_strong_matches_first_and_the_unwritten_in_order(seed):
 def test_only_sure_letters_in_one_place_tell_copies_apart(other, differs):
     own = lines("INVOICE", "Water 42.75", "Total 438.20")
     assert say_different_things(own, other) == say_different_things(other, own) == differs
+
+
+def test_a_near_miss_passes_a_weak_visual_match_only_if_the_words_describe_nothing():
+    seen, nearly, none = np.array([0.9, 0.2, 0.01]), np.array([0, 0, 0.67]), np.zeros(3, bool)
+    assert np.argsort(-with_written_words(seen, none, none, nearly, 1.0)).tolist() == [0, 1, 2]
+    assert np.argsort(-with_written_words(seen, none, none, nearly, 0.0)).tolist() == [2, 0, 1]

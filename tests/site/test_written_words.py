@@ -1,5 +1,7 @@
 """Words that are written in pictures, from the one search box. The lines are given, as a reader would."""
 
+import random
+
 import numpy as np
 import pytest
 
@@ -114,3 +116,30 @@ def test_different_text_parts_copies_when_it_arrives(add, folder, admin, settle)
     start_learning(collection, at_once=True)
     settle()
     assert groups() in ([["a.jpg", "small.jpg"]], [["b.jpg", "small.jpg"]])
+
+
+def test_any_text_gets_an_answer_with_sound_scores(add, folder, ask):
+    write(add(folder(FILES)), RECEIPTS)
+    draw = random.Random(0)
+    words = [
+        '"',
+        "-",
+        ",",
+        "TOTAL",
+        "total",
+        "2019",
+        "no",
+        "QX7P2L",
+        "施",
+        "ﬃ",
+        "½",
+        "\u0301",
+        "x" * 150,
+        "a.jpg",
+        "17.49",
+    ]
+    for _ in range(40):
+        text = draw.choice(["", " "]).join(draw.choices(words, k=draw.randint(1, 5)))
+        response = ask({"text": text, "explain": True})
+        assert response.status_code == 200, text
+        assert np.isfinite([each["score"] for each in response.json()["results"]]).all(), text

@@ -137,7 +137,7 @@ def _with_writing(corpus: Corpus, meaning: Meaning, written: Written) -> Meaning
     sought = written.sought if is_asked or is_name else tuple(term.strict for term in written.sought)
     bearers = [flags for flags in (meaning.named, identified) if flags is not None]
     if is_asked and written.clear.any():
-        ahead, visible = strong & reduce(np.logical_or, bearers, np.False_), 0.0
+        ahead, visible = strong & reduce(np.logical_or, bearers, np.zeros_like(strong)), 0.0
         strong = ahead if written.whole.is_literal else strong
         if written.is_literal and identified is None:
             identified = written.clear | ahead
