@@ -19,7 +19,7 @@ import numpy as np
 from lookalike.arrays import Floats, Pixels
 from lookalike.encoder.runtime import open_session
 from lookalike.imaging.picture import Size, reduced
-from lookalike.rows import blocks
+from lookalike.rows import EVERY, blocks
 from lookalike.writing.lines import ACROSS, ALONG, Line
 
 MOST_PIXELS = 5_000_000
@@ -28,6 +28,7 @@ GLANCE = 0.55  # of the sides at which a picture is searched in full
 HINT = 0.03  # the chance of text at a pixel that earns a look
 HINTS_PER_PIXEL = 1e-5  # of the glance: the most that are tried
 WORD_ELONGATION = 1.3  # the least length of a word over its height
+FAINTEST = 4  # grey levels, of a step that is not blank
 STRIDE = 32  # the detector takes only multiples of this
 MOST_AT_ONCE, OVERLAP = 1_200_000, 64  # pixels, for each of which the detector needs about 300 bytes
 LINE_HEIGHT, USUAL_WIDTH, WIDEST, LINES_AT_ONCE = 48, 320, 4800, 6  # as the recogniser is given them
@@ -120,8 +121,19 @@ class Reader:
         longest = MOST_AT_ONCE // min(height, width, isqrt(MOST_AT_ONCE))
         for tile in product(_tiles(height, longest), _tiles(width, longest)):
             seen, kept, within = zip(*tile, strict=True)
-            chances[kept] = self._detector.run(None, {"x": _as_input(picture[seen])})[0][0, 0][within]
+            chances[kept] = self._tile_chances(picture[seen])[within]
         return chances[None, None]
+
+    def _tile_chances(self, tile: Pixels) -> Floats:
+        """On a mostly blank page the detector sees text everywhere or nowhere, so the blank is cut away."""
+        chances = np.zeros(tile.shape[:2], np.float32)
+        edges = cv2.morphologyEx(cv2.cvtColor(tile, cv2.COLOR_BGR2GRAY), cv2.MORPH_GRADIENT, np.ones((2, 2)))
+        left, top, width, height = cv2.boundingRect((edges > FAINTEST).view(np.uint8))
+        if width:
+            part = _with_margin(top, height), _with_margin(left, width)
+            part = part if chances[part].size < chances.size / 2 else (EVERY, EVERY)
+            chances[part] = self._detector.run(None, {"x": _as_input(tile[part])})[0][0, 0]
+        return chances
 
     def _strip(self, picture: Pixels, outline: Floats) -> Strip:
         pixels, (width, height) = self._cut(picture, outline), _sides(outline)
@@ -188,6 +200,10 @@ def _tiles(length: int, longest: int) -> Iterator[tuple[slice, slice, slice]]:
     for start, stop in pairwise(cuts.tolist()):
         first = max(start - OVERLAP, 0)
         yield slice(first, stop + OVERLAP), slice(start, stop), slice(start - first, stop - first)
+
+
+def _with_margin(start: int, length: int) -> slice:
+    return slice(max(start // STRIDE - 1, 0) * STRIDE, ((start + length) // STRIDE + 2) * STRIDE)
 
 
 def _sides(outline: Floats) -> tuple[float, float]:

@@ -41,3 +41,8 @@ def test_a_picture_without_text_gives_no_lines(size):
 def test_a_long_screenshot_keeps_its_width():
     assert reading_size((1170, 4000)) == (1170, 4000)
     assert reading_size((6000, 4000)) == (2739, 1826)
+
+
+def test_small_print_alone_on_a_large_screen_is_read():
+    screen = page({(1220, 715): "Booking code QX7P2L"}, (2560, 1440), letters=14)
+    assert [line.text for line in read_lines(np.asarray(screen))] == ["Booking code QX7P2L"]
