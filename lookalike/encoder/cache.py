@@ -23,8 +23,8 @@ def prepared(model: str, cache: Path) -> Path | None:
 
 
 def built_as(identity: str, cache: Path) -> Path | None:
-    """A whole build, by whichever recipe, that gives embeddings of this `identity`."""
-    for file in sorted(cache.glob(f"*/{MANIFEST}")):
+    """A whole build, by any recipe, that gives embeddings of this `identity`. One with regions wins."""
+    for file in sorted(cache.glob(f"*/{MANIFEST}"), key=lambda file: (not has_regions(file.parent), file)):
         with suppress(OSError, TypeError, ValueError):
             is_it = (
                 not file.parent.suffix and common_identity(Manifest.read(file.parent).identity) == identity

@@ -16,7 +16,8 @@ from lookalike.encoder import Encoder, EncoderError, prepare, prepared
 from lookalike.encoder.building.linear_layers import Precision
 from lookalike.encoder.building.pretrained import Checkpoint
 from lookalike.encoder.building.towers import write_image_tower, write_text_tower
-from lookalike.encoder.layout import PUBLISHED_FILES, RECIPE
+from lookalike.encoder.cache import built_as
+from lookalike.encoder.layout import PUBLISHED_FILES, RECIPE, REGION_FILES
 from tests.tiny_model import write_tiny_model
 
 
@@ -53,6 +54,14 @@ def test_callers_at_the_same_time_share_one_build(model, cache):
         ]
     assert {call.result() for call in calls} == {prepared(str(model), cache)}
     assert reports == [("Preparing the model", step, 4) for step in range(5)]
+
+
+def test_a_build_without_regions_serves_only_while_there_is_no_other(model, cache):
+    identity = Encoder(built := prepare(str(model), cache)).identity
+    older = shutil.copytree(built, cache / "0", ignore=shutil.ignore_patterns(*REGION_FILES))
+    assert built_as(identity, cache) == built
+    shutil.rmtree(built)
+    assert built_as(identity, cache) == older
 
 
 def test_an_unfinished_build_is_invisible_and_its_remains_are_cleared(model, cache):
