@@ -4,7 +4,9 @@ import pytest
 from django.db import connection
 
 from apps.indexing.generations import live_generation
-from apps.indexing.publishing import publish
+from apps.indexing.models import Descriptor
+from apps.indexing.publishing import publish, rebuild, refit
+from apps.library import changes
 from apps.library.folders import below, subfolders
 from apps.library.models import Collection
 from lookalike.ranking.ann import screen
@@ -36,6 +38,20 @@ def test_a_screened_collection_answers_as_a_plain_one(add, scenes, ask, admin, m
     image = large.images.first().pk
     for page in ("", f"?round={image}l&why=1&main_colour=blue", "browse/", f"images/{image}/"):
         assert admin.get(f"/c/large/{page}").status_code == 200
+
+
+def test_cells_are_fitted_again_as_earlier_pictures_gain_regions(unlabelled, monkeypatch):
+    monkeypatch.setattr(screen, "SCREENED_FROM", 0)
+    regions = Descriptor.objects.filter(kind__startswith="regions")
+    later = list(regions)[1:]
+    regions.filter(pk__in=[row.pk for row in later]).delete()
+    rebuild(unlabelled)
+    assert len(live_generation(unlabelled).index.screen.cells.cells.means) <= 3
+    Descriptor.objects.bulk_create(later)
+    changes.log_all(unlabelled.images.readable())
+    publish(unlabelled)
+    refit(unlabelled)
+    assert len(live_generation(unlabelled).index.screen.cells.cells.means) > len(later)
 
 
 def test_counts_and_covers_stay_true_when_the_likeliest_pictures_go(labelled):

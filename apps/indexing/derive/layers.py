@@ -144,8 +144,9 @@ def _plans(sample: Sample, quick: bool) -> Iterator[Plan]:
         )
 
     is_screened = encoder and models_of(sample.snapshot)["geometry"].content_quantiser
-    has_regions = is_screened and len(sample.snapshot.ragged("regions", sample.background).values)
-    yield "cells", has_regions and sample.version_of("geometry"), partial(CellLayer.fitted, sample)
+    # An earlier release's pictures gain regions under the same geometry, so each doubling counts too.
+    regions = is_screened and len(sample.snapshot.ragged("regions", sample.background).values).bit_length()
+    yield "cells", regions and [regions, sample.version_of("geometry")], partial(CellLayer.fitted, sample)
 
     basis = "histograms" if by_words else sample.basis
     is_wanted = (
