@@ -4,7 +4,7 @@ Location hides in many places, some of them undocumented, so nothing here looks 
 is put together from the old one's compressed pixels and a list of harmless properties, and the rest is left.
 """
 
-from lookalike.location.fields import COORDINATES, is_geotag, is_location, is_location_name
+from lookalike.location.fields import COORDINATES, is_geotag, is_location, is_location_name, is_position
 from lookalike.location.pieces import UncertainError
 from lookalike.location.stripping import reencode, without_location
 
@@ -14,6 +14,7 @@ __all__ = [
     "is_geotag",
     "is_location",
     "is_location_name",
+    "is_position",
     "reencode",
     "without_location",
 ]

@@ -1,4 +1,4 @@
-"""Which fields of a table, and which keywords, tell where a picture was taken."""
+"""Which fields of a table, which keywords and which lines of writing tell where a picture was taken."""
 
 import re
 from functools import lru_cache
@@ -27,6 +27,13 @@ COORDINATES = "|".join(
     ]
 )
 _COORDINATES = re.compile(COORDINATES, re.IGNORECASE)
+# Cameras stamp a position on a picture in more ways, and its halves may be read as two lines.
+_STAMP = re.compile(
+    r"""(?i:(?<![a-z])(lat(itude)?|lng|lon(g|gitude)?)) \W{0,3} \d{1,3}[.,]\d{3}
+    | \d[.,]\d{4,}\ ?[°º] | \b[NSEW]\ ?\d{1,3}\.\d{5} | \d\.\d{5,}\ ?[NSEW](?![A-Za-z])
+    | \b[2-9CFGHJMPQRVWX]{4,8}\+[2-9CFGHJMPQRVWX]{2,3}\b  # a plus code""",
+    re.VERBOSE,
+)
 
 
 @lru_cache(1024)
@@ -43,3 +50,8 @@ def is_location(name: str, value: str) -> bool:
 def is_geotag(keyword: str) -> bool:
     """Flickr and geotagging programs write keywords such as geo:lat=48.8584."""
     return keyword.lower().startswith("geo:") or bool(_COORDINATES.search(keyword))
+
+
+def is_position(line: str) -> bool:
+    """Whether a line that is written in a picture holds coordinates, or one of the two."""
+    return bool(_COORDINATES.search(line) or _STAMP.search(line))

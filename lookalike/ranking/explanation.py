@@ -39,8 +39,11 @@ class _Liked:
 
 
 def explain(index: Index, query: Query, ids: Sequence[int]) -> list[Reason]:
-    """A reason for each of `ids`, which are in the index, by the measures of the query's method."""
-    rows, marks = index.rows(ids), query.latest_marks()
+    """A reason for each of `ids`, which are in the index, by the measures of the query's method.
+
+    A boxed mark gives none, since its whole picture had no say. The result's box shows what it found.
+    """
+    rows, marks = index.rows(ids), query.of_whole_pictures().latest_marks()
     liked = [_Liked(mark, index.rows([pick]), pick) for pick, mark in marks.items() if pick in index]
     liked += [_Liked(each.mark, rows[:0], None, each, place) for place, each in enumerate(query.examples)]
     contents = {

@@ -20,6 +20,7 @@ from apps.search.page.specimens import Specimen, enclosing
 from apps.search.page.state import read_state
 from apps.search.query.boxes import place_of
 from apps.search.query.schema import Question
+from lookalike.location import is_position
 from lookalike.metadata import read_sheet
 from lookalike.ranking.query import Mark, Round
 from lookalike.writing.terms import terms_of
@@ -148,3 +149,38 @@ def test_written_words_are_shown_where_they_matched_and_stay_text(add, folder, a
         sheet = read_sheet(data, f"results.{kind}")
         assert {role for name, role in sheet.roles.items() if "text" in name} <= {"ignore"}
         assert "title" in sheet.roles
+
+
+def test_a_boxed_pick_is_not_explained_by_its_whole_picture_and_leaves_the_slider_idle(add, folder, client):
+    root = folder({f"{'ab'[number % 2]}/{name}": data for number, (name, data) in enumerate(FILES.items())})
+    first, _ = (add(root / name, name, vocabulary=["dog"]) for name in "ab")
+    pk = first.images.first().pk
+    body = {"rounds": [{"shown": [pk], "marks": {pk: {"box": LAMP}}}], "explain": True}
+    for address, count in (("/api/v1/search", 5), ("/api/v1/collections/a/search", 2)):
+        results = client.post(address, body, "application/json").json()["results"]
+        assert [each["why"] for each in results] == [{}] * count
+    idle = "No effect until you pick a picture for colours."
+    assert idle in client.get(f"/c/a/?round={pk}l-10-20-45-80&why=1").text
+    assert idle not in client.get(f"/c/a/?round={pk}l").text
+
+
+def test_coordinates_that_are_stamped_on_a_picture_are_location(add, folder, ask, client, admin, api):
+    stamps = [
+        "Lat 48.858370° Long 2.294481°",
+        "Longitude:2.2944",
+        "N48.85837",
+        "48°51'30\"N",
+        "V75V+8Q Paris",
+    ]
+    assert all(map(is_position, stamps))
+    assert not any(map(is_position, ["TOTAL 174.90 S", "Long 2.50", "Flat 12.500", "21.5°C", "2+2"]))
+    collection = add(folder(FILES), vocabulary=["dog"])
+    write(collection, {"b.jpg": lines("Booking QX7P2L", stamps[0])})
+    pk = collection.images.get(path="b.jpg").pk
+    for address, member in ((f"/c/scenes/images/{pk}/", admin), ("/api/v1/collections/scenes/images", api)):
+        hidden, shown = client.get(address).text, member.get(address).text
+        assert ("QX7P2L" in hidden, "48.858" in hidden, "48.858" in shown) == (True, False, True)
+    counts = [
+        ask({"text": text, "explain": True}).json()["strong_total"] for text in ("QX7P2L", '"48.858370"')
+    ]
+    assert counts == [1, 0]

@@ -38,7 +38,7 @@ def records(
     for batch in batches(ids):
         images = collection.images.readable().filter(pk__in=batch)
         stored = {row["id"]: row for row in images.values(*STORED, "details", "digest")}
-        texts = texts_of([row["digest"] for row in stored.values()])
+        texts = texts_of([row["digest"] for row in stored.values()], with_location=with_location)
         likely = _likely_concepts(generation, batch) if generation else {}
         for pk in filter(stored.__contains__, batch):
             row, marked = stored[pk], [name for name, positives in taught if pk in positives]

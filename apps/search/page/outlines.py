@@ -38,12 +38,12 @@ def outlines_of_hit(hit: Hit, picked: Specimen | None) -> Outlines:
     return Outlines(matched, picked, (), bool(hit.written), is_faint=hit.strong is False and not hit.written)
 
 
-def outlines_of_image(image: Image, state: State, told: str) -> Outlines:
+def outlines_of_image(image: Image, state: State, told: str, *, with_location: bool) -> Outlines:
     """Its tile has `told` where it matched, which spares ranking everything again for each picture opened."""
     matched = None
     with suppress(ValueError):
         if (given := Specimen.parse(told)).pk == image.pk and given.box != WHOLE:
             matched = Specimen(given.source, given.box)
-    lines = lines_in(image.digest)
+    lines = lines_in(image.digest, with_location=with_location)
     sought = terms_of(wanted_words(state.text).strip()) if lines and state.text else ()
     return Outlines(matched, state.parts.get(image.pk), highlighted(lines, sought))

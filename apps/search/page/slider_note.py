@@ -13,7 +13,8 @@ class SliderNote(NamedTuple):
 def slider_note(query: Query, *, undone: bool) -> SliderNote | None:
     if query.method in (Method.QBSE, Method.RIS):
         return SliderNote("No effect with this way of matching.")
-    marks = {*query.latest_marks().values(), *(example.mark for example in query.examples)}
+    picks = query.latest_marks() | dict.fromkeys(query.latest_boxes(), Mark.CONTENT)  # a part has no colours
+    marks = {*picks.values(), *(example.mark for example in query.examples)}
     content = {"words": query.phrase is not None, "content picks": Mark.CONTENT in marks}
     colour = {"colours": bool(query.palette or query.canvas), "colour picks": Mark.COLOUR in marks}
     if not (marks & {Mark.LIKE, Mark.UNLIKE} or (any(content.values()) and any(colour.values()))):

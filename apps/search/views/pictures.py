@@ -34,7 +34,7 @@ def image(request: HttpRequest, pk: int, name: str | None = None) -> HttpRespons
     shown = _image_in(scope, pk)
     with_location = sees_location(request.user, shown.collection)
     shortlists = starring_lists(scope, state.shortlist)
-    outlines = outlines_of_image(shown, state, request.GET.get("matched", ""))
+    outlines = outlines_of_image(shown, state, request.GET.get("matched", ""), with_location=with_location)
     context = {
         "scope": scope,
         "collection": shown.collection,
