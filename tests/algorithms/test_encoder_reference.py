@@ -44,6 +44,18 @@ def exact(datasets):
         yield Encoder(folder, threads=2)
 
 
+def agreements(encoder, exact, photos):
+    """Each photo's cosine to float32, after the first look and after the closer one."""
+    truth = [exact.embed_image(photo) for photo in photos]
+    return [
+        [
+            encoder.view(photo, merging=merging).embedding @ own
+            for photo, own in zip(photos, truth, strict=True)
+        ]
+        for merging in (True, False)
+    ]
+
+
 def test_float32_graphs_reproduce_transformers(exact):
     image, texts = exact.embed_image(house()), exact.embed_texts(TEXTS)
     assert image[:8] == pytest.approx(IMAGE_START, abs=1e-4)
@@ -62,9 +74,18 @@ def test_the_build_agrees_with_float32_on_photos(encoder, exact, datasets):
         for path in sorted(datasets.glob(f"{name}/images/*"))
     ]
     photos = [np.asarray(Image.open(path).convert("RGB")) for path in paths[::150]]
-    cosines = [encoder.embed_image(photo) @ exact.embed_image(photo) for photo in photos]
-    assert np.mean(cosines) >= 0.99
-    assert min(cosines) >= 0.97
+    first, closer = agreements(encoder, exact, photos)
+    assert np.mean(first) >= 0.99
+    assert min(closer) >= 0.97
+
+
+def test_the_closer_look_mends_the_photos_that_merging_harms_most(encoder, exact, datasets):
+    """A small sample misses them. `benchmarks.encoder` gives the worst of all Pascal's photos."""
+    paths = [next(datasets.glob(f"coco/**/{number:012}.jpg")) for number in (251140, 357816, 475064)]
+    first, closer = agreements(
+        encoder, exact, [np.asarray(Image.open(path).convert("RGB")) for path in paths]
+    )
+    assert min(first) < 0.97 <= min(closer)
 
 
 def test_the_number_of_threads_changes_no_embedding(encoder):
