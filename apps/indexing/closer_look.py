@@ -7,15 +7,17 @@ import time
 from contextlib import suppress
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
 from apps.indexing import publishing
 from apps.indexing.derive.samples import live_sample
 from apps.indexing.extract import backlog, closer_looks
+from apps.indexing.extract.encoders import encoder_for
 from apps.indexing.learning import start_learning
 from apps.indexing.stages import LARGEST_BATCH, TRIES_BEFORE_BLAME, Stage, batch_size
-from apps.indexing.store.reader import live_snapshot
+from apps.indexing.store.reader import Snapshot, live_snapshot
 from apps.jobs import queue
 from apps.jobs.handlers import handler
 from apps.jobs.models import Job, Run, RunQuerySet, State
@@ -24,7 +26,10 @@ from apps.jobs.queue import Step
 from apps.library.batches import batches
 from apps.library.id_arrays import ids_of
 from apps.library.models import Collection
+from lookalike.encoder import prepare
+from lookalike.encoder.layout import has_regions
 from lookalike.errors import UserError
+from lookalike.ranking.ann import screen
 
 TURN_SECONDS = 10  # after which what it has found is published, and other background jobs go first
 KILLED = "It ends the worker, which may lack memory."
@@ -82,7 +87,14 @@ def look_closer(job: Job, pk: int, first: int, last: int, closely: bool) -> list
         return []
     if (sample := live_sample(collection)) is None:  # the next index starts it again
         return []
-    encoder, due = sample.encoder, backlog.due(collection).filter(pk__range=(first, last)).order_by("pk")
+    if sample.encoder and not has_regions(sample.encoder.folder):
+        prepare(collection.model_name, settings.MODEL_CACHE)
+    if _lacks_cells(sample.snapshot):
+        start_learning(collection, at_once=True)
+    encoder, due = (
+        encoder_for(collection),
+        backlog.due(collection).filter(pk__range=(first, last)).order_by("pk"),
+    )
     backlog.take_stock(due, backlog.identity_of(encoder))  # another collection may hold the same files
     images, rest, changed = list(due[:LARGEST_BATCH]), list[int](), set[int]()
     before = max(total - len(images), 0)
@@ -117,6 +129,13 @@ def conclude(job: Job, pk: int) -> None:
     if collection := Collection.objects.filter(pk=pk).first():
         _publish(job, pk, is_own=collection.subject == job.run.subject)
         start_learning(collection)
+
+
+def _lacks_cells(snapshot: Snapshot) -> bool:
+    """Whether a large collection from before regions now has enough of them to learn how to scan them."""
+    manifest = snapshot.manifest
+    is_wanted = manifest.encoder and len(snapshot) >= screen.SCREENED_FROM and "cells" not in manifest.models
+    return bool(is_wanted) and manifest.has_drifted(manifest.models["geometry"])
 
 
 def _publish(job: Job, pk: int, *, is_own: bool) -> None:

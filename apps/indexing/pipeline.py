@@ -163,7 +163,13 @@ def prepare_model(job: Job, pk: int) -> None:
         job.activity, job.unit = activity, "bytes" if activity.startswith("Downloading") else ""
         job.report(done, total)
 
-    encoder.prepare(Collection.objects.get(pk=pk).model_name, settings.MODEL_CACHE, progress=report)
+    source = Collection.objects.get(pk=pk).model_name, settings.MODEL_CACHE
+    try:
+        encoder.prepare(*source, progress=report)
+    except encoder.EncoderError:
+        # A build that lacks only regions makes pictures searchable. The closer look reports the trouble.
+        if not encoder.prepared(*source):
+            raise
 
 
 @handler("plan")

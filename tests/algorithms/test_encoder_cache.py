@@ -91,6 +91,7 @@ def test_identity_follows_the_weights_and_not_their_place(model, cache, tmp_path
 
 
 def test_a_change_to_the_graphs_comes_with_a_new_recipe_number(model, tmp_path):
+    """Or else with proof that no embedding has changed."""
     write_image_tower(Checkpoint(model), tmp_path / "image.onnx", Precision.INT8, {}, {0: 4})
     write_text_tower(Checkpoint(model), tmp_path / "text.onnx", Precision.BLOCKS)
     graphs = [onnx.load(tmp_path / name).graph for name in ("image.onnx", "text.onnx")]

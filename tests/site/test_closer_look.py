@@ -1,6 +1,8 @@
 """The closer look: what it reads and when, what it leaves alone, and who hears of it."""
 
 import json
+import os
+import shutil
 from datetime import timedelta
 
 import numpy as np
@@ -23,6 +25,9 @@ from apps.library.models import Change, Collection, Looked
 from apps.upkeep.backups import back_up
 from apps.upkeep.embeddings import forget_false
 from apps.upkeep.restoring import restore
+from lookalike.encoder import EncoderError, cache, prepare
+from lookalike.encoder.layout import REGION_FILES
+from lookalike.ranking.ann import screen
 from lookalike.rows import EVERY
 from tests.drawings import jpeg, photo
 from tests.resetting import start_afresh
@@ -290,6 +295,30 @@ def test_without_it_an_earlier_collection_gains_regions_and_keeps_its_embeddings
     settle()
     assert (states(scenes), rows("regions").count(), rows("writing").count()) == (["FIRST"] * 6, 6, 0)
     assert np.array_equal(indexed(scenes), before)
+
+
+def test_an_earlier_build_indexes_without_its_weights_and_regions_follow(
+    quick, settle, settings, monkeypatch, tmp_path
+):
+    def offline(*_):
+        raise EncoderError("There is no network.")
+
+    settings.MODEL_CACHE = shutil.copytree(settings.MODEL_CACHE, tmp_path / "cache", copy_function=os.link)
+    build = prepare(settings.MODEL, settings.MODEL_CACHE)
+    for name in REGION_FILES:
+        (build / name).unlink()
+    monkeypatch.setattr(screen, "SCREENED_FROM", 0)
+    with monkeypatch.context() as cut_off:
+        cut_off.setattr(cache, "published", offline)
+        collection = quick()
+        settle()
+    live = live_snapshot(collection)
+    assert (len(live), len(live.ragged("regions", np.arange(6)).values)) == (6, 0)
+    assert closer_look.stopped_run(collection).error == "There is no network."
+    closer_look.start(collection)
+    settle()
+    live = live_snapshot(collection)
+    assert (live.ragged("regions", np.arange(6)).lengths.tolist(), "cells" in live) == ([16] * 6, True)
 
 
 def test_without_an_encoder_it_reads_text_alone_until_there_is_one(quick, settle, sync):

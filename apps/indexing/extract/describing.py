@@ -73,10 +73,9 @@ def closer_look(digest: str, pixels: Pixels, encoder: Encoder) -> list[Descripto
 
 
 def _rows_of(look: looks.Look, digest: str, identity: str) -> list[Descriptor]:
-    return [
-        embeddings_by(identity).row(digest, look.embedding),
-        regions_by(identity).row(digest, look.regions),
-    ]
+    """Without a row of regions, the picture stays due for them."""
+    regions = [regions_by(identity).row(digest, look.regions)] if len(look.regions) else []
+    return [embeddings_by(identity).row(digest, look.embedding), *regions]
 
 
 def undescribed(collection: Collection, encoder: Encoder | None) -> ImageQuerySet:

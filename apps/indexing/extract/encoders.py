@@ -42,7 +42,8 @@ def encoder_for(collection: Collection) -> Encoder | None:
     """
     if collection.features != Collection.Features.AUTO:
         return None
-    encoder = _encoder(prepare(collection.model_name, settings.MODEL_CACHE), 1)
+    source = collection.model_name, settings.MODEL_CACHE
+    encoder = _encoder(prepared(*source) or prepare(*source), 1)
     _agree_with_other_workers(collection, encoder.identity)
     return encoder
 
