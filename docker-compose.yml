@@ -10,7 +10,9 @@ x-lookalike: &lookalike
     REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
     # Passed on from .env, where set.
     LOOKALIKE_CLOSER_LOOK:
+    LOOKALIKE_EXCLUDE:
     LOOKALIKE_HOSTS:
+    LOOKALIKE_MEGAPIXELS:
     LOOKALIKE_MODEL:
     LOOKALIKE_PROXY:
     LOOKALIKE_RATE:
@@ -19,6 +21,7 @@ x-lookalike: &lookalike
     LOOKALIKE_THREADS:
     LOOKALIKE_UPLOAD_GB:
     LOOKALIKE_URL:
+    LOOKALIKE_WATCH:
   volumes: ["data:/data", "cache:/cache"]
   depends_on:
     postgres: {condition: service_healthy}

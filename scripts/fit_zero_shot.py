@@ -1,4 +1,4 @@
-"""Fit SLOPE and THRESHOLD of lookalike/semantics/zero_shot.py, and OFFSET of lookalike/regions/lifts.py.
+"""Fit SLOPE and THRESHOLD of lookalike/semantics/zero_shot.py, and measure the constants that it has now.
 
     python -m scripts.fit_zero_shot COCO_FOLDER
 
@@ -6,8 +6,7 @@ The folder holds photos of COCO (Lin et al. 2014), boxes.csv and captions.csv. O
 
 SLOPE is that of a logistic fit. THRESHOLD is the lowest at which the matches still reach PRECISION. It lies
 above the fit's own midpoint, since a match that is right as often as not is no evidence. The class `person`
-is left out: every photo has one, so none could be a wrong match. OFFSET gives the closer look's regions that
-precision at the same threshold.
+is left out: every photo has one, so none could be a wrong match.
 """
 
 import argparse
@@ -22,7 +21,6 @@ from lookalike.arrays import Floats
 from lookalike.encoder import DEFAULT_MODEL, Encoder, prepare
 from lookalike.imaging.decoding import decode
 from lookalike.regions.codes import Regions
-from lookalike.regions.lifts import OFFSET
 from lookalike.regions.looks import closer_look
 from lookalike.semantics.everyday import everyday_concepts
 from lookalike.semantics.labellers.platt import fit_logistic
@@ -56,13 +54,9 @@ def main() -> None:
     pairs, sizes = whole[things].ravel().astype(np.float64), coco.sizes[things].ravel()
     truth, is_clear = sizes > 0, (sizes == 0) | (sizes > SPECK)
     slope, _ = fit_logistic(np.column_stack([pairs, np.ones(len(pairs))])[is_clear], truth[is_clear] * 1.0)
-
-    def threshold(evidence: Floats) -> float:
-        order = np.argsort(-(values := evidence[things].ravel()))
-        return values[order][np.cumsum(truth[order]) / np.arange(1, len(order) + 1) >= PRECISION].min()
-
-    print(f"SLOPE = {slope:.2f}\nTHRESHOLD = {threshold(whole):.1f}")
-    print(f"OFFSET = {OFFSET + threshold(both) - THRESHOLD:.1f}")
+    order = np.argsort(-pairs)
+    precisions = np.cumsum(truth[order]) / np.arange(1, len(order) + 1)
+    print(f"SLOPE = {slope:.2f}\nTHRESHOLD = {pairs[order][precisions >= PRECISION].min():.1f}")
     for title, evidence in (("Whole pictures", whole), ("With regions", both)):
         precision, recall = coco.precision_and_recall(evidence > THRESHOLD)
         print(f"{title} at {THRESHOLD}: precision {precision:.3f}, large things found {recall:.3f}")

@@ -15,9 +15,9 @@ from lookalike.semantics.languages import LANGUAGES
 # Of the products of whole pictures, and of their best regions: NaN for one without, and None if all are.
 Blend = Callable[[Floats, Floats | None], Floats]
 
-# The offset, which scripts/fit_zero_shot.py fits, leaves a lift as likely to be true as the whole picture's.
-# So one threshold serves pictures with and without regions.
-WHOLE, REGION, OFFSET = 0.45, 0.55, 3.1
+# The offset leaves a lift about as likely to be true as the whole picture's, as scripts/fit_zero_shot.py
+# shows. So one threshold serves pictures with and without regions.
+WHOLE, REGION, OFFSET = 0.45, 0.55, 3.2
 SHOWN_FROM = 8.5  # the lift of a region that is worth pointing at
 WORDS, SHARES = (2, 3, 5), (1.0, 0.55, 0.15)
 
@@ -38,13 +38,18 @@ def names_thing(text: str) -> bool:
     return share_for(text) >= 0.5
 
 
-def with_regions(whole: Floats, best: Floats | None, share: float = 1.0) -> Floats:
-    """From the lifts of the `whole` picture and of its `best` region. See `Blend`."""
+def with_regions(whole: Floats, best: Floats | None, clear: Floats | float, share: float = 1.0) -> Floats:
+    """From the lifts of the `whole` picture and of its `best` region. See `Blend`.
+
+    A picture loses nothing once its whole lift is `clear`, and no more than it falls short of that. No one
+    region shows a person or a lake as plainly as the whole picture does.
+    """
     if best is None:
         return whole
     gain = (WHOLE - 1) * whole
     gain += REGION * best
     gain -= OFFSET
+    np.maximum(gain, np.minimum(whole - clear, 0), out=gain)
     gain *= share
     gain[np.isnan(gain)] = 0
     return np.add(gain, whole, out=gain)

@@ -146,7 +146,10 @@ class ZeroShot:
     ) -> Floats:
         """How far each image's logit for each of `vectors` (c, d) stands above its baseline: (c, n)."""
         whole = (self._logits(vectors @ embeddings.T) - baselines) / self._spreads(vectors - self._mean)
-        return with_regions(whole, regions.best_of_each(self.direction(vectors))) if regions else whole
+        if regions is None:
+            return whole
+        bars = np.array([[self._clear_lift(vector)] for vector in vectors], np.float32)
+        return with_regions(whole, regions.best_of_each(self.direction(vectors)), bars)
 
     def subjects(self, embeddings: Floats, regions: "Regions | None" = None) -> Floats:
         """(n, 2 SUBJECTS): the numbers of the words that fit each of `embeddings` (n, d) best, then its lift
@@ -156,7 +159,10 @@ class ZeroShot:
         words = np.flatnonzero((thesaurus.rivals | thesaurus.kinds).any(axis=0))
         directions = self._directions(thesaurus.words[words])
         lifts: Floats = embeddings @ directions.T
-        lifts = with_regions(lifts, regions.best_of_each(directions).T) if regions else lifts
+        if regions:
+            lifts = with_regions(
+                lifts, regions.best_of_each(directions).T, THRESHOLD - thesaurus.priors[words]
+            )
         evidence = lifts + thesaurus.priors[words]
         best = np.argsort(-evidence, axis=1, kind="stable")[:, :SUBJECTS]
         return np.hstack([words[best], np.take_along_axis(evidence, best, axis=1)], dtype=np.float32)
@@ -196,10 +202,8 @@ class ZeroShot:
         self, text: str, products: Callable[[Floats, Blend], PerImage], subjects: Floats | None = None
     ) -> TextMatch:
         """`match` with regions, given `Index.products`: a lift is a product."""
-        vector, blend = (
-            concept_vectors([text], self.embed_texts)[0],
-            partial(with_regions, share=share_for(text)),
-        )
+        vector = concept_vectors([text], self.embed_texts)[0]
+        blend = partial(with_regions, clear=self._clear_lift(vector), share=share_for(text))
         return self._match(vector, products(self.direction(vector), blend), subjects)
 
     def _match(self, vector: Floats, lifts: PerImage, subjects: Floats | None) -> TextMatch:
@@ -208,6 +212,9 @@ class ZeroShot:
         sense = self.thesaurus.sense(vector - self._mean)
         evidence = derived(partial(_evidence, sense), lifts, subjects)
         return TextMatch(vector, evidence, sense.is_known, sense.prior < 0 and not sense.is_known)
+
+    def _clear_lift(self, vector: Floats) -> float:
+        return THRESHOLD - (self.thesaurus.sense(vector - self._mean).prior if self.thesaurus else 0)
 
     def _logits(self, cosines: Floats) -> Floats:
         return self.logit_scale * cosines + self.logit_bias

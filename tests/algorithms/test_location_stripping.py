@@ -7,6 +7,7 @@ from PIL import Image, ImageSequence, IptcImagePlugin
 from PIL.ExifTags import IFD, Base
 
 from lookalike import imaging, location
+from lookalike.imaging.raw import is_raw
 from tests.located_pictures import COPYRIGHT, CREATOR, PLACE, exif, located_pictures, saved, traces_in
 
 PICTURES = {name: data for name, data in located_pictures().items() if not name.startswith("odd")}
@@ -69,8 +70,14 @@ def test_a_damaged_file_is_cleaned_or_called_uncertain(name):
 
 
 def test_real_photos_keep_their_pixels_and_lose_their_gps(datasets):
-    files = [file for name in ("cameras", "formats") for file in (datasets / name).rglob("*")]
+    files = [file for name in ("cameras", "formats") for file in (datasets / name).rglob("*.*")]
     located = 0
+    # tests/site/test_camera_files.py has ExifTool look at the formats that Pillow does not read.
+    files = [
+        file
+        for file in files
+        if not (is_raw(io.BytesIO(file.read_bytes())) or file.suffix in (".psd", ".jxl"))
+    ]
     for file in (file for file in files if file.suffix.lower() in imaging.SUFFIXES):
         before, after = Image.open(file), Image.open(io.BytesIO(stripped(file.read_bytes())))
         located += IFD.GPSInfo in before.getexif()

@@ -98,9 +98,9 @@ def test_regions_count_for_names_and_hardly_for_sentences():
         == share_for("一个男人在海上骑着冲浪板")
         == 0.15
     )
-    whole, best = np.array([2.0, 2.0]), np.array([12.0, np.nan])
-    assert with_regions(whole, best) == pytest.approx([0.45 * 2 + 0.55 * 12 - 3.1, 2])
-    assert with_regions(whole, best, 0.5) == pytest.approx([3.2, 2])
+    whole, best = np.array([2.0, 2, 0, 6, 9]), np.array([12.0, np.nan, 2, 2, 2])
+    assert with_regions(whole, best, 7) == pytest.approx([0.45 * 2 + 0.55 * 12 - 3.2, 2, -2.1, 5, 9])
+    assert with_regions(whole, best, 7, 0.5) == pytest.approx([3.15, 2, -1.05, 5.5, 9])
 
 
 def test_cells_estimate_the_best_region_across_segments():

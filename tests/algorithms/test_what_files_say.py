@@ -8,8 +8,9 @@ import subprocess
 import tracemalloc
 import zlib
 
-import imagecodecs
+import brotli
 import numpy as np
+import pylibjxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -96,7 +97,7 @@ def exiftool(folder, *arguments):
 
 def blank(file):
     if file.suffix == ".jxl":
-        file.write_bytes(imagecodecs.jpegxl_encode(np.zeros((16, 16, 3), np.uint8), usecontainer=True))
+        file.write_bytes(pylibjxl.encode(np.zeros((16, 16, 3), np.uint8), jumbf=bytes(8)))
     elif file.suffix == ".psd":
         file.write_bytes(struct.pack(">4sH6xHIIHH3IH", b"8BPS", 1, 3, 16, 16, 8, 3, 0, 0, 0, 0) + bytes(768))
     else:
@@ -125,7 +126,7 @@ def raw_layouts(folder):
     canon = [bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")]
     canon += [box(kind, directory({tag: tags[tag] for tag in tags if tag})) for kind, tags in parts.items()]
     ttw = b"\0TTW" + len(block).to_bytes(4) + block
-    packed = box(b"brob", b"Exif", imagecodecs.brotli_encode(bytes(4) + block))
+    packed = box(b"brob", b"Exif", brotli.compress(bytes(4) + block))
     blank(folder / "blank.jxl")
     return {
         "shell.orf": b"IIRO" + tiff[4:],

@@ -14,7 +14,7 @@ from apps.indexing.models import Descriptor
 from apps.library.batches import batches
 from apps.library.files.originals import any_within_reach, open_original
 from apps.library.id_arrays import ids_of
-from apps.library.models import UNLOOKED, Collection, Image, ImageQuerySet, Looked
+from apps.library.models import UNLOOKED, Collection, Image, ImageQuerySet, Looked, Presence
 from lookalike.encoder import Encoder
 
 FAILURE = Kind("closer-look-failure", "u1")  # the reason, as UTF-8
@@ -50,7 +50,10 @@ def overrated(collection: Collection, identity: str) -> ImageQuerySet:
     """Pictures that lack what they are said to have. It takes a pass over the collection."""
     first, closer = _marks(identity)
     lacks = Q(~first, looked=Looked.FIRST) | Q(~closer, looked=Looked.CLOSER)
-    return collection.images.exclude(digest="").filter(lacks | _hollow(identity))
+    held = collection.images.exclude(digest="").exclude(
+        presence=Presence.REMOVED, removal=None
+    )  # as `forget` has it
+    return held.filter(lacks | _hollow(identity))
 
 
 def reconsider(collection: Collection, identity: str) -> None:

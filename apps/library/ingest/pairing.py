@@ -26,7 +26,7 @@ DEVELOPED = (".jpg", ".jpeg", ".jpe", ".heic", ".heif", ".hif")  # a TIFF or PSD
 SAME_MOMENT = timedelta(minutes=1)  # a phone stamps each file as it finishes it
 _OF_THE_FILE = (
     *("path", "former_paths", "size", "modified", "touched", "changed", "digest"),
-    *("width", "height", "monochrome", "error", "embedded", "reading_version", "given"),
+    *("width", "height", "monochrome", "error", "embedded", "reading_version", "given", "looked"),
 )
 
 

@@ -1,6 +1,6 @@
 """Feedback about a part of a picture: "this lamp, not the room". It is sought among each image's regions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,7 +17,7 @@ from lookalike.regions.lifts import SHOWN_FROM
 
 # Nats for each unit of a region's product with a part that was boxed, and with one that the words point at.
 BOXED, IMPLIED = 40.0, 20.0
-EXAMPLE = 15.0  # the same with a whole example, which may be a close-up of what others hold small
+EXAMPLE, MOST_HELD = 12.0, 0.5  # the same with a whole example, which may be a close-up of a small thing
 PRIOR = 0.5  # parts that are like nothing, from which each mean starts
 CONTEXT = 1.0  # the whole picture's product, against its best region's
 ALIKE_FROM = 0.3  # the product of a region that is worth pointing at, with a unit part
@@ -55,37 +55,52 @@ class Parts:
         """Towards the boxed parts with these `marks`. It is 0 if there are none."""
         return _mean_direction([part.vector for part in self.boxed if part.mark in marks], self.region)
 
-    def evidence(self, index: Index) -> PerImage:
+    def evidence(self, index: Index) -> PerImage | None:
         """Nats (n,). What is rejected has a term of its own, since it lies in another region."""
         liked, rejected = self.direction(*FOR_CONTENT), self.direction(Mark.UNLIKE)
-        parts = BOXED * liked + IMPLIED * _mean_direction(self.implied, self.region)
-        wanted = self._likeness(
-            index,
-            parts + EXAMPLE * _mean_direction(self.examples, self.whole),
-            CONTEXT * float(parts.any()),  # an example has a term for whole pictures already
-            is_sought=bool(liked.any() or self.examples),
-        )
-        if not rejected.any():
-            return wanted
-        return derived(
-            np.subtract, wanted, self._likeness(index, AVERSION * BOXED * rejected, 0, is_sought=False)
-        )
+        terms = []
+        if (wanted := BOXED * liked + IMPLIED * _mean_direction(self.implied, self.region)).any():
+            # The words have found the candidates for implied parts.
+            terms.append(self._scored(index, wanted, _with_context, is_sought=bool(liked.any())))
+        if rejected.any():
+            terms.append(self._scored(index, rejected, _against, is_sought=False))
+        if self.examples:
+            example = _units(_mean_direction(self.examples, self.whole)[None])[0]
+            own = max(float(np.max((np.array(self.examples) - self.whole) @ example)), 1e-6)
+            terms.append(self._scored(index, example, partial(_held_inside, own), is_sought=True))
+        return derived(lambda *values: sum(values, np.float32(0)), *terms) if terms else None
 
-    def _likeness(self, index: Index, direction: Floats, context: float, *, is_sought: bool) -> PerImage:
-        """Unless it `is_sought`, it only reorders a large collection's candidates, which spares a scan."""
+    def _scored(
+        self, index: Index, direction: Floats, score: Callable[[Floats, Floats], Floats], *, is_sought: bool
+    ) -> PerImage:
+        """`score` of the centred products. Unless it `is_sought`, it only reorders a screen's candidates."""
         direction = direction.astype(np.float32)
         usual_region, usual_whole = float(self.region @ direction), float(self.whole @ direction)
 
         def blend(whole: Floats, best: Floats | None) -> Floats:
             own = whole - usual_whole
-            return (
-                own if best is None else np.where(np.isnan(best), own, best - usual_region)
-            ) + context * own
+            return score(own, own if best is None else np.where(np.isnan(best), own, best - usual_region))
 
         if is_sought or not index.screen:
             return index.products(direction, blend)
         exact = partial(index.exact_products, direction, blend=blend)
         return Estimate(np.zeros(len(index.ids), np.float32), exact)
+
+
+def _with_context(whole: Floats, best: Floats) -> Floats:
+    return best + CONTEXT * whole
+
+
+def _against(whole: Floats, best: Floats) -> Floats:
+    return -AVERSION * BOXED * best
+
+
+def _held_inside(own: float, whole: Floats, best: Floats) -> Floats:
+    """A region makes up some of what the whole picture lacks of an example's `own` product.
+
+    So nothing overtakes the example itself, and a scene that is much like it hardly moves.
+    """
+    return EXAMPLE * best.clip(0, MOST_HELD) * (1 - whole / own).clip(0, 1)
 
 
 def implied_parts(index: Index, query: Query, thing: Floats) -> list[Floats]:
