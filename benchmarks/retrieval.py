@@ -13,7 +13,9 @@ from benchmarks.installation import Installation, Site
 from lookalike.evaluation.metrics import average_precision
 
 
-def measure(site: Site, name: str, rows: list[dict[str, str]]) -> dict[str, float]:
+def measure(site: Site, name: str, rows: list[dict[str, str]], step: int = 1) -> dict[str, float]:
+    """Of the captions, it asks one in `step`."""
+
     def paths(text: str, limit: int) -> list[str]:
         return [result["path"] for result in site.search(name, {"text": text, "limit": limit})["results"]]
 
@@ -23,7 +25,7 @@ def measure(site: Site, name: str, rows: list[dict[str, str]]) -> dict[str, floa
         relevant = np.array([labels[path] == label for path in paths(label, 1000)])
         precisions.append(average_precision(np.linspace(1, 0, len(relevant)), relevant))
     places, seconds = [], []
-    for row in rows:
+    for row in rows[::step]:
         began = time.perf_counter()
         found = paths(re.split(r"(?<=[.!?])\s", row["caption"])[0], 10)
         seconds.append(time.perf_counter() - began)

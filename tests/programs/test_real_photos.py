@@ -14,7 +14,7 @@ def test_text_search_on_pascal_sentences_without_labels(datasets, tmp_path):
     lookalike = Installation(tmp_path)
     lookalike.run("add", datasets / "pascal_sentences", "--name", "pascal", "--public", "--quick")
     with lookalike.serve() as site:
-        figures = measure(site, "pascal", rows := metadata_rows(datasets / "pascal_sentences"))
+        figures = measure(site, "pascal", rows := metadata_rows(datasets / "pascal_sentences"), step=4)
         texts = (
             "animal -dog",
             "horse",

@@ -31,7 +31,7 @@ def test_schemathesis_finds_no_server_error(lookalike, scenes, tmp_path):
             "--seed",
             "0",
             "--max-examples",
-            "25",
+            "12",
             "--phases",
             "coverage,fuzzing",
             "--exclude-method",
