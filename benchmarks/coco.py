@@ -23,15 +23,15 @@ class Coco:
     boxes: dict[tuple[str, str], Floats]  # (k, 4) from 0 to 1, by class and file name
     captions: list[str]  # each file's first
 
-    def mean_precisions(self, scores: Floats) -> tuple[float, float]:
+    def mean_precisions(self, scores: Floats, fewest: int = FEWEST_PHOTOS) -> tuple[float, float]:
         """mAP of `scores` (classes, files) for all things but people, and for the SMALL ones.
 
-        For those, photos that show the thing larger are left out.
+        For those, photos that show the thing larger are left out, and a class must still have `fewest`.
         """
         everything, small = [], []
         for name, own, sizes in zip(self.classes, scores, self.sizes, strict=True):
-            for found, kept in ((everything, sizes >= 0), (small, sizes < SMALL)):
-                if name != "person" and sizes[kept].any():
+            for found, kept, least in ((everything, sizes >= 0, 1), (small, sizes < SMALL, fewest)):
+                if name != "person" and np.count_nonzero(sizes[kept]) >= least:
                     found.append(average_precision(own[kept], sizes[kept] > 0))
         return float(np.mean(everything)), float(np.mean(small))
 
