@@ -60,9 +60,7 @@ class Trial:
     def names(self) -> None:
         everything, small = self.coco.mean_precisions(scores := np.array([*map(self.scores, self.by_name)]))
         print(f"Class names: mAP {everything:.3f}, and {small:.3f} for things under {SMALL:.0%} of the frame")
-        print(
-            f"With the classes that have under five such photos: {self.coco.mean_precisions(scores, 1)[1]:.3f}"
-        )
+        print(f"With the classes that have fewer such photos: {self.coco.mean_precisions(scores, 1)[1]:.3f}")
         strong = np.array([self.scores([each for each in own if each["strong"]]) for own in self.by_name])
         precision, recall = self.coco.precision_and_recall(np.isfinite(strong))
         print(f"Strong matches: precision {precision:.3f}, large things found {recall:.3f}")
