@@ -17,11 +17,13 @@ from apps.indexing.generations import live_generation
 from apps.indexing.models import Descriptor, index_folder
 from apps.indexing.stages import Stage
 from apps.indexing.store import writer
+from apps.indexing.store.format import FACETS, REGIONS
 from apps.indexing.store.reader import live_snapshot
 from apps.jobs import queue
 from apps.jobs.models import Job, Run
 from apps.jobs.runner import work_once
 from apps.library.removal import remove_images
+from apps.search.query.finding import Search
 from lookalike.encoder import Encoder, cache, layout, prepared
 from lookalike.ranking.distances import shortfall
 from lookalike.rows import EVERY
@@ -211,6 +213,25 @@ def test_named_vectors_and_regions_survive_publishing_deleting_and_merging(tmp_p
     assert check() == 3
     publishing.tidy(collection)
     assert check() == 1
+
+
+def test_an_index_of_format_3_gains_its_layers_and_takes_changes(tmp_path, monkeypatch):
+    shrink(monkeypatch)
+    history = History(tmp_path / "folder", 6, labels=False)
+    live = live_snapshot(collection := history.collection)
+    widths = live.column("sides")[EVERY].tolist()
+    for entry in live.manifest.segments:
+        del entry.layers[FACETS], entry.layers[REGIONS]
+    writer.commit(collection, live.manifest)
+    publishing.add_layers(collection)
+    live = live_snapshot(collection)
+    assert live.column("sides")[EVERY].tolist() == widths
+    assert live.ragged("regions", np.arange(6)).lengths.tolist() == [0] * 6
+    history.describe(history.images[2])
+    publishing.publish(collection)
+    publishing.tidy(collection)
+    assert live_snapshot(collection).ragged("regions", np.arange(6)).lengths.tolist() == [0, 0, 16, 0, 0, 0]
+    assert len(history.scores(live_generation(collection), Search("a red heron"))) == 6
 
 
 @pytest.mark.parametrize("keeps_old_build", [True, False])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -68,7 +68,7 @@ class Parts:
             example = _units(_mean_direction(self.examples, self.whole)[None])[0]
             own = max(float(np.max((np.array(self.examples) - self.whole) @ example)), 1e-6)
             terms.append(self._scored(index, example, partial(_held_inside, own), is_sought=True))
-        return derived(lambda *values: sum(values, np.float32(0)), *terms) if terms else None
+        return derived(lambda *values: reduce(np.add, values), *terms) if terms else None
 
     def _scored(
         self, index: Index, direction: Floats, score: Callable[[Floats, Floats], Floats], *, is_sought: bool
