@@ -218,6 +218,7 @@ def test_named_vectors_and_regions_survive_publishing_deleting_and_merging(tmp_p
 def test_an_index_of_format_3_gains_its_layers_and_takes_changes(tmp_path, monkeypatch):
     shrink(monkeypatch)
     history = History(tmp_path / "folder", 6, labels=False)
+    publishing.publish(history.collection)
     live = live_snapshot(collection := history.collection)
     widths = live.column("sides")[EVERY].tolist()
     for entry in live.manifest.segments:
