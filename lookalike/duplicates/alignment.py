@@ -73,6 +73,8 @@ def refine(part: Pixels, whole: Pixels, box: Floats, *, is_near: bool = False) -
                 _window(source, box, side, side)[rows, columns].ravel(),
                 target[rows, columns].ravel(),
             )
+            if not len(seen):  # the box lies all but outside
+                return 0, box
             jacobian = slopes[:, rows, columns].reshape(4, -1)
             energy = wanted @ wanted + 1
             seen *= np.sqrt(energy / (seen @ seen + 1))

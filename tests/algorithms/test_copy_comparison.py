@@ -5,6 +5,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
 
 from lookalike.duplicates import candidate_pairs, compare, groups
+from lookalike.duplicates.alignment import refine
 from lookalike.duplicates.grouping import LARGEST
 from lookalike.imaging import decode, full_size, lossless
 from lookalike.neighbours import nearest_vectors
@@ -152,3 +153,8 @@ def test_every_ink_shows_against_the_backdrop_and_survives_lossless(inks):
     grey = picture.pixels.mean(axis=2)
     assert np.abs(grey[150, 150::300] - grey[0, 0]).min() >= 40
     np.testing.assert_array_equal(decode(BytesIO(lossless(picture))).pixels, picture.pixels)
+
+
+def test_a_box_that_leaves_nothing_to_compare_fits_nowhere():
+    grey = np.random.default_rng(0).integers(256, size=(64, 64), dtype=np.uint8)
+    assert refine(grey, grey, np.array([[-0.97, 0.03], [0, 1.0]]))[0] == 0
