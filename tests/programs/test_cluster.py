@@ -38,6 +38,7 @@ def rankings(site):
 
 
 @pytest.mark.usefixtures("migrated")
+@pytest.mark.slow
 def test_two_workers_share_an_import_and_agree_with_the_embedded_one(cluster, lookalike, tmp_path):
     scenes = tmp_path / "scenes"
     write_sample(scenes, per_label=17)  # three batches
@@ -71,6 +72,7 @@ def group_of(process):
         return None
 
 
+@pytest.mark.slow
 def test_jobs_outlive_workers_redis_and_connections(cluster, tmp_path):
     def holders():
         return dict(cluster.query("SELECT id, worker FROM jobs_job WHERE state = 'running' ORDER BY id"))

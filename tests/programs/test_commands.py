@@ -62,6 +62,7 @@ def test_failures_are_one_clear_line(lookalike, scenes, tmp_path):
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 @pytest.mark.usefixtures("migrated")
+@pytest.mark.slow
 def test_add_finishes_an_interrupted_run(lookalike, tmp_path, how):
     write_sample(tmp_path / "scenes", per_label=25)
     command = ["add", tmp_path / "scenes", "--name", "scenes"]

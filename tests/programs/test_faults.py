@@ -166,6 +166,7 @@ def test_the_worker_is_killed_in_every_stage(lookalike, undisturbed):
     undisturbed.check(lookalike)
 
 
+@pytest.mark.slow
 def test_add_is_killed_in_every_stage(lookalike, undisturbed):
     traps = Traps(lookalike, undisturbed.points("add"))
     for _ in STAGES:
@@ -176,6 +177,7 @@ def test_add_is_killed_in_every_stage(lookalike, undisturbed):
 
 
 @pytest.mark.usefixtures("migrated")
+@pytest.mark.slow
 def test_the_server_is_killed_and_its_worker_ends_with_it(lookalike, undisturbed):
     token = token_for(lookalike)
     traps = Traps(lookalike, undisturbed.points("server"))
@@ -190,6 +192,7 @@ def test_the_server_is_killed_and_its_worker_ends_with_it(lookalike, undisturbed
     undisturbed.check(lookalike)
 
 
+@pytest.mark.slow
 def test_postgresql_crashes_and_restarts(lookalike, undisturbed):
     if not program("initdb"):
         pytest.skip("needs PostgreSQL's initdb: install it")
@@ -207,6 +210,7 @@ def test_postgresql_crashes_and_restarts(lookalike, undisturbed):
         undisturbed.check(lookalike)
 
 
+@pytest.mark.slow
 def test_the_disk_fills_up(lookalike, undisturbed, small_disk):
     traps = Traps(lookalike, points := undisturbed.points("disk", ["describing", "training", "publishing"]))
     lookalike, ballast = replace(traps.lookalike, data=small_disk / "data"), small_disk / "ballast"
@@ -272,6 +276,7 @@ def test_a_lost_thumbnail_whose_original_crashes_its_decoder_is_not_found(filled
             assert response.headers["Content-Type"] == "image/jpeg"
 
 
+@pytest.mark.slow
 def test_imports_start_at_once_in_a_new_data_folder(lookalike, undisturbed):
     commands = [add(undisturbed.archive), add(undisturbed.archive), add(undisturbed.folder, "other")]
     with ThreadPoolExecutor() as pool:
@@ -307,6 +312,7 @@ def searching(site):
     search()
 
 
+@pytest.mark.slow
 def test_search_goes_on_during_a_rebuild_and_a_delete(filled, undisturbed):
     token, expected = token_for(filled), pytest.approx(undisturbed.rankings[0], abs=1e-5)
     shutil.rmtree(filled.data / "derived" / "models")
@@ -329,6 +335,7 @@ def test_search_goes_on_during_a_rebuild_and_a_delete(filled, undisturbed):
     ]
 
 
+@pytest.mark.slow
 def test_a_collection_is_deleted_while_another_takes_over_its_descriptors(filled, undisturbed):
     token = token_for(filled)
     # A known picture is opened for its hash, and once more for its embedded metadata.

@@ -22,6 +22,7 @@ def drafts(*folders):
 
 
 @pytest.mark.usefixtures("migrated")
+@pytest.mark.slow
 def test_killed_backups_and_restores_run_again_and_leave_no_drafts(lookalike, scenes, tmp_path):
     for file in sorted(scenes.iterdir())[5:]:
         file.unlink()

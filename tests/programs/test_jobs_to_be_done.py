@@ -56,6 +56,7 @@ def rows(data):
     return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"))))
 
 
+@pytest.mark.slow
 def test_a_picture_editor_delivers_large_portraits_in_teal_and_orange(lookalike, page, scenes, browser):
     portraits = [
         file
@@ -100,6 +101,7 @@ def test_a_picture_editor_delivers_large_portraits_in_teal_and_orange(lookalike,
         )
 
 
+@pytest.mark.slow
 def test_a_curator_traces_a_motif_over_several_days(lookalike, page, drawn_scenes, tmp_path):
     (tmp_path / "Bestand").mkdir()
     lines = ["Graphische Sammlung;;;", "", "Datei;Inventarnummer;Titel;Künstler"]
@@ -142,6 +144,7 @@ def test_a_curator_traces_a_motif_over_several_days(lookalike, page, drawn_scene
         assert all(re.fullmatch(r"1923\.\d*[02468]\.a", row["Inventarnummer"]) for row in exported)
 
 
+@pytest.mark.slow
 def test_a_researcher_mines_rare_examples_and_compares_methods(lookalike, page, scenes, tmp_path):
     for number in range(7):
         Image.new("RGB", (160, 120), (250, 6 * number, 250)).save(scenes / f"rare-{number}.png")

@@ -25,6 +25,7 @@ POINTS = {  # in the order in which a change meets them
 }
 
 
+@pytest.mark.slow
 def test_a_worker_that_is_killed_at_each_kind_of_work_ends_with_a_fresh_build_s_index(lookalike, tmp_path):
     (folder := tmp_path / "folder").mkdir()
     for number in range(8):

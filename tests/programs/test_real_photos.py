@@ -10,6 +10,7 @@ from benchmarks.retrieval import measure
 from benchmarks.strong_matches import results
 
 
+@pytest.mark.slow
 def test_text_search_on_pascal_sentences_without_labels(datasets, tmp_path):
     lookalike = Installation(tmp_path)
     lookalike.run("add", datasets / "pascal_sentences", "--name", "pascal", "--public", "--quick")

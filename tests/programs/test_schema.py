@@ -20,6 +20,7 @@ CONFIGURATION = """
 pytestmark = pytest.mark.usefixtures("migrated")
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(lookalike, scenes, tmp_path):
     lookalike.run("add", shutil.make_archive(tmp_path / "scenes", "zip", scenes), "--name", "scenes")
     token = lookalike.run("shell", "-v", 0, "-c", MAKE_TOKEN).strip()

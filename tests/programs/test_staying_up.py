@@ -208,6 +208,7 @@ def spoil(folder):
 
 
 @pytest.mark.usefixtures("migrated")
+@pytest.mark.slow
 def test_a_file_that_hangs_is_listed_and_tried_again_at_rescans_but_not_at_edits(
     lookalike, prepared, tmp_path
 ):

@@ -50,6 +50,7 @@ def zipped(scenes, tmp_path):
 
 
 @pytest.mark.usefixtures("migrated")
+@pytest.mark.slow
 def test_a_backup_of_a_running_site_restores_to_either_database(lookalike, scenes, zipped, tmp_path):
     lookalike.run("add", zipped, "--name", "up")
     lookalike.run("shell", "-c", KEEP_THINGS)
@@ -80,6 +81,7 @@ def test_a_backup_of_a_running_site_restores_to_either_database(lookalike, scene
 
 
 @pytest.mark.usefixtures("migrated")
+@pytest.mark.slow
 def test_verify_finds_damage_and_rebuilds_what_is_derived(lookalike, zipped):
     lookalike.run("add", zipped, "--name", "up")
     before = lookalike.run("search", "up", "a boat")

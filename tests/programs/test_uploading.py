@@ -46,6 +46,7 @@ def check_upload_to_a_cluster(lookalike, page, archive, text):
 
 
 @pytest.mark.usefixtures("migrated")
+@pytest.mark.slow
 def test_a_zip_uploaded_to_celery_workers_gives_the_embedded_results(lookalike, page, tmp_path):
     write_sample(tmp_path / "scenes", per_label=10)
     shutil.make_archive(tmp_path / "Trip", "zip", tmp_path / "scenes")
